@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+
+.PHONY: install test lint demo generate lock
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml requirements/dev.txt requirements/uv.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "routekeeper needs Python 3.11 or later: run make PYTHON=python3.11")'
+	@echo "Installing the Python packages into $(VENV)"
+	@test -x $(BIN)/uv || { $(PYTHON) -m venv $(VENV) && $(BIN)/pip install --quiet --require-hashes -r requirements/uv.txt; }
+	@$(BIN)/uv pip install --quiet --python $(VENV) --require-hashes -r requirements/dev.txt
+	@$(BIN)/uv pip install --quiet --python $(VENV) --no-deps --no-build-isolation --editable .
+	@touch $@
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest
+
+demo: $(INSTALLED)
+	@$(BIN)/routekeeper demo $(if $(SHELL_OPEN),--shell)
+
+generate: $(INSTALLED)
+	$(BIN)/routekeeper crds > crds/routekeeper.yaml
+
+COMPILE = $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
+lock:
+	$(COMPILE) pyproject.toml -o requirements/runtime.txt
+	$(COMPILE) pyproject.toml --extra lab --group dev -c requirements/runtime.txt -o requirements/dev.txt
+	echo uv | $(COMPILE) - -c requirements/dev.txt -o requirements/uv.txt

@@ -1,0 +1,1 @@
+"""routekeeper builds, diagnoses, repairs and proves a cluster's HTTP routes."""

@@ -1,0 +1,1 @@
+"""The ExternalRoute and IngressReport APIs, and the CRDs generated from them."""

@@ -1,0 +1,42 @@
+"""The entry point. Command modules import heavy libraries inside the command, so that start-up is quick."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from routekeeper.errors import RoutekeeperError
+
+COULD_NOT_RUN = 2
+
+app = typer.Typer(
+    help="Build, diagnose, repair and prove the HTTP routes of a Kubernetes cluster.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"routekeeper {version('routekeeper')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app()
+    except RoutekeeperError as error:
+        print(f"routekeeper: {error}", file=sys.stderr)
+        sys.exit(COULD_NOT_RUN)

@@ -1,0 +1,1 @@
+"""Compact typed views of Kubernetes objects, and the indexed Snapshot that holds them."""

@@ -1,0 +1,1 @@
+"""DNS look-ups and real requests, to upstreams and through controllers."""

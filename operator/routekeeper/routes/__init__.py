@@ -1,0 +1,1 @@
+"""From an ExternalRoute to its children and conditions."""

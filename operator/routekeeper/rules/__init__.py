@@ -1,0 +1,1 @@
+"""The finding catalogue, one family a file."""

@@ -1,0 +1,1 @@
+"""The operator: watches, cache, queue, writes and metrics around the pure core."""
