@@ -1,0 +1,73 @@
+"""Every kind that routekeeper reads or writes, and where the API server keeps it.
+
+Kinds that belong to one controller are declared by its dialect; `dialects.registry.KINDS` has them all.
+"""
+
+from dataclasses import dataclass
+
+GROUP = "routekeeper.io"
+
+
+@dataclass(frozen=True, slots=True)
+class Kind:
+    name: str
+    api_version: str
+    plural: str
+    namespaced: bool = True
+
+    @property
+    def group(self) -> str:
+        return group_of(self.api_version)
+
+    @property
+    def version(self) -> str:
+        return self.api_version.rpartition("/")[2]
+
+    @property
+    def resource(self) -> str:
+        """The name that kubectl and RBAC errors use, such as `ingresses.networking.k8s.io`."""
+        return f"{self.plural}.{self.group}" if self.group else self.plural
+
+    def path(self, namespace: str | None = None, name: str | None = None) -> str:
+        root = f"/apis/{self.api_version}" if self.group else f"/api/{self.api_version}"
+        scope = f"/namespaces/{namespace}" if namespace and self.namespaced else ""
+        return f"{root}{scope}/{self.plural}" + (f"/{name}" if name else "")
+
+
+def group_of(api_version: str) -> str:
+    return api_version.rpartition("/")[0]
+
+
+EXTERNAL_ROUTE = Kind("ExternalRoute", f"{GROUP}/v1alpha1", "externalroutes")
+INGRESS_REPORT = Kind("IngressReport", f"{GROUP}/v1alpha1", "ingressreports")
+INGRESS = Kind("Ingress", "networking.k8s.io/v1", "ingresses")
+INGRESS_CLASS = Kind("IngressClass", "networking.k8s.io/v1", "ingressclasses", namespaced=False)
+SERVICE = Kind("Service", "v1", "services")
+ENDPOINT_SLICE = Kind("EndpointSlice", "discovery.k8s.io/v1", "endpointslices")
+ENDPOINTS = Kind("Endpoints", "v1", "endpoints")
+NAMESPACE = Kind("Namespace", "v1", "namespaces", namespaced=False)
+SECRET = Kind("Secret", "v1", "secrets")
+CONFIG_MAP = Kind("ConfigMap", "v1", "configmaps")
+POD = Kind("Pod", "v1", "pods")
+DEPLOYMENT = Kind("Deployment", "apps/v1", "deployments")
+STATEFUL_SET = Kind("StatefulSet", "apps/v1", "statefulsets")
+DAEMON_SET = Kind("DaemonSet", "apps/v1", "daemonsets")
+REPLICA_SET = Kind("ReplicaSet", "apps/v1", "replicasets")
+REPLICATION_CONTROLLER = Kind("ReplicationController", "v1", "replicationcontrollers")
+JOB = Kind("Job", "batch/v1", "jobs")
+CRON_JOB = Kind("CronJob", "batch/v1", "cronjobs")
+
+WORKLOADS = (DEPLOYMENT, STATEFUL_SET, DAEMON_SET, REPLICA_SET, REPLICATION_CONTROLLER, JOB, CRON_JOB, POD)
+BUILT_IN = (
+    EXTERNAL_ROUTE,
+    INGRESS_REPORT,
+    INGRESS,
+    INGRESS_CLASS,
+    SERVICE,
+    ENDPOINT_SLICE,
+    ENDPOINTS,
+    NAMESPACE,
+    SECRET,
+    CONFIG_MAP,
+    *WORKLOADS,
+)

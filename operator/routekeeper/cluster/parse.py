@@ -1,0 +1,271 @@
+"""Raw objects become views here, once. No input makes it raise."""
+
+from collections.abc import Callable
+from typing import Any
+
+from routekeeper.cluster import kinds, loose, views
+from routekeeper.cluster.kinds import Kind
+from routekeeper.cluster.views import Json
+
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+SERVICE_NAME_LABEL = "kubernetes.io/service-name"
+
+
+def parse(kind: Kind, body: Json, default_namespace: str = "default") -> views.View:
+    """`kind` is passed in because the items of a LIST do not carry theirs."""
+    return _PARSERS.get(kind.name, _resource)(body, _metadata(kind, body, default_namespace))
+
+
+def _metadata(kind: Kind, body: Json, default_namespace: str) -> Json:
+    meta = loose.mapping(body.get("metadata"))
+    annotations = loose.string_map(meta.get("annotations"))
+    # It doubles an object's size, and on a Secret it holds the values.
+    if kind is not kinds.INGRESS and LAST_APPLIED in annotations:
+        annotations = {key: value for key, value in annotations.items() if key != LAST_APPLIED}
+    return {
+        "kind": kind.name,
+        "namespace": (loose.word(meta.get("namespace")) or default_namespace) if kind.namespaced else "",
+        "name": loose.scalar_text(meta.get("name")),
+        "uid": loose.text(meta.get("uid")),
+        "resource_version": loose.text(meta.get("resourceVersion")),
+        "generation": loose.number(meta.get("generation")) or 0,
+        "created": loose.word(meta.get("creationTimestamp")),
+        "deleting": bool(meta.get("deletionTimestamp")),
+        "labels": loose.string_map(meta.get("labels")),
+        "annotations": annotations,
+        "owners": tuple(_owner(owner) for owner in loose.mappings(meta.get("ownerReferences"))),
+    }
+
+
+def _owner(raw: Json) -> views.Owner:
+    return views.Owner(
+        loose.word(raw.get("apiVersion")),
+        loose.word(raw.get("kind")),
+        loose.text(raw.get("name")),
+        loose.text(raw.get("uid")),
+        raw.get("controller") is True,
+    )
+
+
+def _backend(raw: Json) -> views.Backend:
+    if resource := loose.mapping(raw.get("resource")):
+        return views.Backend(None, None, f"{resource.get('kind')}/{resource.get('name')}")
+    if "serviceName" in raw:
+        return views.Backend(loose.text(raw["serviceName"]) or None, loose.port(raw.get("servicePort")))
+    service = loose.mapping(raw.get("service"))
+    port = loose.mapping(service.get("port"))
+    return views.Backend(
+        loose.text(service.get("name")) or None,
+        loose.port(port.get("number")) or loose.port(port.get("name")),
+    )
+
+
+def _ingress(body: Json, meta: Json) -> views.Ingress:
+    spec = loose.mapping(body.get("spec"))
+    raw_meta = loose.mapping(body.get("metadata"))
+    default = loose.mapping(spec.get("defaultBackend") or spec.get("backend"))
+    legacy = "serviceName" in default
+    hosts, paths = [], []
+    for rule_index, rule in enumerate(loose.mappings(spec.get("rules"))):
+        host = loose.text(rule.get("host"))
+        hosts.append(host)
+        for path_index, raw in enumerate(loose.mappings(loose.dig(rule, "http").get("paths"))):
+            backend = loose.mapping(raw.get("backend"))
+            legacy = legacy or "serviceName" in backend
+            path, path_type = loose.word(raw.get("path")), loose.word(raw.get("pathType"))
+            paths.append(views.IngressPath(host, path, path_type, _backend(backend), rule_index, path_index))
+    balancers = loose.mappings(loose.dig(body, "status", "loadBalancer").get("ingress"))
+    writers = [
+        entry for entry in loose.mappings(raw_meta.get("managedFields")) if not entry.get("subresource")
+    ]
+    return views.Ingress(
+        **meta,
+        api_version=loose.word(body.get("apiVersion")) or kinds.INGRESS.api_version,
+        class_name=loose.word(spec.get("ingressClassName")) or None,
+        hosts=tuple(hosts),
+        paths=tuple(paths),
+        default_backend=_backend(default) if default else None,
+        tls=tuple(
+            views.IngressTLS(loose.texts(entry.get("hosts")), loose.text(entry.get("secretName")) or None)
+            for entry in loose.mappings(spec.get("tls"))
+        ),
+        addresses=tuple(filter(None, (loose.word(lb.get("ip") or lb.get("hostname")) for lb in balancers))),
+        managers=tuple(sorted({loose.word(entry.get("manager")) for entry in writers})),
+        non_text_annotations=tuple(
+            loose.scalar_text(key)
+            for key, value in loose.dig(raw_meta, "annotations").items()
+            if value is not None and not isinstance(value, str)
+        ),
+        legacy_backends=legacy,
+    )
+
+
+def _protocol(raw: Json) -> str:
+    return loose.word(raw.get("protocol")) or "TCP"
+
+
+def _service(body: Json, meta: Json) -> views.Service:
+    spec = loose.mapping(body.get("spec"))
+    addresses = loose.texts(spec.get("clusterIPs") or [spec.get("clusterIP")])
+    return views.Service(
+        **meta,
+        type=loose.word(spec.get("type")) or "ClusterIP",
+        external_name=loose.text(spec.get("externalName")) or None,
+        selector=loose.string_map(spec.get("selector")),
+        ports=tuple(
+            views.ServicePort(
+                loose.word(raw.get("name")) or None,
+                port,
+                loose.port(raw.get("targetPort")) or port,
+                _protocol(raw),
+                loose.word(raw.get("appProtocol")) or None,
+            )
+            for raw in loose.mappings(spec.get("ports"))
+            if (port := loose.number(raw.get("port")))
+        ),
+        cluster_ips=tuple(address for address in addresses if address not in ("", "None")),
+        headless="None" in addresses,
+        publishes_not_ready=spec.get("publishNotReadyAddresses") is True,
+    )
+
+
+def _endpoint_ports(raw: Json) -> tuple[views.EndpointPort, ...]:
+    return tuple(
+        views.EndpointPort(
+            loose.word(port.get("name")) or None, loose.number(port.get("port")), _protocol(port)
+        )
+        for port in loose.mappings(raw.get("ports"))
+    )
+
+
+def _pod_name(endpoint: Json) -> str | None:
+    target = loose.mapping(endpoint.get("targetRef"))
+    return loose.text(target.get("name")) or None if target.get("kind") == "Pod" else None
+
+
+def _slice_endpoint(raw: Json) -> views.Endpoint:
+    conditions = loose.mapping(raw.get("conditions"))
+    return views.Endpoint(
+        loose.texts(raw.get("addresses")),
+        loose.flag(conditions.get("ready")),
+        loose.flag(conditions.get("serving")),
+        loose.flag(conditions.get("terminating")),
+        _pod_name(raw),
+    )
+
+
+def _endpoint_slice(body: Json, meta: Json) -> views.EndpointSet:
+    endpoints = tuple(_slice_endpoint(raw) for raw in loose.mappings(body.get("endpoints")))
+    return views.EndpointSet(
+        **meta,
+        service=meta["labels"].get(SERVICE_NAME_LABEL),
+        address_type=loose.word(body.get("addressType")),
+        groups=(views.EndpointGroup(_endpoint_ports(body), endpoints),),
+    )
+
+
+def _subset(raw: Json) -> views.EndpointGroup:
+    endpoints = tuple(
+        views.Endpoint(loose.texts([address.get("ip")]), ready, ready, None, _pod_name(address))
+        for field, ready in (("addresses", True), ("notReadyAddresses", False))
+        for address in loose.mappings(raw.get(field))
+    )
+    return views.EndpointGroup(_endpoint_ports(raw), endpoints)
+
+
+def _endpoints(body: Json, meta: Json) -> views.EndpointSet:
+    groups = tuple(_subset(raw) for raw in loose.mappings(body.get("subsets")))
+    return views.EndpointSet(**meta, service=meta["name"], address_type="", groups=groups)
+
+
+def _ingress_class(body: Json, meta: Json) -> views.IngressClass:
+    return views.IngressClass(**meta, controller=loose.word(loose.dig(body, "spec").get("controller")))
+
+
+def _container(raw: Json) -> views.Container:
+    return views.Container(
+        loose.word(raw.get("image")),
+        tuple(loose.word(arg) for arg in loose.items(raw.get("command")) + loose.items(raw.get("args"))),
+        tuple(
+            views.ContainerPort(loose.word(port.get("name")) or None, number, _protocol(port))
+            for port in loose.mappings(raw.get("ports"))
+            if (number := loose.number(port.get("containerPort")))
+        ),
+        tuple(
+            (
+                loose.word(entry.get("name")),
+                None if "valueFrom" in entry else loose.word(loose.scalar_text(entry.get("value"))),
+            )
+            for entry in loose.mappings(raw.get("env"))
+        ),
+        bool(raw.get("envFrom")),
+        tuple(loose.word(mount.get("mountPath")) for mount in loose.mappings(raw.get("volumeMounts"))),
+    )
+
+
+def _containers(pod_spec: Json) -> tuple[views.Container, ...]:
+    initial = loose.mappings(pod_spec.get("initContainers"))
+    sidecars = [raw for raw in initial if raw.get("restartPolicy") == "Always"]
+    return tuple(_container(raw) for raw in loose.mappings(pod_spec.get("containers")) + sidecars)
+
+
+def _pod(body: Json, meta: Json) -> views.Workload:
+    spec, status = loose.mapping(body.get("spec")), loose.mapping(body.get("status"))
+    conditions = loose.mappings(status.get("conditions"))
+    ready = any(entry.get("type") == "Ready" and entry.get("status") == "True" for entry in conditions)
+    finished = status.get("phase") in ("Succeeded", "Failed")
+    addresses = [entry.get("ip") for entry in loose.mappings(status.get("podIPs"))] or [status.get("podIP")]
+    return views.Workload(
+        **meta,
+        pod_labels=meta["labels"],
+        containers=_containers(spec),
+        replicas=0 if finished else 1,
+        ready=ready if status else None,
+        addresses=() if finished or spec.get("hostNetwork") else loose.texts(addresses),
+    )
+
+
+def _workload(body: Json, meta: Json) -> views.Workload:
+    spec, status = loose.mapping(body.get("spec")), loose.mapping(body.get("status"))
+    template = loose.dig(spec, "template") or loose.dig(spec, "jobTemplate", "spec", "template")
+    ready = any(status.get(count) for count in ("readyReplicas", "numberReady", "ready"))
+    return views.Workload(
+        **meta,
+        pod_labels=loose.string_map(loose.dig(template, "metadata").get("labels")),
+        containers=_containers(loose.dig(template, "spec")),
+        replicas=loose.number(spec.get("replicas")),
+        ready=ready if status else None,
+    )
+
+
+def _secret(body: Json, meta: Json) -> views.Secret:
+    keys = {loose.scalar_text(key) for field in ("data", "stringData") for key in loose.dig(body, field)}
+    has_content = any(field in body for field in ("data", "stringData", "type"))
+    return views.Secret(
+        **meta, type=loose.word(body.get("type")), keys=tuple(sorted(keys)) if has_content else None
+    )
+
+
+def _routed_hosts(spec: Json) -> tuple[str, ...]:
+    lists: list[Any] = [spec.get("hosts"), spec.get("hostnames")]
+    lists += [rule.get("hosts") for rule in loose.mappings(spec.get("rules"))]
+    return tuple(dict.fromkeys(host for hosts in lists for host in loose.texts(hosts)))
+
+
+def _resource(body: Json, meta: Json) -> views.Resource:
+    spec = loose.mapping(body.get("spec") or body.get("data"))
+    return views.Resource(
+        **meta, spec=spec, status=loose.mapping(body.get("status")), hosts=_routed_hosts(spec)
+    )
+
+
+_PARSERS: dict[str, Callable[[Json, Json], views.View]] = {
+    **{kind.name: _workload for kind in kinds.WORKLOADS},
+    kinds.POD.name: _pod,
+    kinds.INGRESS.name: _ingress,
+    kinds.INGRESS_CLASS.name: _ingress_class,
+    kinds.SERVICE.name: _service,
+    kinds.ENDPOINT_SLICE.name: _endpoint_slice,
+    kinds.ENDPOINTS.name: _endpoints,
+    kinds.SECRET.name: _secret,
+}

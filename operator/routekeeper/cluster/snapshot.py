@@ -1,0 +1,220 @@
+"""What exists, indexed. The CLI fills one and drops it; the operator keeps one current.
+
+Every query notes the index terms it read and every change returns the terms it touched. The operator joins the
+two, so whatever a pure function looked at is, without more ado, what its result depends on.
+"""
+
+import enum
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeVar, cast
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.kinds import Kind
+from routekeeper.cluster.views import Key, Term, View
+
+T = TypeVar("T")
+
+
+class Coverage(enum.Enum):
+    """How much of a kind the Snapshot holds."""
+
+    FULL = "full"
+    NOT_INSTALLED = "not installed"
+    """The API server does not serve the kind, so there is none of it."""
+    PARTIAL = "partial"
+    """From files that are not the whole cluster."""
+    UNREADABLE = "unreadable"
+
+
+class Snapshot:
+    def __init__(
+        self,
+        objects: Iterable[View] = (),
+        *,
+        coverage: Coverage = Coverage.FULL,
+        live: bool = False,
+        controllers: Mapping[str | None, str] | None = None,
+    ) -> None:
+        self.live = live
+        """Whether the objects come from a cluster, with defaults, status and endpoints filled in."""
+        self.controllers = controllers or {}
+        """`--controller`: dialect names by class. The key None stands for every class."""
+        self._default_coverage = coverage
+        self._coverage: dict[tuple[str, str | None], Coverage] = {}
+        self._objects: dict[str, dict[str, dict[str, View]]] = {}
+        self._index: dict[Term, dict[int, View]] = {}
+        self._memos: dict[Term, Any] = {}
+        self._memo_readers: dict[Term, set[Term]] = {}
+        self._reads: set[Term] | None = None
+        for view in objects:
+            self.put(view)
+
+    # Changes. Each returns the terms whose readers are now out of date.
+
+    def put(self, view: View) -> set[Term]:
+        named = self._objects.setdefault(view.kind, {}).setdefault(view.namespace, {})
+        old = named.get(view.name)
+        if old == view:
+            old.resource_version = view.resource_version
+            return set()
+        touched = self._unfile(old) if old else set()
+        named[view.name] = view
+        for term in view.terms():
+            self._index.setdefault(term, {})[id(view)] = view
+            touched.add(term)
+        return self._outdate(touched, view.key)
+
+    def remove(self, key: Key) -> set[Term]:
+        namespaces = self._objects.get(key.kind, {})
+        old = namespaces.get(key.namespace, {}).pop(key.name, None)
+        if old is None:
+            return set()
+        if not namespaces[key.namespace]:
+            del namespaces[key.namespace]
+        return self._outdate(self._unfile(old), key)
+
+    def set_coverage(self, kind: Kind, coverage: Coverage, namespace: str | None = None) -> set[Term]:
+        """For one namespace, or for all those that have no entry of their own."""
+        if self._coverage.get((kind.name, namespace)) is coverage:
+            return set()
+        self._coverage[kind.name, namespace] = coverage
+        return self.outdate({("coverage", kind.name)})
+
+    def outdate(self, touched: set[Term]) -> set[Term]:
+        """Drops the memos that read these terms, and adds theirs."""
+        pending = [term for term in touched if term in self._memo_readers]
+        while pending:
+            for memo in self._memo_readers.pop(pending.pop(), ()):
+                self._memos.pop(memo, None)
+                touched.add(memo)
+                pending.append(memo)
+        return touched
+
+    def _outdate(self, touched: set[Term], key: Key) -> set[Term]:
+        touched.update((key, (key.kind,), (key.kind, key.namespace)))
+        return self.outdate(touched)
+
+    def _unfile(self, view: View) -> set[Term]:
+        terms = set(view.terms())
+        for term in terms:
+            bucket = self._index[term]
+            del bucket[id(view)]
+            if not bucket:
+                del self._index[term]
+        return terms
+
+    # Dependency tracking
+
+    @contextmanager
+    def tracing(self) -> Iterator[set[Term]]:
+        """Collects the terms read in the block, which must not await."""
+        outer, self._reads = self._reads, set()
+        try:
+            yield self._reads
+        finally:
+            self._reads = outer
+
+    def note(self, term: Term) -> None:
+        """Records a read. Facts kept outside the Snapshot, such as DNS answers, use terms of their own."""
+        if self._reads is not None:
+            self._reads.add(term)
+
+    def memo(self, name: Term, compute: Callable[[], T]) -> T:
+        """`compute()`, kept until something that it read from this Snapshot changes."""
+        term = ("memo", *name)
+        self.note(term)
+        if term not in self._memos:
+            with self.tracing() as reads:
+                self._memos[term] = compute()
+            for read in reads:
+                self._memo_readers.setdefault(read, set()).add(term)
+        return cast(T, self._memos[term])
+
+    # Queries. Lists are sorted by key, so that the order of input never shows.
+
+    def coverage(self, kind: Kind, namespace: str | None = None) -> Coverage:
+        self.note(("coverage", kind.name))
+        own = self._coverage.get((kind.name, namespace))
+        return own or self._coverage.get((kind.name, None), self._default_coverage)
+
+    def proves_absence(self, kind: Kind, namespace: str | None = None) -> bool:
+        """Whether an object of this kind that is not here does not exist."""
+        return self.coverage(kind, namespace) in (Coverage.FULL, Coverage.NOT_INSTALLED)
+
+    def get(self, key: Key) -> View | None:
+        self.note(key)
+        return self._objects.get(key.kind, {}).get(key.namespace, {}).get(key.name)
+
+    def all(self, kind: Kind, namespace: str | None = None) -> list[View]:
+        """Depends on every such object: on a hot path, use an index or `memo`."""
+        self.note((kind.name,) if namespace is None else (kind.name, namespace))
+        namespaces = self._objects.get(kind.name, {})
+        chosen = namespaces.values() if namespace is None else [namespaces.get(namespace, {})]
+        return _sorted(view for named in chosen for view in named.values())
+
+    def filed_under(self, term: Term) -> list[View]:
+        self.note(term)
+        return _sorted(self._index[term].values()) if term in self._index else []
+
+    def ingress(self, namespace: str, name: str) -> views.Ingress | None:
+        return cast("views.Ingress | None", self.get(Key(kinds.INGRESS.name, namespace, name)))
+
+    def service(self, namespace: str, name: str) -> views.Service | None:
+        return cast("views.Service | None", self.get(Key(kinds.SERVICE.name, namespace, name)))
+
+    def secret(self, namespace: str, name: str) -> views.Secret | None:
+        return cast("views.Secret | None", self.get(Key(kinds.SECRET.name, namespace, name)))
+
+    def ingress_class(self, name: str) -> views.IngressClass | None:
+        return cast("views.IngressClass | None", self.get(Key(kinds.INGRESS_CLASS.name, "", name)))
+
+    def resource(self, kind: Kind, namespace: str, name: str) -> views.Resource | None:
+        return cast("views.Resource | None", self.get(Key(kind.name, namespace, name)))
+
+    def ingresses(self, namespace: str | None = None) -> list[views.Ingress]:
+        return cast(list[views.Ingress], self.all(kinds.INGRESS, namespace))
+
+    def services(self, namespace: str | None = None) -> list[views.Service]:
+        return cast(list[views.Service], self.all(kinds.SERVICE, namespace))
+
+    def ingress_classes(self) -> list[views.IngressClass]:
+        return cast(list[views.IngressClass], self.all(kinds.INGRESS_CLASS))
+
+    def ingresses_on(self, host: str) -> list[views.Ingress]:
+        """Those with a rule for this very host text; "" finds the rules without a host."""
+        return cast(list[views.Ingress], self.filed_under(("host", kinds.INGRESS.name, host)))
+
+    def resources_on(self, kind: Kind, host: str) -> list[views.Resource]:
+        return cast(list[views.Resource], self.filed_under(("host", kind.name, host)))
+
+    def ingresses_using(self, namespace: str, service: str) -> list[views.Ingress]:
+        return cast(list[views.Ingress], self.filed_under(("backend", namespace, service)))
+
+    def endpoints_of(self, namespace: str, service: str) -> list[views.EndpointSet]:
+        """Its EndpointSlices and its Endpoints object."""
+        return cast(list[views.EndpointSet], self.filed_under(("endpoints", namespace, service)))
+
+    def children_of(self, route: View) -> list[View]:
+        return self.filed_under(("child", route.namespace, route.uid))
+
+    def holders_of(self, address: str) -> list[View]:
+        """The Services, Pods and Pod endpoints that have this address."""
+        return self.filed_under(("address", address))
+
+    def workloads_running(self, image_name: str) -> list[views.Workload]:
+        """By the last part of the image's repository, such as `controller`."""
+        return cast(list[views.Workload], self.filed_under(("image", image_name)))
+
+    def workloads_selected_by(self, namespace: str, selector: Mapping[str, str]) -> list[views.Workload]:
+        if not selector:
+            return []
+        # A match is filed under every label, so the rarest one is enough to search and to depend on.
+        terms = [("pod-label", namespace, label, value) for label, value in selector.items()]
+        rarest = min(terms, key=lambda term: len(self._index.get(term, ())))
+        candidates = cast(list[views.Workload], self.filed_under(rarest))
+        return [workload for workload in candidates if selector.items() <= workload.pod_labels.items()]
+
+
+def _sorted(found: Iterable[View]) -> list[View]:
+    return sorted(found, key=lambda view: (view.kind, view.namespace, view.name))

@@ -1,0 +1,277 @@
+"""What routekeeper keeps of each object. Treat views as immutable: the Snapshot shares them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from routekeeper.cluster import kinds
+
+Json = dict[str, Any]
+FieldPath = tuple[str | int, ...]
+Port = int | str
+"""A port is a number or a name, never both and never empty."""
+Term = tuple[str, ...]
+"""An entry in the Snapshot's index; also the unit in which dependencies are tracked."""
+
+
+def json_pointer(path: FieldPath) -> str:
+    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
+
+
+class Key(NamedTuple):
+    kind: str
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return "/".join(part for part in self if part)
+
+
+class Owner(NamedTuple):
+    api_version: str
+    kind: str
+    name: str
+    uid: str
+    controller: bool
+
+
+@dataclass(slots=True, kw_only=True)
+class View:
+    kind: str
+    namespace: str
+    name: str
+    uid: str = ""
+    resource_version: str = field(default="", compare=False)
+    generation: int = 0
+    created: str = ""
+    """RFC 3339 in UTC, so that text order is time order. Empty in most files."""
+    deleting: bool = False
+    labels: Mapping[str, str]
+    annotations: Mapping[str, str]
+    owners: tuple[Owner, ...] = ()
+
+    @property
+    def key(self) -> Key:
+        return Key(self.kind, self.namespace, self.name)
+
+    @property
+    def seniority(self) -> tuple[bool, str, str, str]:
+        """Sorts older objects first, and those that were never created last."""
+        return (not self.created, self.created, self.namespace, self.name)
+
+    @property
+    def route_owner(self) -> Owner | None:
+        """The ExternalRoute that generated this object."""
+        for owner in self.owners:
+            if owner.kind == kinds.EXTERNAL_ROUTE.name and kinds.group_of(owner.api_version) == kinds.GROUP:
+                return owner
+        return None
+
+    def terms(self) -> Iterator[Term]:
+        """Where the Snapshot files this object, besides under its key and kind."""
+        if owner := self.route_owner:
+            yield ("child", self.namespace, owner.uid)
+
+
+class Backend(NamedTuple):
+    service: str | None
+    """None for a `resource` backend, or one that names nothing."""
+    port: Port | None
+    resource: str | None = None
+    """`Kind/name` of a `resource` backend."""
+
+
+class IngressPath(NamedTuple):
+    host: str
+    """Empty for a rule without a host."""
+    path: str
+    path_type: str
+    """Empty where the manifest gives none."""
+    backend: Backend
+    rule_index: int
+    path_index: int
+
+    @property
+    def field(self) -> FieldPath:
+        return ("spec", "rules", self.rule_index, "http", "paths", self.path_index)
+
+
+class IngressTLS(NamedTuple):
+    hosts: tuple[str, ...]
+    secret_name: str | None
+
+
+@dataclass(slots=True, kw_only=True)
+class Ingress(View):
+    api_version: str
+    class_name: str | None
+    hosts: tuple[str, ...]
+    """The host of each rule, in order, whether or not the rule has paths."""
+    paths: tuple[IngressPath, ...]
+    default_backend: Backend | None
+    tls: tuple[IngressTLS, ...]
+    addresses: tuple[str, ...]
+    managers: tuple[str, ...] = ()
+    """Field managers that wrote more than the status."""
+    non_text_annotations: tuple[str, ...] = ()
+    """Keys whose value is not a string in the manifest. The API server rejects those."""
+    legacy_backends: bool = False
+    """Some backend is spelt `serviceName` and `servicePort`, as in v1beta1."""
+
+    def terms(self) -> Iterator[Term]:
+        yield from View.terms(self)
+        for host in self.hosts:
+            yield ("host", self.kind, host)
+        backends = [path.backend for path in self.paths]
+        for backend in [*backends, self.default_backend]:
+            if backend and backend.service:
+                yield ("backend", self.namespace, backend.service)
+
+
+class ServicePort(NamedTuple):
+    name: str | None
+    port: int
+    target: Port
+    protocol: str = "TCP"
+    app_protocol: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Service(View):
+    type: str
+    external_name: str | None
+    selector: Mapping[str, str]
+    ports: tuple[ServicePort, ...]
+    cluster_ips: tuple[str, ...]
+    headless: bool
+    publishes_not_ready: bool
+
+    def port(self, wanted: Port) -> ServicePort | None:
+        """The TCP entry that the Ingress specification means by this number or name."""
+        matches = (port for port in self.ports if wanted in (port.port, port.name))
+        return next((port for port in matches if port.protocol == "TCP"), None)
+
+    def terms(self) -> Iterator[Term]:
+        yield from View.terms(self)
+        for address in self.cluster_ips:
+            yield ("address", address)
+
+
+class Endpoint(NamedTuple):
+    addresses: tuple[str, ...]
+    ready: bool | None
+    """None where the condition is not set, which controllers read differently."""
+    serving: bool | None
+    terminating: bool | None
+    pod: str | None
+
+
+class EndpointPort(NamedTuple):
+    name: str | None
+    port: int | None
+    protocol: str = "TCP"
+
+
+class EndpointGroup(NamedTuple):
+    ports: tuple[EndpointPort, ...]
+    endpoints: tuple[Endpoint, ...]
+
+
+@dataclass(slots=True, kw_only=True)
+class EndpointSet(View):
+    """An EndpointSlice (one group) or an Endpoints object (one group per subset)."""
+
+    service: str | None
+    address_type: str
+    groups: tuple[EndpointGroup, ...]
+
+    def terms(self) -> Iterator[Term]:
+        yield from View.terms(self)
+        if self.service:
+            yield ("endpoints", self.namespace, self.service)
+        for group in self.groups:
+            for endpoint in group.endpoints:
+                if endpoint.pod:
+                    yield from (("address", address) for address in endpoint.addresses)
+
+
+@dataclass(slots=True, kw_only=True)
+class IngressClass(View):
+    controller: str
+
+    @property
+    def is_default(self) -> bool:
+        return self.annotations.get("ingressclass.kubernetes.io/is-default-class") == "true"
+
+
+class ContainerPort(NamedTuple):
+    name: str | None
+    port: int
+    protocol: str = "TCP"
+
+
+class Container(NamedTuple):
+    image: str
+    args: tuple[str, ...]
+    """`command`, then `args`."""
+    ports: tuple[ContainerPort, ...]
+    env: tuple[tuple[str, str | None], ...] = ()
+    """None stands for a value that comes from elsewhere."""
+    has_env_from: bool = False
+    mounts: tuple[str, ...] = ()
+
+    @property
+    def repository(self) -> str:
+        """The image without tag or digest."""
+        folder, slash, last = self.image.partition("@")[0].rpartition("/")
+        return folder + slash + last.partition(":")[0]
+
+    @property
+    def tag(self) -> str:
+        return self.image.partition("@")[0].rpartition("/")[2].partition(":")[2]
+
+
+@dataclass(slots=True, kw_only=True)
+class Workload(View):
+    """A Pod, or anything with a Pod template."""
+
+    pod_labels: Mapping[str, str]
+    containers: tuple[Container, ...]
+    """Sidecars (init containers that keep running) included."""
+    replicas: int | None
+    ready: bool | None
+    """Whether at least one Pod is ready. None without a status, as in files."""
+    addresses: tuple[str, ...] = ()
+    """A running Pod's own addresses; none on the host's network."""
+
+    def terms(self) -> Iterator[Term]:
+        for label, value in self.pod_labels.items():
+            yield ("pod-label", self.namespace, label, value)
+        for container in self.containers:
+            yield ("image", container.repository.rpartition("/")[2])
+        for address in self.addresses:
+            yield ("address", address)
+
+
+@dataclass(slots=True, kw_only=True)
+class Secret(View):
+    """Never holds a value."""
+
+    type: str
+    keys: tuple[str, ...] | None
+    """None where only the metadata was read."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Resource(View):
+    """Any other kind, with its spec and status as they came. A ConfigMap's `data` stands as its spec."""
+
+    spec: Json
+    status: Json
+    hosts: tuple[str, ...] = ()
+    """The host names that it routes, for the kinds that do."""
+
+    def terms(self) -> Iterator[Term]:
+        yield from View.terms(self)
+        for host in self.hosts:
+            yield ("host", self.kind, host)

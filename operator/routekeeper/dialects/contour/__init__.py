@@ -1,0 +1,12 @@
+"""Contour (projectcontour/contour)."""
+
+from routekeeper.dialects.base import Dialect
+
+DIALECT = Dialect(
+    "contour",
+    "Contour",
+    controllers=("projectcontour.io",),
+    class_names=("contour",),
+    images=("projectcontour/contour", "bitnami/contour"),
+    annotation_prefixes=("projectcontour.io/",),
+)

@@ -1,0 +1,12 @@
+"""HAProxy Ingress, the community project (jcmoraisjr/haproxy-ingress)."""
+
+from routekeeper.dialects.base import Dialect
+
+DIALECT = Dialect(
+    "haproxy-ingress",
+    "HAProxy Ingress",
+    controllers=("haproxy-ingress.github.io/controller",),
+    class_names=("haproxy",),
+    images=("jcmoraisjr/haproxy-ingress",),
+    annotation_prefixes=("haproxy-ingress.github.io/", "ingress.kubernetes.io/"),
+)

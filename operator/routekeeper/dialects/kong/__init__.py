@@ -1,0 +1,12 @@
+"""Kong Ingress Controller (Kong/kubernetes-ingress-controller)."""
+
+from routekeeper.dialects.base import Dialect
+
+DIALECT = Dialect(
+    "kong",
+    "Kong",
+    controllers=("ingress-controllers.konghq.com/kong",),
+    class_names=("kong",),
+    images=("kong/kubernetes-ingress-controller",),
+    annotation_prefixes=("konghq.com/",),
+)

@@ -1,0 +1,47 @@
+"""Finds the dialects: each package beside this module is one."""
+
+import importlib
+import pkgutil
+from types import ModuleType
+
+from routekeeper import dialects
+from routekeeper.cluster import kinds, loose, parse
+from routekeeper.cluster.kinds import Kind
+from routekeeper.cluster.views import Json, View
+from routekeeper.dialects.base import Dialect
+from routekeeper.errors import RoutekeeperError
+
+_PACKAGES: dict[Dialect, str] = {
+    importlib.import_module(package.name).DIALECT: package.name
+    for package in pkgutil.iter_modules(dialects.__path__, f"{dialects.__name__}.")
+    if package.ispkg
+}
+DIALECTS: dict[str, Dialect] = {dialect.name: dialect for dialect in _PACKAGES}
+CONTROLLER_KINDS: tuple[Kind, ...] = tuple(dict.fromkeys(kind for each in _PACKAGES for kind in each.kinds))
+KINDS: dict[str, Kind] = {kind.name: kind for kind in (*kinds.BUILT_IN, *CONTROLLER_KINDS)}
+
+
+def named(name: str) -> Dialect:
+    if name not in DIALECTS:
+        raise RoutekeeperError(f"unknown controller {name!r}: choose from {', '.join(DIALECTS)}")
+    return DIALECTS[name]
+
+
+def part(dialect: Dialect, name: str) -> ModuleType:
+    """One of the dialect's modules, such as `reading`."""
+    return importlib.import_module(f"{_PACKAGES[dialect]}.{name}")
+
+
+def kind_of(body: Json) -> Kind | None:
+    """None for a kind that routekeeper does not read, such as Knative's Service."""
+    kind = KINDS.get(loose.text(body.get("kind")))
+    if kind is None:
+        return None
+    group = kinds.group_of(loose.text(body.get("apiVersion")))
+    moved = group == "extensions" and kind.group in ("networking.k8s.io", "apps")
+    return kind if group == kind.group or moved else None
+
+
+def parse_manifest(body: Json, default_namespace: str = "default") -> View | None:
+    kind = kind_of(body)
+    return parse.parse(kind, body, default_namespace) if kind else None
