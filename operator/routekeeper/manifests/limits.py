@@ -1,0 +1,9 @@
+"""What one input may cost. Each limit is far above what real manifests need; docs/check.md states them."""
+
+MAX_FILE_BYTES = 256 * 1024 * 1024
+MAX_DEPTH = 200
+# Values that aliases may add to one file. A long text counts as one value for each 100 characters.
+MAX_ALIAS_VALUES = 1_000_000
+KUSTOMIZE_SECONDS = 120
+
+TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep, which is the limit"
