@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from routekeeper.cli import terminal
 from routekeeper.errors import RoutekeeperError
 
 COULD_NOT_RUN = 2
@@ -38,5 +39,5 @@ def main() -> None:
     try:
         app()
     except RoutekeeperError as error:
-        print(f"routekeeper: {error}", file=sys.stderr)
+        terminal.warn(str(error))
         sys.exit(COULD_NOT_RUN)

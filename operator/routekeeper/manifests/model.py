@@ -67,6 +67,7 @@ class Problem:
     line: int | None
     cause: str
     skipped: bool = True  # False when the input was read all the same, as with a duplicate key.
+    lost_kinds: frozenset[str] | None = None  # The kinds named in what was skipped. None: it could be any.
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}: {self.cause}" if self.line else f"{self.file}: {self.cause}"

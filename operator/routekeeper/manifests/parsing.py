@@ -13,6 +13,7 @@ _MARKER = re.compile(r"(?:---|\.\.\.)(?![^\s#])")
 _CONTENT = re.compile(r"^(?!%|---\s*(?:#|$)|\.\.\.)[ \t]*[^\s#]", re.MULTILINE)
 _JSON_START = re.compile(r'\s*(?:\[\s*)*(?:\{\s*["}]|\])')
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_KIND = re.compile(r"""kind["']?[ \t]*:[ \t]*["']?(\w+)""")
 _DOCUMENT_KEYS = ("apiVersion", "kind")
 
 
@@ -30,10 +31,12 @@ def parse(source: Source, *, expect_objects: bool = True) -> Manifests:
     else:
         parser.read_yaml()
     if expect_objects and parser.other_data and not parser.found.documents and not parser.failed:
-        parser.report(parser.other_data, "holds no Kubernetes object: nothing in it has apiVersion and kind")
+        parser.report(
+            parser.other_data, "holds no Kubernetes object: nothing in it has apiVersion and kind", ""
+        )
     if source.encoding == decoding.LEGACY_ENCODING and (found := _NOT_ASCII.search(source.text)):
         cause = "not UTF-8, so it was read as Windows-1252; save it as UTF-8"
-        parser.report(source.text.count("\n", 0, found.start()) + 1, cause, skipped=False)
+        parser.report(source.text.count("\n", 0, found.start()) + 1, cause, None)
     return parser.found
 
 
@@ -45,23 +48,23 @@ class _Parser:
         self.other_data: int | None = None  # The first line of something that is no Kubernetes object.
         self._is_template = False
 
-    def report(self, line: int | None, cause: str, *, skipped: bool = True) -> None:
-        self.failed |= skipped
-        self.found.problems.append(
-            Problem(self.source.name, None if self.source.built else line, cause, skipped)
-        )
+    def report(self, line: int | None, cause: str, lost: str | None) -> None:
+        """`lost` is the text that was skipped, or None if it was read all the same."""
+        self.failed |= lost is not None
+        line = None if self.source.built else line
+        kinds = frozenset(_KIND.findall(lost or ""))
+        self.found.problems.append(Problem(self.source.name, line, cause, lost is not None, kinds))
 
     def read_json(self) -> None:
-        line, counted = 1, 0
+        line, counted, end = 1, 0, 0
         try:
             for value, start, end, duplicates in json_values(self.source.text):
                 line, counted = line + _line_ends(self.source.text, counted, start), start
                 section = Section(self.source, start, end, line, is_json=True)
-                for key in duplicates:
-                    self._report_duplicate(key, line)
+                self._report_duplicates(section, [(key, 0) for key in duplicates])
                 self._collect(value, section, (), "{{" in section.text)
         except Unreadable as error:
-            self.report(1 + (error.line or 0), error.cause)
+            self.report(1 + (error.line or 0), error.cause, self.source.text[end:])
 
     def read_yaml(self) -> None:
         reader = YamlReader()
@@ -73,21 +76,23 @@ class _Parser:
                 if templates.explains_error(text, error.line or 0):
                     self._report_template(section)
                 elif _CONTENT.search(text):  # Directives and markers alone are no document.
-                    self.report(section.first_line + (error.line or 0), error.cause)
+                    self.report(section.first_line + (error.line or 0), error.cause, text)
                 continue
-            for key, line in duplicates:
-                self._report_duplicate(key, section.first_line + line)
+            self._report_duplicates(section, duplicates)
             self._collect(value, section, (), "{{" in text)
 
-    def _report_duplicate(self, key: str, line: int) -> None:
-        if key in _DOCUMENT_KEYS:
-            self.report(line, f'duplicate key "{key}": an object is lost; is a --- line missing above?')
-        else:
-            self.report(line, f'duplicate key "{key}": only the last value counts', skipped=False)
+    def _report_duplicates(self, section: Section, duplicates: list[tuple[str, int]]) -> None:
+        if joined := next((line for key, line in duplicates if key == "apiVersion"), None):
+            cause = 'duplicate key "apiVersion": an object is lost; is a --- line missing above?'
+            self.report(section.first_line + joined, cause, section.text)
+            return
+        for key, line in duplicates:
+            self.report(section.first_line + line, f'duplicate key "{key}": only the last value counts', None)
 
     def _report_template(self, section: Section) -> None:
         if not self._is_template:
-            self.report(section.first_line + (templates.first_action(section.text) or 0), templates.CAUSE)
+            line = section.first_line + (templates.first_action(section.text) or 0)
+            self.report(line, templates.CAUSE, self.source.text)
         self._is_template = True
 
     def _collect(self, value: Any, section: Section, prefix: tuple[str | int, ...], braces: bool) -> None:
@@ -111,7 +116,9 @@ class _Parser:
         elif not missing:
             self.found.documents.append(document)
         elif isinstance(body.get("metadata"), dict) and (len(missing) == 1 or "spec" in body):
-            self.report(document.line(), f"the object has no {' and no '.join(missing)}")
+            self.report(
+                document.line(), f"the object has no {' and no '.join(missing)}", f"kind: {body.get('kind')}"
+            )
         elif body:
             self.other_data = self.other_data or document.section.first_line
 

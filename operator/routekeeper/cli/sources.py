@@ -1,0 +1,157 @@
+"""Gives every command its Snapshot, from files or from the cluster, with the raw objects at hand."""
+
+import gc
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from routekeeper.cli import options, terminal
+from routekeeper.cluster import kinds, parse, views
+from routekeeper.cluster.kinds import Kind
+from routekeeper.cluster.snapshot import Coverage, Snapshot
+from routekeeper.cluster.views import Json, Key
+from routekeeper.dialects import registry
+from routekeeper.errors import RoutekeeperError
+from routekeeper.manifests import reading
+from routekeeper.manifests.model import Document, Manifests, Problem
+
+if TYPE_CHECKING:
+    from routekeeper.cli.kube import Cluster
+
+_KEPT_RAW = (kinds.INGRESS, kinds.SERVICE, kinds.EXTERNAL_ROUTE, kinds.INGRESS_REPORT)
+# Other namespaces hold conflicts, slips and the controller itself, but these bulky kinds matter only nearby.
+_ONLY_NEARBY = (
+    kinds.ENDPOINT_SLICE,
+    kinds.ENDPOINTS,
+    kinds.REPLICA_SET,
+    kinds.REPLICATION_CONTROLLER,
+    kinds.JOB,
+    kinds.CRON_JOB,
+    kinds.INGRESS_REPORT,
+)
+
+
+@dataclass
+class Loaded:
+    snapshot: Snapshot
+    namespace: str = "default"
+    """Where a bare name is looked up."""
+    scope: str | None = None
+    """The one namespace to report on, or None for all. The Snapshot may hold more."""
+    cluster: "Cluster | None" = None
+    documents: dict[Key, Document] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    unreadable: dict[str, str] = field(default_factory=dict)
+    """Why each kind that could not be read was not, by its name."""
+    bodies: dict[Key, Json] = field(default_factory=dict)
+
+    @property
+    def is_whole(self) -> bool:
+        """False if some input had to be skipped, which makes the exit code 2."""
+        return not any(problem.skipped for problem in self.problems)
+
+    def ingresses(self) -> list[views.Ingress]:
+        return self.snapshot.ingresses(self.scope)
+
+    def raw(self, key: Key) -> Json | None:
+        """The object as it was written, or as the cluster holds it."""
+        if key in self.documents:
+            return self.documents[key].body
+        if key in self.bodies or not self.cluster:
+            return self.bodies.get(key)
+        return self.cluster.get(registry.KINDS[key.kind], key.namespace, key.name)
+
+    def print_problems(self) -> None:
+        for problem in self.problems:
+            terminal.warn(str(problem) if problem.skipped else f"warning: {problem}")
+
+
+def load(
+    files: list[str] | None = None,
+    *,
+    kubeconfig: str | None = None,
+    context: str | None = None,
+    namespace: str | None = None,
+    all_namespaces: bool = False,
+    controllers: list[str] | None = None,
+    complete: bool = False,
+    read_secrets: bool = False,
+) -> Loaded:
+    """Takes the values of the shared options as they are."""
+    stated = options.controllers(controllers)
+    # What is read lives until the command ends, so collecting while it grows only costs time.
+    gc.disable()
+    try:
+        if files:
+            return from_manifests(reading.read(files), namespace or "default", stated, complete=complete)
+        from routekeeper.cli.kube import Cluster
+
+        cluster = Cluster(kubeconfig, context)
+        home = namespace or cluster.namespace
+        snapshot = Snapshot(live=True, coverage=Coverage.UNREADABLE, controllers=stated)
+        loaded = Loaded(snapshot, home, None if all_namespaces else home, cluster)
+        for kind in dict.fromkeys((kinds.INGRESS, *registry.KINDS.values())):
+            if kind is not kinds.SECRET or read_secrets:
+                _read_kind(cluster, kind, loaded)
+        return loaded
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def from_manifests(
+    manifests: Manifests, namespace: str, controllers: dict[str | None, str], *, complete: bool
+) -> Loaded:
+    snapshot = Snapshot(coverage=Coverage.FULL if complete else Coverage.PARTIAL, controllers=controllers)
+    loaded = Loaded(snapshot, namespace, problems=list(manifests.problems))
+    for kind in _kinds_lost(manifests.problems):
+        snapshot.set_coverage(kind, Coverage.PARTIAL)
+    for document in manifests.documents:
+        view = registry.parse_manifest(document.body, namespace)
+        if view is None:
+            continue
+        if view.name and (earlier := loaded.documents.get(view.key)) and earlier.body != document.body:
+            cause = (
+                f"{view.key} is also defined, differently, in {earlier.source.name}; only this one is checked"
+            )
+            loaded.problems.append(Problem(document.source.name, document.line(), cause, skipped=False))
+        loaded.documents[view.key] = document
+        snapshot.put(view)
+    return loaded
+
+
+def _kinds_lost(problems: Iterable[Problem]) -> list[Kind]:
+    """An object that is missing may be in the part that could not be read, even with --complete."""
+    names: set[str] = set()
+    for problem in problems:
+        if problem.skipped:
+            names.update(registry.KINDS if problem.lost_kinds is None else problem.lost_kinds)
+    return [kind for kind in registry.KINDS.values() if kind.name in names]
+
+
+def _read_kind(cluster: "Cluster", kind: Kind, loaded: Loaded) -> None:
+    """Reads as widely as is useful and allowed."""
+    from routekeeper.cli.kube import ApiError
+
+    scopes: list[str | None] = [None]
+    if loaded.scope and kind.namespaced:
+        scopes = [loaded.scope] if kind in _ONLY_NEARBY else [None, loaded.scope]
+    for scope in scopes:
+        try:
+            for body in cluster.list(kind, scope):
+                view = parse.parse(kind, body)
+                loaded.snapshot.put(view)
+                if kind in _KEPT_RAW:
+                    loaded.bodies[view.key] = body
+        except ApiError as error:
+            refusal = error
+            if error.status != 404 or kind is kinds.INGRESS:
+                continue
+            loaded.snapshot.set_coverage(kind, Coverage.NOT_INSTALLED)
+        else:
+            loaded.snapshot.set_coverage(kind, Coverage.FULL, scope)
+        return
+    if kind is kinds.INGRESS:
+        hint = "" if loaded.scope or refusal.status != 403 else "; name one namespace with -n"
+        raise RoutekeeperError(f"cannot list Ingresses: {refusal}{hint}")
+    loaded.unreadable[kind.name] = "no right to list it" if refusal.status == 403 else str(refusal)

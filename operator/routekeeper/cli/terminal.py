@@ -1,0 +1,47 @@
+"""Printing. What comes from users' objects stays text: it never becomes markup or a terminal escape."""
+
+import json
+import os
+import re
+import sys
+from typing import Any
+
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
+
+
+def printable(text: str) -> str:
+    """One line, with control characters spelt out."""
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def styled(text: str, *styles: str) -> str:
+    """`printable` text, coloured if standard output is a terminal."""
+    if not styles or not _has_colour():
+        return printable(text)
+    return f"\x1b[{';'.join(_STYLES[style] for style in styles)}m{printable(text)}\x1b[0m"
+
+
+def write(text: str) -> None:
+    """Prints lines already made safe, whatever the encoding of standard output."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "replace").decode(encoding))
+
+
+def write_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def warn(message: str) -> None:
+    sys.stdout.flush()
+    print(f"routekeeper: {printable(message)}", file=sys.stderr)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith("s") else "s")
+
+
+def _has_colour() -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    return bool(os.environ.get("FORCE_COLOR")) or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
