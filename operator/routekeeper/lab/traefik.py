@@ -1,0 +1,140 @@
+"""Traefik as three separate data planes: its Ingress, NGINX-compatible and Gateway providers."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from routekeeper.lab import client, objects, programs
+from routekeeper.lab.authority import Authority
+from routekeeper.lab.cluster import Cluster, Object
+from routekeeper.lab.control_plane import GO_ENVIRONMENT
+from routekeeper.lab.messages import Response
+from routekeeper.lab.process import Process
+from routekeeper.lab.waiting import eventually
+
+Provider = Literal["ingress", "nginx", "gateway"]
+
+NAMESPACE = "lab"
+GATEWAY = "gateway"
+PASSTHROUGH_PORT = 8443
+
+_GATEWAY_API = "gateway.networking.k8s.io"
+_TRAEFIK_KINDS = (
+    "IngressRoute IngressRouteTCP IngressRouteUDP Middleware MiddlewareTCP ServersTransport ServersTransportTCP "
+    "TLSOption TLSStore TraefikService"
+)
+_THROTTLE = "100ms"
+
+
+def crds() -> list[Object]:
+    """Traefik serves nothing from a group until every one of its kinds exists."""
+    return [
+        *(objects.schemaless_crd("traefik.io", "v1alpha1", kind) for kind in _TRAEFIK_KINDS.split()),
+        *(
+            objects.schemaless_crd(_GATEWAY_API, "v1", kind, status=True)
+            for kind in ("Gateway", "HTTPRoute", "GRPCRoute", "TLSRoute")
+        ),
+        objects.schemaless_crd(_GATEWAY_API, "v1", "GatewayClass", "gatewayclasses", "Cluster", status=True),
+        objects.schemaless_crd(_GATEWAY_API, "v1", "BackendTLSPolicy", "backendtlspolicies", status=True),
+        objects.schemaless_crd(_GATEWAY_API, "v1beta1", "ReferenceGrant"),
+    ]
+
+
+def ingress_class(name: str, provider: Provider) -> Object:
+    if provider == "nginx":
+        annotations = {"routekeeper.io/controller": "traefik-nginx"}
+        return objects.ingress_class(name, "k8s.io/ingress-nginx", annotations)
+    return objects.ingress_class(name, "traefik.io/ingress-controller")
+
+
+def gateway_objects(ca: Authority) -> list[Object]:
+    everyone = {"allowedRoutes": {"namespaces": {"from": "All"}}}
+    terminate = {"mode": "Terminate", "certificateRefs": [{"group": "", "kind": "Secret", "name": GATEWAY}]}
+    listeners: list[Object] = [
+        {"name": "http", "protocol": "HTTP", "port": 80},
+        {"name": "https", "protocol": "HTTPS", "port": 443, "tls": terminate},
+        {"name": "passthrough", "protocol": "TLS", "port": PASSTHROUGH_PORT, "tls": {"mode": "Passthrough"}},
+    ]
+    spec = {"gatewayClassName": "traefik", "listeners": [listener | everyone for listener in listeners]}
+    controller = {"controllerName": "traefik.io/gateway-controller"}
+    return [
+        ca.tls_secret(GATEWAY, "*.example.com", "*.example.test"),
+        objects.manifest(f"{_GATEWAY_API}/v1", "GatewayClass", "traefik", spec=controller),
+        objects.manifest(f"{_GATEWAY_API}/v1", "Gateway", GATEWAY, spec=spec),
+    ]
+
+
+class Traefik(Process):
+    """One Traefik on an address of its own. `name` is the IngressClass that it serves."""
+
+    def __init__(
+        self, name: str, provider: Provider, address: str, kubeconfig: Path, log: Path, flags: Mapping[str, str]
+    ) -> None:
+        settings = _settings(name, provider, address) | {key.lower(): value for key, value in flags.items()}
+        command = [str(programs.program("traefik")), *(f"--{key}={value}" for key, value in settings.items())]
+        super().__init__(command, log, GO_ENVIRONMENT | {"KUBECONFIG": str(kubeconfig)})
+        self.ingress_class, self.provider, self.address = name, provider, address
+
+    def start(self, cluster: Cluster) -> "Traefik":
+        """Returns once the provider has read the cluster, which shows in a status that it writes."""
+        self.spawn()
+        if self.provider == "gateway":
+            self.wait_until(lambda: cluster.get("Gateway", GATEWAY, NAMESPACE)["status"]["addresses"])
+        else:
+            canary = objects.ingress(self.name, "started.lab.test", "none", 80, self.ingress_class)
+            cluster.apply(canary, NAMESPACE)
+            self.wait_until(lambda: cluster.get("Ingress", self.name, NAMESPACE)["status"]["loadBalancer"])
+            cluster.delete("Ingress", self.name, NAMESPACE)
+        self.wait_until(lambda: self.get("started.lab.test"))
+        return self
+
+    def get(self, host: str, path: str = "/", **options: Any) -> Response:
+        """One request. Options are those of `client.fetch`."""
+        return client.fetch(self.address, host, path, **options)
+
+    def grpc_health(self, host: str, **options: Any) -> Response:
+        return client.grpc_health(self.address, host, **options)
+
+    def expect(
+        self, host: str, path: str = "/", status: int = 200, upstream: str | None = None, **options: Any
+    ) -> Response:
+        """Repeats a request until it gets that status, from the upstream of that name if one is given."""
+
+        def check() -> Response:
+            response = self.get(host, path, **options)
+            assert response.status == status, response
+            assert upstream in (None, response.headers.get("x-upstream")), response
+            return response
+
+        return eventually(check, f"{status} from {host}{path}")
+
+
+def _settings(name: str, provider: Provider, address: str) -> dict[str, str]:
+    settings = {
+        "global.checknewversion": "false",
+        "global.sendanonymoususage": "false",
+        "log.level": "INFO",
+        "log.nocolor": "true",
+        "entrypoints.web.address": f"{address}:80",
+        "entrypoints.websecure.address": f"{address}:443",
+        "providers.providersthrottleduration": _THROTTLE,
+    }
+    providers: dict[str, dict[str, str]]
+    if provider == "gateway":
+        settings["entrypoints.passthrough.address"] = f"{address}:{PASSTHROUGH_PORT}"
+        providers = {"kubernetesgateway": {"statusaddress.ip": address}}
+    elif provider == "nginx":
+        entry_points = {"httpentrypoint": "web", "httpsentrypoint": "websecure"}
+        providers = {"kubernetesingressnginx": {"publishstatusaddress": address, **entry_points}}
+    else:
+        # As in Traefik's own chart: port 443 speaks TLS to every router, with or without `spec.tls`.
+        settings["entrypoints.websecure.http.tls"] = "true"
+        external = {"allowexternalnameservices": "true"}
+        providers = {
+            "kubernetesingress": {"ingressclass": name, "ingressendpoint.ip": address, **external},
+            "kubernetescrd": external,
+        }
+    for prefix, options in providers.items():
+        for key, value in {"throttleduration": _THROTTLE, **options}.items():
+            settings[f"providers.{prefix}.{key}"] = value
+    return settings

@@ -1,0 +1,10 @@
+import hypothesis
+
+from routekeeper.lab import sandbox
+
+# Before pytest starts any thread. Workers inherit it. If it fails, only the tests that need a lab do.
+sandbox.gain_privilege()
+
+hypothesis.settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
+hypothesis.settings.register_profile("thorough", max_examples=5000, deadline=None)
+hypothesis.settings.load_profile("quick")

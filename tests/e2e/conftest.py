@@ -1,0 +1,63 @@
+"""One lab for each pytest process, started by the first test that asks for it. See docs/lab.md."""
+
+import pytest
+
+from routekeeper.lab import Lab
+
+LOG_TAIL = 6000
+_running = pytest.StashKey[Lab]()
+
+
+@pytest.fixture(scope="session")
+def lab(request):
+    with Lab() as lab:
+        request.config.stash[_running] = lab
+        yield lab
+        del request.config.stash[_running]
+
+
+@pytest.fixture
+def namespace(lab, request):
+    name = lab.namespace(request.node.name.removeprefix("test_"))
+    yield name
+    lab.drop_namespace(name)
+
+
+@pytest.fixture(scope="module")
+def module_namespace(lab, request):
+    name = lab.namespace(request.path.stem.removeprefix("test_"))
+    yield name
+    lab.drop_namespace(name)
+
+
+@pytest.fixture(scope="module")
+def operator(lab, request):
+    """An operator for the whole module, started with the module's OPERATOR_FLAGS."""
+    with lab.operator(*getattr(request.module, "OPERATOR_FLAGS", ())) as operator:
+        yield operator
+
+
+@pytest.fixture
+def start_operator(lab):
+    """`lab.operator`, for operators that end with the test."""
+    started = []
+
+    def start(*flags, **options):
+        started.append(lab.operator(*flags, **options))
+        return started[-1]
+
+    yield start
+    for operator in started:
+        operator.kill()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """Adds the logs of the operators and Traefiks to a failure's report."""
+    report = yield
+    if report.failed and (lab := item.config.stash.get(_running, None)):
+        ours = [process for process in lab.processes if not process.name.startswith(("kube", "etcd", "coredns"))]
+        for process in ours:
+            if process.running or process is ours[-1]:
+                report.sections.append((f"log of {process.name}", process.log()[-LOG_TAIL:]))
+    return report
