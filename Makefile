@@ -3,6 +3,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
+# More workers than cores: each has a lab of its own, and end-to-end tests mostly wait.
+WORKERS ?= 4
+PARALLEL = --numprocesses $(WORKERS) --dist loadfile
+
 .PHONY: install test lint demo generate lock
 
 install: $(INSTALLED)
@@ -22,7 +26,7 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest $(PARALLEL)
 
 demo: $(INSTALLED)
 	@$(BIN)/routekeeper demo $(if $(SHELL_OPEN),--shell)

@@ -56,7 +56,9 @@ def pytest_runtest_makereport(item):
     """Adds the logs of the operators and Traefiks to a failure's report."""
     report = yield
     if report.failed and (lab := item.config.stash.get(_running, None)):
-        ours = [process for process in lab.processes if not process.name.startswith(("kube", "etcd", "coredns"))]
+        ours = [
+            process for process in lab.processes if not process.name.startswith(("kube", "etcd", "coredns"))
+        ]
         for process in ours:
             if process.running or process is ours[-1]:
                 report.sections.append((f"log of {process.name}", process.log()[-LOG_TAIL:]))

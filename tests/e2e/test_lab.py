@@ -57,8 +57,15 @@ def test_an_upstream_insists_on_https_sni_and_host(lab, http2):
 
 def test_each_data_plane_serves_only_its_own_routes(lab, namespace):
     lab.backend("web", namespace)
-    rule = {"matches": [{"path": {"type": "PathPrefix", "value": "/"}}], "backendRefs": [{"name": "web", "port": 80}]}
-    spec = {"parentRefs": [{"namespace": "lab", "name": "gateway"}], "hostnames": ["gateway.test"], "rules": [rule]}
+    rule = {
+        "matches": [{"path": {"type": "PathPrefix", "value": "/"}}],
+        "backendRefs": [{"name": "web", "port": 80}],
+    }
+    spec = {
+        "parentRefs": [{"namespace": "lab", "name": "gateway"}],
+        "hostnames": ["gateway.test"],
+        "rules": [rule],
+    }
     lab.apply(objects.manifest("gateway.networking.k8s.io/v1", "HTTPRoute", "web", spec=spec), namespace)
     with lab.start_traefik("extra") as extra:
         planes = {"traefik": lab.traefik, "nginx": lab.nginx, "extra": extra, "gateway": lab.gateway}

@@ -1,4 +1,4 @@
-"""Sends one request to an address, with whatever Host, SNI and HTTP version it is told. Follows no redirect."""
+"""Sends one request to an address, with any Host, SNI and HTTP version. Follows no redirect."""
 
 import http.client
 import socket
@@ -37,7 +37,9 @@ def fetch(
         certificate = None
         if scheme == "https":
             name = host.partition(":")[0] if sni is None else sni
-            stream = stack.enter_context(_context(ca, http2).wrap_socket(stream, server_hostname=name or None))
+            stream = stack.enter_context(
+                _context(ca, http2).wrap_socket(stream, server_hostname=name or None)
+            )
             certificate = stream.getpeercert(binary_form=True)
         if http2:
             fields = {":method": method, ":scheme": scheme, ":authority": host, ":path": path}
@@ -65,7 +67,9 @@ def _context(ca: str | None, http2: bool) -> ssl.SSLContext:
     return context
 
 
-def _exchange_http1(stream: socket.socket, method: str, path: str, headers: dict[str, str], body: bytes) -> Response:
+def _exchange_http1(
+    stream: socket.socket, method: str, path: str, headers: dict[str, str], body: bytes
+) -> Response:
     connection = http.client.HTTPConnection("unused")
     connection.sock = stream
     try:

@@ -40,7 +40,7 @@ def condition(body: Object, type_: str) -> Object:
 
 
 class Cluster:
-    """Kinds are named as in a manifest ("Ingress"), or with their group where that is needed ("Event.events.k8s.io")."""
+    """Kinds are named as in a manifest ("Ingress"), or with their group ("Event.events.k8s.io")."""
 
     def __init__(self, server: str, ca_pem: str, token: str) -> None:
         self.server = server
@@ -77,7 +77,7 @@ class Cluster:
         return "/".join(part for part in (root, scope, plural, name, subresource) if part)
 
     def apply(self, manifests: Manifests, namespace: str | None = None, **query: str) -> Any:
-        """Server-side apply of a dict, several dicts or YAML text. Returns the stored object, or a list of them.
+        """Server-side apply of a dict, several dicts or YAML text. Returns what was stored.
 
         `namespace` is for objects that name none. `query` takes `dryRun="All"` or another `fieldManager`.
         """
@@ -121,10 +121,10 @@ class Cluster:
     def delete(self, kind: str, name: str, namespace: str | None = None, **options: object) -> None:
         """Deletes an object if it exists. `options` are DeleteOptions, such as `propagationPolicy`."""
         assert name, "delete_all deletes a collection"
-        self._delete(self.path(kind, name, namespace), options)
+        self._delete(kind, name, namespace, options)
 
     def delete_all(self, kind: str, namespace: str) -> None:
-        self._delete(self.path(kind, "", namespace), {})
+        self._delete(kind, "", namespace, {})
 
     def wait_for(
         self,
@@ -152,9 +152,9 @@ class Cluster:
         for crd in self.apply(crds):
             self.wait_for("CustomResourceDefinition", crd["metadata"]["name"], None, "Established")
 
-    def _delete(self, path: str, options: Mapping[str, object]) -> None:
+    def _delete(self, kind: str, name: str, namespace: str | None, options: Mapping[str, object]) -> None:
         try:
-            self.request("DELETE", path, {"gracePeriodSeconds": 0, **options})
+            self.request("DELETE", self.path(kind, name, namespace), {"gracePeriodSeconds": 0, **options})
         except NotFoundError:
             return
 

@@ -1,4 +1,4 @@
-"""Talks to conda-forge. With a group and a prefix it installs that group; with no arguments it rewrites the lock."""
+"""Talks to conda-forge. Given a group and a prefix it installs that group; otherwise it rewrites the lock."""
 
 import asyncio
 import json
@@ -30,8 +30,12 @@ async def _link(group: str, prefix: Path) -> None:
 
 
 async def _lock() -> None:
-    glibc = rattler.GenericVirtualPackage(rattler.PackageName("__glibc"), rattler.Version("2.28"), rattler.BuildString("0"))
-    unix = rattler.GenericVirtualPackage(rattler.PackageName("__unix"), rattler.Version("0"), rattler.BuildString("0"))
+    glibc = rattler.GenericVirtualPackage(
+        rattler.PackageName("__glibc"), rattler.Version("2.28"), rattler.BuildString("0")
+    )
+    unix = rattler.GenericVirtualPackage(
+        rattler.PackageName("__unix"), rattler.Version("0"), rattler.BuildString("0")
+    )
     groups = []
     for group, specs in SPECS.items():
         records = await rattler.solve(
@@ -50,7 +54,7 @@ async def _lock() -> None:
             for record in sorted(records, key=lambda record: record.name.normalized)
         ]
         groups.append(f'"{group}": [\n' + ",\n".join(f"  {json.dumps(pin)}" for pin in pins) + "\n]")
-    LOCK.write_text("{\n" + ",\n".join(groups) + "\n}\n")  # noqa: ASYNC240
+    LOCK.write_text("{\n" + ",\n".join(groups) + "\n}\n")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,8 @@ SERVER = f"https://127.0.0.1:{PORT}"
 # Users with a static token. `developer` starts with no rights; `system` is the controllers'.
 _GROUPS = {"admin": "system:masters", "system": "system:masters", "developer": "developers"}
 _CONTROLLERS = (
-    "garbagecollector,namespace,endpoint,endpointslice,endpointslicemirroring,resourcequota,clusterrole-aggregation"
+    "garbagecollector,namespace,resourcequota,clusterrole-aggregation,"
+    "endpoint,endpointslice,endpointslicemirroring"
 )
 _AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
@@ -80,7 +81,9 @@ class ControlPlane:
 
         def ready() -> bool:
             try:
-                return bool(client.request("GET", "/readyz") and client.request("GET", "/api/v1/namespaces/default"))
+                return bool(
+                    client.request("GET", "/readyz") and client.request("GET", "/api/v1/namespaces/default")
+                )
             except ApiError:
                 return False
 

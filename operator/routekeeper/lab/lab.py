@@ -50,7 +50,12 @@ class Lab(Cluster):
         self._numbers = itertools.count(1)
         self._pools = {
             network: addresses.pool(network)
-            for network in (addresses.CONTROLLERS, addresses.PODS, addresses.UPSTREAMS, addresses.UPSTREAMS_V6)
+            for network in (
+                addresses.CONTROLLERS,
+                addresses.PODS,
+                addresses.UPSTREAMS,
+                addresses.UPSTREAMS_V6,
+            )
         }
         self._cleanup = ExitStack()
         self._cleanup.callback(shutil.rmtree, self.folder, ignore_errors=True)
@@ -72,7 +77,13 @@ class Lab(Cluster):
         self._cleanup.close()
 
     def _start(self) -> None:
-        from routekeeper.api import crds
+        import importlib.util
+
+        own = (
+            importlib.import_module("routekeeper.api.crds").manifests()
+            if importlib.util.find_spec("routekeeper.api.crds")
+            else []
+        )
 
         plane = self.control_plane
         for process in (plane.etcd, plane.api_server, plane.controller_manager, self.dns.process):
@@ -80,7 +91,7 @@ class Lab(Cluster):
         plane.etcd.spawn()
         self.dns.start()
         plane.start_api_server()
-        self.install_crds([*crds.manifests(), *(traefik.crds() if self._data_planes else [])])
+        self.install_crds([*own, *(traefik.crds() if self._data_planes else [])])
         # Only now: the garbage collector looks for new kinds just twice a minute.
         plane.controller_manager.spawn()
         self.apply(objects.manifest("v1", "Node", NODE, spec={"podCIDR": addresses.PODS}))
@@ -95,7 +106,9 @@ class Lab(Cluster):
         self.processes.append(process)
         self._cleanup.callback(process.kill)
 
-    def spawn(self, name: str, command: Sequence[str | Path], env: Mapping[str, str] | None = None) -> Process:
+    def spawn(
+        self, name: str, command: Sequence[str | Path], env: Mapping[str, str] | None = None
+    ) -> Process:
         """Runs any other program in the background until the lab closes."""
         process = Process(command, self._file(name, "log"), env)
         self.adopt(process)
@@ -110,8 +123,7 @@ class Lab(Cluster):
     def drop_namespace(self, name: str) -> None:
         """Frees the namespace's hosts at once, and leaves the rest to the namespace controller."""
         for kind in ("ExternalRoute", "Ingress", "HTTPRoute"):
-            if kind != "HTTPRoute" or self._data_planes:
-                self.delete_all(kind, name)
+            self.delete_all(kind, name)
         self.delete("Namespace", name)
 
     def restart_api_server(self) -> None:
@@ -141,9 +153,9 @@ class Lab(Cluster):
         namespace: str | None = None,
         server: str | None = None,
     ) -> Path:
-        """A kubeconfig for a ServiceAccount, a user with a client certificate, a token or a raw `user` block."""
+        """A kubeconfig for a ServiceAccount, a user (by client certificate), a token or a `user` block."""
         if user:
-            leaf = self.control_plane.ca.issue(common_name=user, organization_name=group)
+            leaf = self.control_plane.ca.issue("client.lab.test", common_name=user, organization_name=group)
             certificate, key = map(authority.encode, authority.pem_pair(leaf))
             credentials = {"client-certificate-data": certificate, "client-key-data": key}
         elif credentials is None:
@@ -206,7 +218,7 @@ class Lab(Cluster):
         address: str | None = None,
         dns: bool = True,
     ) -> Upstream:
-        """A server outside the cluster, with a DNS record. By default: strict HTTPS on 443, under `lab.ca`.
+        """A server outside the cluster, in DNS. By default strict HTTPS on 443, under `lab.ca`.
 
         `hosts` are further names that it accepts and has in its certificate, as it has its address.
         """
@@ -241,7 +253,10 @@ class Lab(Cluster):
     def backend(self, name: str, namespace: str, port: int = 80, target_port: int = 8080) -> Upstream:
         """A Service (port name `http`) and one Pod (label `app`), both called `name`, with a live endpoint."""
         server = self.pod(name, namespace, {"app": name}, target_port)
-        spec = {"selector": {"app": name}, "ports": [{"name": "http", "port": port, "targetPort": target_port}]}
+        spec = {
+            "selector": {"app": name},
+            "ports": [{"name": "http", "port": port, "targetPort": target_port}],
+        }
         self.apply(objects.manifest("v1", "Service", name, spec=spec), namespace)
         label = f"kubernetes.io/service-name={name}"
         eventually(
@@ -264,7 +279,7 @@ class Lab(Cluster):
         return self._start_traefik("gateway", "gateway", {})
 
     def start_traefik(self, ingress_class: str, flags: Mapping[str, str] | None = None) -> Traefik:
-        """One more Ingress provider with a class of its own. `flags` have no dashes, and override the lab's."""
+        """One more Ingress provider with a class of its own. `flags`, without dashes, override ours."""
         self.apply(traefik.ingress_class(ingress_class, "ingress"))
         return self._start_traefik(ingress_class, "ingress", flags or {})
 

@@ -19,7 +19,9 @@ class Names:
         self._records: dict[str, str] = {}
         self._serial = 0
         corefile = folder / "Corefile"
-        corefile.write_text(f'. {{\n bind {addresses.DNS}\n file "{self._zone}" {{\n  reload 100ms\n }}\n}}\n')
+        corefile.write_text(
+            f'. {{\n bind {addresses.DNS}\n file "{self._zone}" {{\n  reload 100ms\n }}\n}}\n'
+        )
         self.process = Process([programs.program("coredns"), "-conf", corefile], folder / "coredns.log")
 
     def start(self) -> None:
@@ -27,7 +29,7 @@ class Names:
         self.process.spawn().wait_until(self._current)
 
     def set(self, name: str, *targets: str, ttl: int = 1) -> None:
-        """Replaces a name's records, and returns once they are served. An address gives A or AAAA; a name, CNAME."""
+        """Replaces a name's records and waits until they are served. A target that is a name gives a CNAME."""
         self.set_many({name: targets}, ttl)
 
     def set_many(self, records: Mapping[str, Sequence[str]], ttl: int = 1) -> None:

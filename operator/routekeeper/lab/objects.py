@@ -29,7 +29,9 @@ def ingress(
     backend = {"service": {"name": service, "port": {"number" if isinstance(port, int) else "name": port}}}
     rule = {"host": host, "http": {"paths": [{"path": path, "pathType": "Prefix", "backend": backend}]}}
     spec = {"rules": [rule], **({"ingressClassName": ingress_class} if ingress_class else {})}
-    return manifest("networking.k8s.io/v1", "Ingress", name, {"annotations": dict(annotations or {})}, spec=spec)
+    return manifest(
+        "networking.k8s.io/v1", "Ingress", name, {"annotations": dict(annotations or {})}, spec=spec
+    )
 
 
 def external_route(name: str, **spec: Any) -> Object:
@@ -64,5 +66,10 @@ def schemaless_crd(
         "CustomResourceDefinition",
         f"{plural}.{group}",
         {"annotations": approval},
-        spec={"group": group, "scope": scope, "names": {"kind": kind, "plural": plural}, "versions": [served]},
+        spec={
+            "group": group,
+            "scope": scope,
+            "names": {"kind": kind, "plural": plural},
+            "versions": [served],
+        },
     )

@@ -59,10 +59,12 @@ class Operator(Process):
         return sum(sample.value for sample in self.metrics(name, **labels))
 
     def writes(self, namespace: str | None = None, events: bool = False) -> list[Write]:
-        """What its account has tried to write since it last started. Leases are left out, and by default Events."""
+        """What its account has tried to write since it last started, less Leases and, by default, Events."""
         hidden = ("leases",) if events else ("leases", "events")
         return [
             write
             for write in self._audit()
-            if write.time >= self._started and write.resource not in hidden and namespace in (None, write.namespace)
+            if write.time >= self._started
+            and write.resource not in hidden
+            and namespace in (None, write.namespace)
         ]

@@ -36,7 +36,9 @@ def kubernetes_version() -> str:
     version = os.environ.get("ROUTEKEEPER_LAB_KUBERNETES") or DEFAULT_KUBERNETES
     known = sorted(name.removeprefix("kubernetes-") for name in SPECS if name.startswith("kubernetes-"))
     if version not in known:
-        raise RoutekeeperError(f"ROUTEKEEPER_LAB_KUBERNETES is {version!r}; the lab has {' and '.join(known)}")
+        raise RoutekeeperError(
+            f"ROUTEKEEPER_LAB_KUBERNETES is {version!r}; the lab has {' and '.join(known)}"
+        )
     return version
 
 
@@ -78,7 +80,7 @@ def _installed(group: str) -> Path:
                 complete.touch()
     except OSError as error:
         raise RoutekeeperError(
-            f"cannot install the lab in {prefix.parent}: {error.strerror}; XDG_CACHE_HOME chooses another folder"
+            f"cannot install the lab in {prefix.parent}: {error.strerror} (see XDG_CACHE_HOME)"
         ) from error
     return prefix
 

@@ -25,8 +25,8 @@ _PR_SET_PDEATHSIG = 1
 _CAP_SYS_ADMIN = 21
 
 _NOT_ALLOWED = (
-    "the lab needs user and network namespaces, which this system does not allow: run it as root, or allow them "
-    "(Ubuntu: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0; others: sudo sysctl "
+    "the lab needs user and network namespaces, which this system does not allow: run it as root, or "
+    "allow them (Ubuntu: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0; others: sudo sysctl "
     "user.max_user_namespaces=10000; in a container: docker run --privileged)"
 )
 
@@ -44,7 +44,7 @@ _entered: _Sandbox | None = None
 
 
 def gain_privilege() -> bool:
-    """Becomes root of a new user namespace if need be. The kernel allows that only before any thread starts."""
+    """Becomes root of a new user namespace if need be. Call it before any thread starts."""
     if sys.platform != "linux":
         return False
     if _privileged():
@@ -105,7 +105,7 @@ def add_address(interface: str) -> None:
 
 
 def run_outside(command: Sequence[str | Path], **options: Any) -> "subprocess.CompletedProcess[Any]":
-    """`subprocess.run` on the machine's own network, for installing packages. It cannot see the lab's files."""
+    """`subprocess.run` on the machine's own network, for downloads. It cannot see the lab's files."""
     if not _entered:
         return subprocess.run(command, **options)
     options.setdefault("env", _entered.outside_environment)

@@ -87,7 +87,9 @@ class Listener:
             if not writer.is_closing():
                 writer.transport.abort()
 
-    async def _serve_http1(self, head: bytes, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> bool:
+    async def _serve_http1(
+        self, head: bytes, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> bool:
         start, *lines = head.decode("latin-1").strip().split("\r\n")
         method, target, version = start.split(" ")
         headers = {name.lower(): value.strip() for name, _, value in (line.partition(":") for line in lines)}
@@ -117,7 +119,9 @@ class Listener:
                     streams[event.stream_id][1].extend(event.data)
                     connection.acknowledge_received_data(event.flow_controlled_length, event.stream_id)
                 elif isinstance(event, h2.events.StreamEnded):
-                    self._track(self._reply(connection, writer, event.stream_id, *streams.pop(event.stream_id)))
+                    self._track(
+                        self._reply(connection, writer, event.stream_id, *streams.pop(event.stream_id))
+                    )
             writer.write(connection.data_to_send())
             data = await reader.read(65536)
 
@@ -161,7 +165,9 @@ class Listener:
         path, _, query = target.partition("?")
         sni = getattr(writer.get_extra_info("ssl_object"), "sni", None)
         host, tls = headers.get("host", ""), self._tls is not None
-        response = self._handler(Request(method, path, query, host, sni, tls, version, self._port, headers, body))
+        response = self._handler(
+            Request(method, path, query, host, sni, tls, version, self._port, headers, body)
+        )
         if response.delay:
             await asyncio.sleep(response.delay)
         return response

@@ -20,8 +20,8 @@ PASSTHROUGH_PORT = 8443
 
 _GATEWAY_API = "gateway.networking.k8s.io"
 _TRAEFIK_KINDS = (
-    "IngressRoute IngressRouteTCP IngressRouteUDP Middleware MiddlewareTCP ServersTransport ServersTransportTCP "
-    "TLSOption TLSStore TraefikService"
+    "IngressRoute IngressRouteTCP IngressRouteUDP Middleware MiddlewareTCP ServersTransport "
+    "ServersTransportTCP TLSOption TLSStore TraefikService"
 )
 _THROTTLE = "100ms"
 
@@ -68,7 +68,13 @@ class Traefik(Process):
     """One Traefik on an address of its own. `name` is the IngressClass that it serves."""
 
     def __init__(
-        self, name: str, provider: Provider, address: str, kubeconfig: Path, log: Path, flags: Mapping[str, str]
+        self,
+        name: str,
+        provider: Provider,
+        address: str,
+        kubeconfig: Path,
+        log: Path,
+        flags: Mapping[str, str],
     ) -> None:
         settings = _settings(name, provider, address) | {key.lower(): value for key, value in flags.items()}
         command = [str(programs.program("traefik")), *(f"--{key}={value}" for key, value in settings.items())]
@@ -113,7 +119,7 @@ def _settings(name: str, provider: Provider, address: str) -> dict[str, str]:
     settings = {
         "global.checknewversion": "false",
         "global.sendanonymoususage": "false",
-        "log.level": "INFO",
+        "log.level": "WARN",
         "log.nocolor": "true",
         "entrypoints.web.address": f"{address}:80",
         "entrypoints.websecure.address": f"{address}:443",

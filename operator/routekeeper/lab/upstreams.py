@@ -67,7 +67,7 @@ class Upstream:
             self._loop.run(listener.close())
 
     def echo(self, request: Request) -> Response:
-        """The request as JSON. `?status=503` and `?delay=2` shape the answer. gRPC health checks get SERVING."""
+        """The request as JSON. `?status=503` and `?delay=2` shape the answer. gRPC health is SERVING."""
         if request.headers.get("content-type", "").startswith("application/grpc"):
             return self._grpc(request)
         options = dict(parse_qsl(request.query))
