@@ -218,9 +218,9 @@ class Lab(Cluster):
         address: str | None = None,
         dns: bool = True,
     ) -> Upstream:
-        """A server outside the cluster, in DNS. By default strict HTTPS on 443, under `lab.ca`.
+        """A server outside the cluster. By default strict HTTPS on 443, under `lab.ca`.
 
-        `hosts` are further names that it accepts and has in its certificate, as it has its address.
+        `hosts` are further names that it accepts. Its certificate has them all, and its address.
         """
         name, address = name or f"api-{next(self._numbers)}.partner.test", address or self.address()
         names = [name, *hosts]
@@ -251,7 +251,7 @@ class Lab(Cluster):
         self.patch("Pod", pod, namespace, {"status": {"conditions": conditions}}, "status")
 
     def backend(self, name: str, namespace: str, port: int = 80, target_port: int = 8080) -> Upstream:
-        """A Service (port name `http`) and one Pod (label `app`), both called `name`, with a live endpoint."""
+        """A Service (port `http`) and a Pod (label `app`), both called `name`, with a live endpoint."""
         server = self.pod(name, namespace, {"app": name}, target_port)
         spec = {
             "selector": {"app": name},

@@ -29,7 +29,7 @@ class Names:
         self.process.spawn().wait_until(self._current)
 
     def set(self, name: str, *targets: str, ttl: int = 1) -> None:
-        """Replaces a name's records and waits until they are served. A target that is a name gives a CNAME."""
+        """Replaces a name's records and waits until they are served. A name as target gives a CNAME."""
         self.set_many({name: targets}, ttl)
 
     def set_many(self, records: Mapping[str, Sequence[str]], ttl: int = 1) -> None:

@@ -110,7 +110,7 @@ def run_outside(command: Sequence[str | Path], **options: Any) -> "subprocess.Co
         return subprocess.run(command, **options)
     options.setdefault("env", _entered.outside_environment)
     options.setdefault("cwd", Path.cwd())
-    return _entered.outside.submit(subprocess.run, command, **options).result()
+    return _entered.outside.submit(lambda: subprocess.run(command, **options)).result()
 
 
 def spawn(command: Sequence[str], log: IO[bytes], environment: dict[str, str]) -> "subprocess.Popen[bytes]":
