@@ -21,6 +21,14 @@ class Dialect:
     annotation_prefixes: tuple[str, ...] = ()
     kinds: tuple[Kind, ...] = ()
     """The controller's own kinds that routekeeper reads or writes."""
+    env_prefix: str | None = None
+    """Environment variables with this prefix stand for flags."""
+    config_files: tuple[str, ...] = ()
+    """Files that, if mounted, replace the flags."""
+    reads_ingresses: bool = True
+
+    def has_string(self, controller: str) -> bool:
+        return any(f"{controller}/".startswith(f"{own}/") for own in self.controllers)
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,28 @@
 """Which controller serves a class."""
 
+from typing import NamedTuple
+
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects import registry
 from routekeeper.dialects.base import Controller, Dialect
+from routekeeper.dialects.reading import Reader, reader_for
 
 CONTROLLER_ANNOTATION = f"{kinds.GROUP}/controller"
 CLASS_ANNOTATION = "kubernetes.io/ingress.class"
+
+
+class Serving(NamedTuple):
+    class_name: str | None
+    controller: Controller | None
+    reader: Reader
+
+
+def serving(snapshot: Snapshot, ingress: views.Ingress) -> Serving:
+    """Who reads this Ingress. For an unknown controller the Reader follows the specification."""
+    name = serving_class(snapshot, ingress)
+    controller = for_class(snapshot, name) if name else None
+    return Serving(name, controller, reader_for(snapshot, controller))
 
 
 def for_class(snapshot: Snapshot, name: str) -> Controller | None:

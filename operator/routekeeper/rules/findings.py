@@ -1,18 +1,11 @@
 """What a rule reports, and the fix that may go with it. Both are plain data."""
 
-import enum
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from routekeeper.cluster.views import FieldPath, Json, Key, json_pointer
-
-
-class Severity(enum.StrEnum):
-    ERROR = "error"
-    """Traffic is broken."""
-    WARNING = "warning"
-    INFO = "info"
+from routekeeper.dialects.faults import Severity as Severity
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +46,7 @@ class Finding:
     symptom: str = ""
     """What a client sees."""
     facts: Mapping[str, Any] = field(default_factory=dict, hash=False, compare=False)
-    """What the rule worked out, so that a repair need not do it again."""
+    """What the rule worked out, so that a repair need not do it again. `rules.engine` lists the keys."""
     fix: Fix | None = None
 
     def to_json(self) -> Json:

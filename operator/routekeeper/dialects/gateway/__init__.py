@@ -2,4 +2,4 @@
 
 from routekeeper.dialects.base import Dialect
 
-DIALECT = Dialect("gateway", "Gateway API")
+DIALECT = Dialect("gateway", "Gateway API", reads_ingresses=False)

@@ -1,0 +1,58 @@
+"""What a rule or a dialect found. The engine turns each Fault into a Finding on the Ingress."""
+
+import enum
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from routekeeper.cluster.views import FieldPath, Key
+
+
+class Severity(enum.StrEnum):
+    ERROR = "error"
+    """Traffic is broken."""
+    WARNING = "warning"
+    INFO = "info"
+
+
+class Setting(NamedTuple):
+    """An annotation on an Ingress or a Service."""
+
+    target: Key
+    key: str
+    value: str | None
+    """None stands for removing it."""
+
+    def __str__(self) -> str:
+        place = f"{self.target.kind} {self.target.name}"
+        if self.value is None:
+            return f"remove {self.key} from {place}"
+        return f"set {self.key}: {quoted(self.value)} on {place}"
+
+
+class Fault(NamedTuple):
+    code: str
+    message: str
+    path: FieldPath = ()
+    severity: Severity | None = None
+    """None for the catalogue's."""
+    facts: Mapping[str, Any] = {}
+
+
+def error_if(certain: bool | None) -> Severity:
+    return Severity.ERROR if certain else Severity.WARNING
+
+
+def annotation_path(key: str) -> FieldPath:
+    return ("metadata", "annotations", key)
+
+
+def quoted(value: str, limit: int = 120) -> str:
+    """A user's value, on one line and of bounded length."""
+    shown = value if len(value) <= limit else value[:limit] + "..."
+    return '"' + shown.replace("\n", "\\n") + '"'
+
+
+def advice(settings: tuple[Setting, ...]) -> str:
+    """The settings as one sentence."""
+    sentence = ", and ".join(map(str, settings))
+    return f"{sentence[:1].upper()}{sentence[1:]}." if sentence else ""

@@ -1,0 +1,1 @@
+"""How this controller reads an Ingress."""
