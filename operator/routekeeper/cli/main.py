@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from routekeeper.cli import terminal
+from routekeeper.cli import check, rules, terminal
 from routekeeper.errors import RoutekeeperError
 
 COULD_NOT_RUN = 2
@@ -33,6 +33,10 @@ def _common(
     ] = False,
 ) -> None:
     pass
+
+
+app.command()(check.check)
+app.command()(rules.rules)
 
 
 def main() -> None:

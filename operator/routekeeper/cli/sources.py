@@ -12,7 +12,7 @@ from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.cluster.views import Json, Key
 from routekeeper.dialects import registry
 from routekeeper.errors import RoutekeeperError
-from routekeeper.manifests import reading
+from routekeeper.manifests import reading, slips
 from routekeeper.manifests.model import Document, Manifests, Problem
 
 if TYPE_CHECKING:
@@ -104,9 +104,10 @@ def from_manifests(
 ) -> Loaded:
     snapshot = Snapshot(coverage=Coverage.FULL if complete else Coverage.PARTIAL, controllers=controllers)
     loaded = Loaded(snapshot, namespace, problems=list(manifests.problems))
-    for kind in _kinds_lost(manifests.problems):
-        snapshot.set_coverage(kind, Coverage.PARTIAL)
     for document in manifests.documents:
+        if slip := slips.find(document):
+            loaded.problems.append(slip)
+            continue
         view = registry.parse_manifest(document.body, namespace)
         if view is None:
             continue
@@ -117,6 +118,8 @@ def from_manifests(
             loaded.problems.append(Problem(document.source.name, document.line(), cause, skipped=False))
         loaded.documents[view.key] = document
         snapshot.put(view)
+    for kind in _kinds_lost(loaded.problems):
+        snapshot.set_coverage(kind, Coverage.PARTIAL)
     return loaded
 
 

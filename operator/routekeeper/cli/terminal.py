@@ -3,11 +3,15 @@
 import json
 import os
 import re
+import shutil
 import sys
+import textwrap
 from typing import Any
 
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
+_STYLES |= {"error": _STYLES["red"], "warning": _STYLES["yellow"], "info": _STYLES["cyan"]}
+_WIDEST = 110
 
 
 def printable(text: str) -> str:
@@ -20,6 +24,15 @@ def styled(text: str, *styles: str) -> str:
     if not styles or not _has_colour():
         return printable(text)
     return f"\x1b[{';'.join(_STYLES[style] for style in styles)}m{printable(text)}\x1b[0m"
+
+
+def wrapped(text: str, indent: str = "", *styles: str) -> str:
+    """`styled` and indented. It is folded only on a terminal, so that a log keeps one line for grep."""
+    lines = [text]
+    if sys.stdout.isatty():
+        width = max(min(shutil.get_terminal_size().columns, _WIDEST) - len(indent), 40)
+        lines = textwrap.wrap(printable(text), width, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(indent + styled(line, *styles) for line in lines)
 
 
 def write(text: str) -> None:

@@ -39,13 +39,24 @@ def json_values(text: str) -> Iterator[JsonValue]:
             value, end = decoder.raw_decode(text, start)
             _check_depth(value)
         except json.JSONDecodeError as error:
-            raise Unreadable(f"broken JSON: {error.msg} (column {error.colno})", error.lineno - 1) from None
+            raise Unreadable(f"broken JSON: {_cause(error)}", error.lineno - 1) from None
         except RecursionError:
             raise Unreadable(limits.TOO_DEEP, text.count("\n", 0, start)) from None
         except ValueError:
             raise Unreadable("broken JSON: a number is too long", text.count("\n", 0, start)) from None
         yield JsonValue(value, start, end, duplicates.copy())
         duplicates.clear()
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    ahead = error.doc[error.pos : error.pos + 3]
+    if ahead.startswith(("//", "/*")):
+        return "JSON has no comments"
+    if ahead == "```":
+        return "remove the Markdown fence (```)"
+    if ahead.startswith(("}", "]")) and error.doc[: error.pos].rstrip().endswith(","):
+        return f"remove the comma before the closing {ahead[0]}"
+    return f"{error.msg} (column {error.colno})"
 
 
 def _check_depth(value: Any) -> None:

@@ -20,9 +20,9 @@ _DOCUMENT_KEYS = ("apiVersion", "kind")
 def parse(source: Source, *, expect_objects: bool = True) -> Manifests:
     """With `expect_objects`, a source that holds only other data (a values.yaml, say) is a problem."""
     parser = _Parser(source)
-    if _JSON_START.match(source.text):
+    if _JSON_START.match(source.text) or source.name.lower().endswith(".json"):
         parser.read_json()
-        if parser.failed and not source.name.lower().endswith(".json"):
+        if parser.failed and not (source.name.lower().endswith(".json") and _JSON_START.match(source.text)):
             # YAML in flow style, and JSON objects with --- between them, start as JSON does.
             second = _Parser(source)
             second.read_yaml()

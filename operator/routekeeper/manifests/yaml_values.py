@@ -122,6 +122,11 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> Unreadable:
         return Unreadable(limits.TOO_DEEP, line)
     if lines[line].lstrip(" ").startswith("\t"):
         cause = "a tab is used for indentation; use spaces"
+    elif lines[line].startswith("```"):
+        cause = "remove the Markdown fence (```)"
+    elif "\xa0" in "".join(lines[max(line - 1, 0) : line + 1]):
+        line -= "\xa0" not in lines[line]
+        cause = "a no-break space (U+00A0), as copied from a web page, stands where a space should"
     elif error.context_mark and any(word in cause for word in ("quoted scalar", "flow", "simple key")):
         line = error.context_mark.line  # The parser notices an unclosed bracket or quote much later.
     return Unreadable(f"broken YAML: {cause}", line)

@@ -1,0 +1,71 @@
+"""`routekeeper check`: findings for the cluster or for files."""
+
+import enum
+from typing import Annotated
+
+import typer
+
+from routekeeper.cli import options
+
+
+class Format(enum.StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    SARIF = "sarif"
+
+
+class Threshold(enum.StrEnum):
+    """Most severe first."""
+
+    NEVER = "never"
+    ERROR = "error"
+    WARNING = "warning"
+    INFO = "info"
+
+
+def check(
+    files: options.Files = None,
+    complete: options.Complete = False,
+    namespace: options.Namespace = None,
+    all_namespaces: options.AllNamespaces = False,
+    controllers: options.Controllers = None,
+    output: Annotated[Format, typer.Option("--output", "-o", help="The output format.")] = Format.TEXT,
+    fail_on: Annotated[
+        Threshold, typer.Option("--fail-on", help="The mildest severity that gives exit code 1.")
+    ] = Threshold.ERROR,
+    ignore: Annotated[
+        list[str] | None,
+        typer.Option("--ignore", metavar="CODE", help="Codes to leave out. Repeatable, or with commas."),
+    ] = None,
+    read_secrets: options.ReadSecrets = False,
+    kubeconfig: options.Kubeconfig = None,
+    context: options.Context = None,
+    recursive: options.Recursive = False,
+) -> None:
+    """Find what is wrong with Ingresses and ExternalRoutes, in the cluster or in files. Changes nothing."""
+    from routekeeper.cli import check_report, check_sarif, check_text, sources, terminal
+    from routekeeper.rules import catalogue
+
+    codes = (code.strip() for value in ignore or () for code in value.split(","))
+    ignored = {catalogue.lookup(code).code for code in codes if code}
+    loaded = sources.load(
+        files,
+        kubeconfig=kubeconfig,
+        context=context,
+        namespace=namespace,
+        all_namespaces=all_namespaces,
+        controllers=controllers,
+        complete=complete,
+        read_secrets=read_secrets,
+    )
+    report = check_report.build(loaded, ignored)
+    if output is Format.TEXT:
+        terminal.write("\n".join(check_text.lines(report)))
+    else:
+        terminal.write_json(report.to_json() if output is Format.JSON else check_sarif.log(report))
+    loaded.print_problems()
+    if not loaded.is_whole:
+        raise typer.Exit(2)
+    levels: list[str] = list(Threshold)
+    if any(levels.index(each.finding.severity) <= levels.index(fail_on) for each in report.findings):
+        raise typer.Exit(1)

@@ -1,0 +1,59 @@
+"""What `check` found, and where in the files. Each output format is a view of this."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from routekeeper.cli.sources import Loaded
+from routekeeper.cluster import kinds
+from routekeeper.cluster.views import Json
+from routekeeper.rules import engine
+from routekeeper.rules.findings import Finding
+
+
+class Located(NamedTuple):
+    finding: Finding
+    file: str | None
+    line: int | None
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file or ""
+
+
+@dataclass(frozen=True)
+class Report:
+    loaded: Loaded
+    findings: list[Located]
+    """By object, and the most severe first."""
+    ingress_count: int
+    route_count: int
+
+    def to_json(self) -> Json:
+        return {
+            "findings": [
+                each.finding.to_json() | ({"file": each.file, "line": each.line} if each.file else {})
+                for each in self.findings
+            ],
+            "problems": [
+                {"file": each.file, "line": each.line, "message": each.cause, "skipped": each.skipped}
+                for each in self.loaded.problems
+            ],
+            "unreadable": self.loaded.unreadable,
+            "checked": {"ingresses": self.ingress_count, "externalRoutes": self.route_count},
+        }
+
+
+def build(loaded: Loaded, ignored: Collection[str]) -> Report:
+    snapshot, ingresses = loaded.snapshot, loaded.ingresses()
+    routes = snapshot.all(kinds.EXTERNAL_ROUTE, loaded.scope)
+    findings = [finding for ingress in ingresses for finding in engine.diagnose(snapshot, ingress)]
+    findings = [finding for finding in findings if finding.code not in ignored]
+    return Report(loaded, [_locate(loaded, finding) for finding in findings], len(ingresses), len(routes))
+
+
+def _locate(loaded: Loaded, finding: Finding) -> Located:
+    document = loaded.documents.get(finding.object)
+    if document is None:
+        return Located(finding, None, None)
+    return Located(finding, document.source.name, document.line(finding.path))

@@ -1,0 +1,21 @@
+"""Contour reads an ImplementationSpecific path as an expression if it looks like one."""
+
+from routekeeper.cluster.views import Ingress, IngressPath
+from routekeeper.dialects import matching
+from routekeeper.dialects.matching import Entry, Fit, Matcher
+
+
+class ContourMatcher(Matcher):
+    oldest_wins = False
+
+    def specific_fit(self, ingress: Ingress, rule: IngressPath) -> Fit:
+        if any(character in rule.path for character in "^+*[]%"):
+            return matching.regex(f"^(?:{rule.path})$", self.request.path, "it holds one of ^+*[]%")
+        return matching.text_prefix(rule.path, self.request.path)
+
+    def redirect(self, entry: Entry) -> str:
+        forced = entry.ingress.annotations.get("ingress.kubernetes.io/force-ssl-redirect") == "true"
+        return "301" if forced else ""
+
+
+MATCHER = ContourMatcher

@@ -1,0 +1,27 @@
+"""GKE passes an ImplementationSpecific path to the URL map as written: exact, unless it ends in /*."""
+
+from routekeeper.cluster.views import Ingress, IngressPath
+from routekeeper.dialects import matching
+from routekeeper.dialects.matching import Entry, Fit, Matcher
+
+
+class GkeMatcher(Matcher):
+    wildcard_spans_labels = True
+
+    def entry_level(self, entry: Entry) -> int | None:
+        level = super().entry_level(entry)
+        return matching.ANY_HOST if level is None and not entry.rule else level
+
+    def specific_fit(self, ingress: Ingress, rule: IngressPath) -> Fit:
+        if not rule.path or rule.path.endswith("/*"):
+            return matching.text_prefix(rule.path.removesuffix("*"), self.request.path)
+        if rule.path == self.request.path:
+            return Fit(True)
+        return Fit(False, "on GKE an ImplementationSpecific path is exact unless it ends in /*")
+
+    def set_aside(self, entry: Entry) -> str:
+        refuses_http = entry.ingress.annotations.get("kubernetes.io/ingress.allow-http") == "false"
+        return "ingress.allow-http is false" if refuses_http and self.request.scheme == "http" else ""
+
+
+MATCHER = GkeMatcher

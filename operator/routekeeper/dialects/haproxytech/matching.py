@@ -1,0 +1,24 @@
+"""This controller looks host and path up together, in sorted maps. Age plays no part."""
+
+from routekeeper.cluster.views import Ingress, IngressPath
+from routekeeper.dialects import matching
+from routekeeper.dialects.matching import Entry, Fit, Matcher
+
+
+class HaproxytechMatcher(Matcher):
+    picks_host_first = False
+    oldest_wins = False
+
+    def entry_level(self, entry: Entry) -> int | None:
+        return super().entry_level(entry) if entry.rule else matching.ANY_HOST
+
+    def specific_fit(self, ingress: Ingress, rule: IngressPath) -> Fit:
+        return matching.text_prefix(rule.path, self.request.path)
+
+    def redirect(self, entry: Entry) -> str:
+        stated = self.annotation(entry.ingress, "ssl-redirect").lower()
+        wanted = stated == "true" if stated else bool(entry.ingress.tls)
+        return self.annotation(entry.ingress, "ssl-redirect-code") or "302" if wanted else ""
+
+
+MATCHER = HaproxytechMatcher
