@@ -1,7 +1,7 @@
 """What exists, indexed. The CLI fills one and drops it; the operator keeps one current.
 
-Every query notes the index terms it read and every change returns the terms it touched. The operator joins the
-two, so whatever a pure function looked at is, without more ado, what its result depends on.
+Every query notes the index terms it read and every change returns the terms it touched. The operator joins
+the two, so whatever a pure function looked at is what its result depends on.
 """
 
 import enum

@@ -1,0 +1,82 @@
+"""The CustomResourceDefinitions, generated from the models. `make generate` writes them to crds/."""
+
+from routekeeper.api import route, schema, status
+from routekeeper.cluster import kinds
+from routekeeper.cluster.kinds import Kind
+from routekeeper.cluster.views import Json
+
+
+def manifests() -> list[Json]:
+    return [_external_route()]
+
+
+def _column(name: str, path: str, *, wide: bool = False) -> Json:
+    return {"name": name, "type": "string", "jsonPath": path} | ({"priority": 1} if wide else {})
+
+
+def _condition(type_: str, field: str = "status") -> str:
+    return f'.status.conditions[?(@.type=="{type_}")].{field}'
+
+
+def _definition(
+    kind: Kind, short_name: str, root: Json, columns: list[Json], *, status_subresource: bool
+) -> Json:
+    standard = {"apiVersion": {"type": "string"}, "kind": {"type": "string"}, "metadata": {"type": "object"}}
+    age = {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"}
+    version = {
+        "name": kind.version,
+        "served": True,
+        "storage": True,
+        "additionalPrinterColumns": [*columns, age],
+        "schema": {
+            "openAPIV3Schema": {"type": "object", **root, "properties": standard | root["properties"]}
+        },
+    }
+    if status_subresource:
+        version["subresources"] = {"status": {}}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": kind.resource},
+        "spec": {
+            "group": kind.group,
+            "scope": "Namespaced",
+            "names": {
+                "kind": kind.name,
+                "plural": kind.plural,
+                "singular": kind.name.lower(),
+                "shortNames": [short_name],
+                "categories": ["routekeeper"],
+            },
+            "versions": [version],
+        },
+    }
+
+
+def _external_route() -> Json:
+    root = {
+        "description": "Routes HTTP requests to upstreams outside the cluster and to Services in it."
+        " routekeeper generates the objects that the ingress controller needs.",
+        "required": ["spec"],
+        "properties": {
+            "spec": schema.structural(route.RouteSpec),
+            # Without this default, kstatus would call a route that nobody has looked at yet Current.
+            "status": schema.structural(status.RouteStatus) | {"default": {"observedGeneration": -1}},
+        },
+        schema.CEL_RULES: [
+            {
+                "rule": "size(self.metadata.name) <= 63",
+                "message": "the name must have at most 63 characters, because it becomes a label's value",
+            }
+        ],
+    }
+    columns = [
+        _column("Hosts", ".status.hosts"),
+        _column("Class", ".status.ingressClassName"),
+        _column("Ready", _condition("Ready")),
+        _column("Healthy", _condition("Healthy")),
+        _column("Reason", ".status.reason"),
+        _column("Controller", ".status.controller", wide=True),
+        _column("Message", _condition("Ready", "message"), wide=True),
+    ]
+    return _definition(kinds.EXTERNAL_ROUTE, "extroute", root, columns, status_subresource=True)

@@ -1,0 +1,106 @@
+"""Building blocks that state a constraint once, for both pydantic and the API server's CEL."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import pydantic
+from pydantic.alias_generators import to_camel
+from pydantic_core import PydanticCustomError, core_schema
+
+from routekeeper.cluster.views import Json
+
+CEL_RULES = "x-kubernetes-validations"
+
+
+@dataclass(frozen=True)
+class Check:
+    """A rule on a field (inside `Annotated`) or on a whole model (in its `checks`)."""
+
+    message: str
+    cel: str
+    holds: Callable[[Any], object]
+
+    def enforce(self, value: Any) -> Any:
+        if not self.holds(value):
+            raise PydanticCustomError("rule", "{message}", {"message": self.message})
+        return value
+
+    def to_json(self) -> Json:
+        return {"rule": self.cel, "message": self.message}
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: pydantic.GetCoreSchemaHandler) -> Any:
+        return core_schema.no_info_after_validator_function(self.enforce, handler(source))
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: pydantic.GetJsonSchemaHandler) -> Json:
+        result = handler(schema)
+        result.setdefault(CEL_RULES, []).append(self.to_json())
+        return result
+
+
+def matching(pattern: str, message: str) -> Check:
+    """The whole string must match. Keep the pattern to what RE2 and Python read alike."""
+    return Check(message, f"self.matches(r'^(?:{pattern})$')", re.compile(pattern).fullmatch)
+
+
+def _add_checks(schema: Json, model: type["Model"]) -> None:
+    if model.checks:
+        schema[CEL_RULES] = [check.to_json() for check in model.checks]
+
+
+class Model(pydantic.BaseModel):
+    """camelCase on the wire. A field's docstring is what `kubectl explain` shows."""
+
+    model_config = pydantic.ConfigDict(
+        alias_generator=to_camel,
+        extra="forbid",
+        frozen=True,
+        strict=True,
+        defer_build=True,
+        use_attribute_docstrings=True,
+        json_schema_extra=_add_checks,
+    )
+    checks: ClassVar[tuple[Check, ...]] = ()
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _drop_nulls(cls, data: Any) -> Any:
+        # The API server reads `key:` with no value as absent.
+        if isinstance(data, dict) and None in data.values():
+            return {key: value for key, value in data.items() if value is not None}
+        return data
+
+    @pydantic.model_validator(mode="after")
+    def _run_checks(self) -> Self:
+        for check in self.checks:
+            check.enforce(self)
+        return self
+
+
+def structural(model: type[Model]) -> Json:
+    """The model's schema in the subset of OpenAPI that a CRD accepts."""
+    schema = model.model_json_schema()
+    return _structural(schema, schema.get("$defs", {}))
+
+
+def _structural(node: Json, definitions: Json) -> Json:
+    node = dict(node)
+    if "anyOf" in node:
+        (only,) = (option for option in node.pop("anyOf") if option.get("type") != "null")
+        node = only | node
+    if "$ref" in node:
+        node = definitions[node.pop("$ref").rpartition("/")[2]] | node
+    if "const" in node:
+        node["enum"] = [node.pop("const")]
+    if node.get("additionalProperties") is True:
+        node["x-kubernetes-preserve-unknown-fields"] = True
+    for key in ("items", "additionalProperties"):
+        nested = node.pop(key, None)
+        if isinstance(nested, dict):
+            node[key] = _structural(nested, definitions)
+    if "properties" in node:
+        node["properties"] = {name: _structural(sub, definitions) for name, sub in node["properties"].items()}
+    if "description" in node:
+        node["description"] = " ".join(node["description"].split())
+    return {key: value for key, value in node.items() if key not in ("title", "$defs") and value is not None}

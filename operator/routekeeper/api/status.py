@@ -1,0 +1,79 @@
+"""The schema of the ExternalRoute's status. The operator writes it as plain data."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from routekeeper.api.schema import Model
+
+
+class Condition(Model):
+    """One aspect of the object's state."""
+
+    type: Annotated[str, Field(max_length=316)]
+    """The aspect."""
+    status: Literal["True", "False", "Unknown"]
+    """True, False or Unknown."""
+    reason: Annotated[str, Field(min_length=1, max_length=1024)]
+    """The cause, as one word for programs."""
+    message: Annotated[str, Field(max_length=32768)]
+    """What is wrong and what to do, for people."""
+    last_transition_time: Annotated[str, Field(json_schema_extra={"format": "date-time"})]
+    """When the status last changed."""
+    observed_generation: int | None = None
+    """The generation that was judged."""
+
+
+Conditions = Annotated[
+    list[Condition],
+    Field(json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]}),
+]
+
+
+class RuleStatus(Model):
+    """The state of the rule at the same index in the spec."""
+
+    path: str
+    """The rule's path."""
+    backend: str
+    """The upstream's URL, or the Service and port."""
+    ready: bool
+    """Whether the rule is accepted, resolved and programmed."""
+    reason: str
+    """Ready, or why it is not."""
+    message: str | None = None
+    """What is wrong and what to do."""
+
+
+class Child(Model):
+    """A generated object, in the route's namespace."""
+
+    kind: str
+    """Its kind."""
+    name: str
+    """Its name."""
+
+
+class RouteStatus(Model):
+    """What routekeeper made of the route."""
+
+    observed_generation: int | None = None
+    """The generation that this status describes."""
+    conditions: Conditions | None = None
+    """Ready sums up Accepted, ResolvedRefs and Programmed. Healthy sums up Reachable and Serving."""
+    reason: str | None = None
+    """Why Ready is False, or else why Healthy is False, or else Ready."""
+    ingress_class_name: str | None = None
+    """The class in use."""
+    class_from_default: bool | None = None
+    """The class was the cluster's default. The route stays with it when the default changes."""
+    controller: str | None = None
+    """The dialect that the children are written in."""
+    hosts: str | None = None
+    """The route's hosts, as kubectl get shows them."""
+    addresses: list[str] | None = None
+    """Where the controller says that it serves the route."""
+    rules: list[RuleStatus] | None = None
+    """Each rule's state, in the spec's order."""
+    children: list[Child] | None = None
+    """The generated objects."""

@@ -1,0 +1,161 @@
+"""A route with every default filled in, in no controller's terms. Writers turn it into objects."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from routekeeper.cluster.views import Port
+
+
+@dataclass(frozen=True, slots=True)
+class UpstreamTLS:
+    server_name: str | None
+    """SNI, and the name to check. None for an IP address, which the certificate must then list."""
+    verify: bool
+    ca_bundle: str | None
+    """None means the public roots."""
+
+
+@dataclass(frozen=True, slots=True)
+class Upstream:
+    url: str
+    host: str
+    """A lower-case name without a final dot, or an IP address in its canonical spelling."""
+    ip_version: int | None
+    """4 or 6, or None for a name."""
+    absolute: bool
+    """The name was written with a final dot, so resolvers must not try their search domains."""
+    port: int
+    base_path: str
+    """Empty, or such as `/v2`: never with a final slash."""
+    protocol: Literal["HTTP1", "HTTP2", "GRPC"]
+    host_header: str | None
+    """None means the client's."""
+    tls: UpstreamTLS | None
+    """None means plain HTTP."""
+
+
+class ServiceRef(NamedTuple):
+    name: str
+    port: Port
+
+
+class HealthCheck(NamedTuple):
+    enabled: bool = True
+    path: str | None = None
+    interval: float = 30.0
+    expect_status: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    index: int
+    name: str
+    """Valid for a Service, and the start of the name of each of the rule's children."""
+    hosts: tuple[str, ...]
+    path: str
+    """A Prefix path other than `/` has no final slash."""
+    exact: bool
+    backend: Upstream | ServiceRef
+    strip_prefix: bool = False
+    timeout: float | None = None
+    health: HealthCheck = HealthCheck()  # noqa: RUF009 (immutable)
+
+    @property
+    def upstream(self) -> Upstream | None:
+        return self.backend if isinstance(self.backend, Upstream) else None
+
+    @property
+    def service(self) -> ServiceRef:
+        """What the Ingress points at: the user's Service, or the one generated for the upstream."""
+        return (
+            ServiceRef(self.name, self.backend.port) if isinstance(self.backend, Upstream) else self.backend
+        )
+
+    @property
+    def path_type(self) -> str:
+        return "Exact" if self.exact else "Prefix"
+
+    @property
+    def prefix(self) -> str:
+        """The path without a final slash, so empty for `/`."""
+        return self.path.rstrip("/")
+
+    @property
+    def new_prefix(self) -> str:
+        """What stands in place of `prefix` in the path that the backend sees."""
+        base_path = self.upstream.base_path if self.upstream else ""
+        return base_path if self.strip_prefix else base_path + self.prefix
+
+    @property
+    def rewrites(self) -> bool:
+        return self.new_prefix != self.prefix
+
+    def upstream_path(self, request_path: str) -> str:
+        return self.new_prefix + request_path.removeprefix(self.prefix) or "/"
+
+    def matches(self, request_path: str) -> bool:
+        return request_path == self.path if self.exact else path_covers(self.path, request_path)
+
+    def covers(self, other: "Rule", host: str) -> bool:
+        """Whether this rule would get `other`'s requests for this host, were `other` not there."""
+        if not self.matches(other.path) or (self.exact and not other.exact):
+            return False
+        if (self.path, self.exact) != (other.path, other.exact) and host in self.hosts:
+            return True
+        return not host.startswith("*") and wildcard_of(host) in self.hosts
+
+
+class ClientTLS(NamedTuple):
+    secret_name: str | None
+    passthrough: bool
+    redirect: bool | None
+    """None only with passthrough, where it leaves plain HTTP to the controller."""
+
+
+class ParentRef(NamedTuple):
+    namespace: str
+    name: str
+    section_name: str | None
+    port: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    namespace: str
+    name: str
+    uid: str
+    class_name: str | None
+    """As the spec gives it."""
+    parent_refs: tuple[ParentRef, ...]
+    tls: ClientTLS | None
+    annotations: Mapping[str, str]
+    rules: tuple[Rule, ...]
+
+    @property
+    def passthrough(self) -> bool:
+        return bool(self.tls and self.tls.passthrough)
+
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        return tuple(sorted({host for rule in self.rules for host in rule.hosts}))
+
+
+class Resolution(NamedTuple):
+    """What is known of an upstream's name."""
+
+    addresses: tuple[str, ...] = ()
+    """From the last look-up that worked. Empty if none has."""
+    settled: tuple[str, ...] = ()
+    """The same, but slow to follow a name that keeps changing: for writes that make a proxy reload."""
+    aliases: tuple[str, ...] = ()
+    error: str | None = None
+
+
+def path_covers(prefix: str, path: str) -> bool:
+    """Prefix matching as the Ingress specification has it: by whole segments."""
+    return f"{path}/".startswith(prefix.rstrip("/") + "/")
+
+
+def wildcard_of(host: str) -> str:
+    return "*." + host.partition(".")[2]
