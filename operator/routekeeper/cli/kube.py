@@ -63,6 +63,14 @@ class Cluster:
             if not query["continue"]:
                 return
 
+    def may_list(self, kind: Kind) -> bool:
+        """In every namespace."""
+        try:
+            self._request("GET", _path(kind, None), params={"limit": 1})
+        except ApiError as error:
+            return error.status != 403
+        return True
+
     def get(self, kind: Kind, namespace: str | None, name: str) -> Json | None:
         try:
             return self._request("GET", _path(kind, namespace, name))

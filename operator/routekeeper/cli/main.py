@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from routekeeper.cli import check, rules, terminal
+from routekeeper.cli import check, explain, rules, terminal
 from routekeeper.errors import RoutekeeperError
 
 COULD_NOT_RUN = 2
@@ -36,6 +36,7 @@ def _common(
 
 
 app.command()(check.check)
+app.command()(explain.explain)
 app.command()(rules.rules)
 
 

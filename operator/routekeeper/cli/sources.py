@@ -72,12 +72,12 @@ def load(
     kubeconfig: str | None = None,
     context: str | None = None,
     namespace: str | None = None,
-    all_namespaces: bool = False,
+    all_namespaces: bool | None = False,
     controllers: list[str] | None = None,
     complete: bool = False,
     read_secrets: bool = False,
 ) -> Loaded:
-    """Takes the values of the shared options as they are."""
+    """Takes the values of the shared options as they are. `all_namespaces=None` means: if allowed."""
     stated = options.controllers(controllers)
     # What is read lives until the command ends, so collecting while it grows only costs time.
     gc.disable()
@@ -89,6 +89,8 @@ def load(
         cluster = Cluster(kubeconfig, context)
         home = namespace or cluster.namespace
         snapshot = Snapshot(live=True, coverage=Coverage.UNREADABLE, controllers=stated)
+        if all_namespaces is None:
+            all_namespaces = cluster.may_list(kinds.INGRESS)
         loaded = Loaded(snapshot, home, None if all_namespaces else home, cluster)
         for kind in dict.fromkeys((kinds.INGRESS, *registry.KINDS.values())):
             if kind is not kinds.SECRET or read_secrets:

@@ -1,0 +1,91 @@
+"""`routekeeper explain`: the path of one request."""
+
+import contextlib
+import signal
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from routekeeper.cli import options, terminal
+from routekeeper.errors import RoutekeeperError
+
+MATCHING_SECONDS = 15
+
+
+def explain(
+    url: Annotated[str, typer.Argument(metavar="URL", help="Without a scheme, http:// is assumed.")],
+    files: options.Files = None,
+    complete: options.Complete = False,
+    namespace: Annotated[
+        str | None,
+        typer.Option(
+            "--namespace",
+            "-n",
+            metavar="NAME",
+            help="Search only this namespace. With -f: the namespace of objects that name none.",
+        ),
+    ] = None,
+    all_namespaces: options.AllNamespaces = False,
+    class_name: Annotated[
+        str | None, typer.Option("--class", metavar="NAME", help="Search only this class's Ingresses.")
+    ] = None,
+    controllers: options.Controllers = None,
+    probe: Annotated[
+        bool,
+        typer.Option("--probe", help="Also send the request: to the backend, and through the controller."),
+    ] = False,
+    output: options.Output = options.Format.TEXT,
+    read_secrets: options.ReadSecrets = False,
+    kubeconfig: options.Kubeconfig = None,
+    context: options.Context = None,
+    recursive: options.Recursive = False,
+) -> None:
+    """Show which class, controller, rule, Service and endpoints a URL leads to, and where it fails."""
+    from routekeeper.cli import explain_text, sources
+    from routekeeper.explain import tracing, urls
+    from routekeeper.explain.model import State
+
+    request = urls.parse(url)
+    if probe and files:
+        raise RoutekeeperError("--probe needs a cluster to send requests to: leave out -f")
+    loaded = sources.load(
+        files,
+        kubeconfig=kubeconfig,
+        context=context,
+        namespace=namespace,
+        all_namespaces=all_namespaces or (False if namespace else None),
+        controllers=controllers,
+        complete=complete,
+        read_secrets=read_secrets,
+    )
+    with _cpu_limit():
+        explanation = tracing.explain(loaded.snapshot, request, loaded.scope, class_name)
+    url = urls.with_scheme(url)
+    if output is options.Format.JSON:
+        terminal.write_json({"url": url, **explanation.to_json()})
+    else:
+        terminal.write("\n".join(explain_text.lines(url, explanation, loaded)))
+    loaded.print_problems()
+    raise typer.Exit(2 if not loaded.is_whole else int(explanation.state is State.FAILED))
+
+
+@contextlib.contextmanager
+def _cpu_limit() -> Iterator[None]:
+    """A path can be a regular expression that RE2 runs at once, and Python never finishes."""
+
+    def give_up(*_: object) -> None:
+        raise RoutekeeperError(
+            f"matching took more than {MATCHING_SECONDS} s: some path is a very slow regular expression"
+        )
+
+    if not hasattr(signal, "setitimer"):  # Windows
+        yield
+        return
+    earlier = signal.signal(signal.SIGVTALRM, give_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, MATCHING_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, earlier)

@@ -1,0 +1,82 @@
+"""From a Service onwards: its port, and then its endpoints or the server outside."""
+
+from collections.abc import Callable
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Coverage, Snapshot
+from routekeeper.cluster.views import Key
+from routekeeper.dialects.reading import Upstream
+from routekeeper.explain.model import Hop, State, Target
+
+_SHOWN = 5
+
+
+def service_hop(snapshot: Snapshot, target: Target) -> Hop:
+    key = Key(kinds.SERVICE.name, target.namespace, target.service)
+    hop = Hop("service", f"Service {target.namespace}/{target.service}, port {target.port}", object=key)
+    if service := snapshot.service(target.namespace, target.service):
+        hop.title += f" ({service.type})"
+    elif snapshot.proves_absence(kinds.SERVICE, target.namespace):
+        hop.state = State.FAILED
+        hop.title += " does not exist"
+    else:
+        hop.state = State.UNKNOWN
+        hop.notes.append(unseen(snapshot, kinds.SERVICE, target.namespace))
+    return hop
+
+
+def unseen(snapshot: Snapshot, kind: kinds.Kind, namespace: str | None) -> str:
+    if snapshot.coverage(kind, namespace) is Coverage.UNREADABLE:
+        return f"Not checked: {kind.resource} cannot be listed."
+    return f"Not checked: no such {kind.name} is in these files."
+
+
+def upstream_hop(name: str, upstream: Upstream) -> Hop:
+    port = f":{upstream.port}" if upstream.port else ""
+    return Hop("upstream", f"Upstream {name}{port}", notes=[how_it_is_dialled(upstream)])
+
+
+def how_it_is_dialled(upstream: Upstream) -> str:
+    if upstream.passthrough:
+        return "The client's own TLS connection is passed through."
+    host = f"Host {upstream.host}" if upstream.host else "the client's Host"
+    protocol = "" if upstream.protocol == "HTTP1" else f" ({upstream.protocol})"
+    if not upstream.tls:
+        return f"Plain HTTP{protocol}, with {host}."
+    sni = f"SNI {upstream.sni}" if upstream.sni else "no SNI"
+    checked = "verified" if upstream.verifies else "not verified"
+    return f"TLS{protocol}, with {host} and {sni}; the certificate is {checked}."
+
+
+def endpoints_hop(
+    snapshot: Snapshot,
+    service: views.Service,
+    entry: views.ServicePort,
+    takes_traffic: Callable[[views.Endpoint], bool],
+    port_fits: Callable[[views.ServicePort, views.EndpointPort], bool],
+) -> Hop:
+    sets = snapshot.endpoints_of(service.namespace, service.name)
+    sets = [each for each in sets if each.kind == kinds.ENDPOINT_SLICE.name] or sets
+    ready = {
+        (f"[{address}]" if ":" in address else address) + f":{port.port}": takes_traffic(endpoint)
+        for group in (group for each in sets for group in each.groups)
+        for port in group.ports
+        if port_fits(entry, port)
+        for endpoint in group.endpoints
+        for address in endpoint.addresses[:1]
+    }
+    if live := sorted(address for address, is_ready in ready.items() if is_ready):
+        return Hop("endpoints", f"Endpoints {_some(live)} ({len(live)} of {len(ready)} ready)")
+    if snapshot.live:
+        if sets or snapshot.proves_absence(kinds.ENDPOINT_SLICE, service.namespace):
+            return Hop("endpoints", "No ready endpoint", State.FAILED)
+        return Hop("endpoints", "Endpoints", State.UNKNOWN, [unseen(snapshot, kinds.ENDPOINT_SLICE, None)])
+    if workloads := snapshot.workloads_selected_by(service.namespace, service.selector):
+        names = _some([f"{each.kind} {each.name}" for each in workloads])
+        return Hop("endpoints", f"Pods of {names}, port {entry.target}", object=workloads[0].key)
+    return Hop("endpoints", "Endpoints", State.UNKNOWN, ["Nothing in these files backs the Service."])
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else ""
+    return ", ".join(names[:_SHOWN]) + more

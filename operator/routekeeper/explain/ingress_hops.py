@@ -1,0 +1,121 @@
+"""The hops of a request that an Ingress rule takes, each with the findings that belong to it."""
+
+from routekeeper.cluster import kinds
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Key
+from routekeeper.dialects import detect
+from routekeeper.dialects.matching import Entry, Standing
+from routekeeper.explain import backend_hops
+from routekeeper.explain.choosing import Contest
+from routekeeper.explain.faults import Faults
+from routekeeper.explain.misses import rule_text
+from routekeeper.explain.model import Hop, State, Target
+from routekeeper.rules.findings import Finding, Severity
+
+# Where a finding is shown: the first of these hops that the request has. Other codes belong to the rule.
+_HOPS_BY_CODE_START = (
+    (("Class",), ("class",)),
+    (("Service", "ExternalName"), ("service",)),
+    (("NoReadyEndpoints", "Selector", "TargetPort"), ("endpoints", "service")),
+    (("Upstream", "BackendProtocol"), ("upstream", "endpoints", "service")),
+)
+
+
+def target_of(snapshot: Snapshot, entry: Entry) -> Target | None:
+    backend = entry.backend
+    if not backend.service or not detect.serving(snapshot, entry.ingress).reader.is_service(backend):
+        return None
+    return Target(entry.ingress.namespace, backend.service, backend.port)
+
+
+def hops(snapshot: Snapshot, contest: Contest, shown: Standing, faults: Faults) -> list[Hop]:
+    entry, ingress = shown.entry, shown.entry.ingress
+    serving = detect.serving(snapshot, ingress)
+    found = [_class_hop(serving), _controller_hop(serving)]
+    if contest.served and contest.dropped:
+        found.append(_dropped_hop(contest.dropped.entry, faults))
+    if owner := ingress.route_owner:
+        key = Key(owner.kind, ingress.namespace, owner.name)
+        found.append(Hop("route", f"{key.kind} {key.namespace}/{key.name}", object=key))
+    rule = _rule_hop(contest, shown)
+    found.append(rule)
+    is_plain = contest.matcher.request.scheme == "http"
+    if is_plain and (status := contest.matcher.redirect(entry)):
+        found.append(Hop("redirect", f"Redirect ({status}) to HTTPS; the client asks again"))
+        is_plain = False
+    found += _backend_hops(snapshot, serving, entry)
+    for finding in faults.of_entry(entry):
+        if finding.severity is not Severity.INFO and not (is_plain and finding.path[:2] == ("spec", "tls")):
+            (_hop_for(finding, found) or rule).add(finding)
+    return found
+
+
+def _hop_for(finding: Finding, found: list[Hop]) -> Hop | None:
+    wanted = next((names for starts, names in _HOPS_BY_CODE_START if finding.code.startswith(starts)), ())
+    return next((hop for name in wanted for hop in found if hop.kind == name), None)
+
+
+def _class_hop(serving: detect.Serving) -> Hop:
+    if not serving.class_name:
+        return Hop("class", "No class")
+    return Hop(
+        "class", f"Class {serving.class_name}", object=Key(kinds.INGRESS_CLASS.name, "", serving.class_name)
+    )
+
+
+def _controller_hop(serving: detect.Serving) -> Hop:
+    if not (controller := serving.controller):
+        note = "Matching follows the Ingress specification. --controller says which one it is."
+        return Hop("controller", "Controller not recognised", State.UNKNOWN, [note])
+    version = f" {'.'.join(map(str, controller.version))}" if controller.version else ""
+    return Hop("controller", f"Controller {controller.dialect.title}{version}")
+
+
+def _titled(entry: Entry) -> Hop:
+    title = f"Ingress {entry.ingress.namespace}/{entry.ingress.name}: {rule_text(entry)}"
+    return Hop("rule", title, object=entry.ingress.key, path=entry.field)
+
+
+def _dropped_hop(entry: Entry, faults: Faults) -> Hop:
+    hop = _titled(entry)
+    hop.notes.append("It fits best, but the controller leaves it out: the request falls through.")
+    if fault := faults.dropping(entry):
+        hop.add(fault)
+    return hop
+
+
+def _rule_hop(contest: Contest, shown: Standing) -> Hop:
+    hop = _titled(shown.entry)
+    if why := shown.fit.why:
+        hop.notes.append(f"It matches because {why}.")
+    if not contest.served:
+        hop.notes.append("The controller leaves this rule out, so the request gets its default answer.")
+    for tie in contest.ties:
+        hop.state = State.UNKNOWN
+        hop.notes.append(f"{_titled(tie.entry).title} ranks the same, and may take the request instead.")
+    return hop
+
+
+def _backend_hops(snapshot: Snapshot, serving: detect.Serving, entry: Entry) -> list[Hop]:
+    target, backend, reader = target_of(snapshot, entry), entry.backend, serving.reader
+    if target is None:
+        name = backend.resource or backend.service or "nothing"
+        return [
+            Hop("service", f"Backend {name}", State.UNKNOWN, ["It is no Service, so it is not followed."])
+        ]
+    found = [backend_hops.service_hop(snapshot, target)]
+    service = snapshot.service(target.namespace, target.service)
+    if service is None or target.port is None:
+        return found
+    link = reader.link(entry.ingress, service, target.port, (*entry.field, "backend"))
+    upstream = reader.upstream(link)
+    if link.external:
+        found.append(backend_hops.upstream_hop(link.external_name, upstream))
+    elif link.entry and reader.needs_endpoints(entry.ingress):
+        hop = backend_hops.endpoints_hop(
+            snapshot, service, link.entry, reader.takes_traffic, reader.endpoint_port_fits
+        )
+        if upstream.tls or upstream.host or upstream.passthrough:
+            hop.notes.append(backend_hops.how_it_is_dialled(upstream))
+        found.append(hop)
+    return found

@@ -1,0 +1,87 @@
+"""What `explain` says, as plain data."""
+
+import enum
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from routekeeper.cluster.views import FieldPath, Json, Key, Port
+from routekeeper.dialects.matching import Entry
+from routekeeper.rules.findings import Finding, Severity
+
+
+class State(enum.StrEnum):
+    OK = "ok"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+    """What was read cannot tell."""
+
+
+@dataclass(slots=True)
+class Hop:
+    kind: str
+    """class, controller, route, rule, redirect, service, endpoints, upstream or probe."""
+    title: str
+    state: State = State.OK
+    notes: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    object: Key | None = None
+    path: FieldPath = ()
+
+    def add(self, finding: Finding) -> None:
+        self.findings.append(finding)
+        if finding.severity is Severity.ERROR:
+            self.state = State.FAILED
+
+    def to_json(self) -> Json:
+        return {
+            "kind": self.kind,
+            "title": self.title,
+            "state": self.state.value,
+            "object": str(self.object) if self.object else None,
+            "notes": self.notes,
+            "findings": [finding.to_json() for finding in self.findings],
+        }
+
+
+class Miss(NamedTuple):
+    """A rule that a reader might expect to take the request."""
+
+    object: Key
+    path: FieldPath
+    rule: str
+    why: str
+
+
+class Target(NamedTuple):
+    namespace: str
+    service: str
+    port: Port | None
+    """As the rule writes it."""
+
+
+@dataclass(slots=True)
+class Explanation:
+    hops: list[Hop]
+    misses: list[Miss] = field(default_factory=list)
+    backend: Target | None = None
+    """None where no rule sends the request to a Service."""
+    rivals: list[Target] = field(default_factory=list)
+    """Backends of rules that tie with the one shown, and may take the request instead."""
+    entry: Entry | None = None
+    """The Ingress rule that the hops follow."""
+
+    @property
+    def state(self) -> State:
+        states = {hop.state for hop in self.hops}
+        return next(state for state in (State.FAILED, State.UNKNOWN, State.OK) if state in states)
+
+    def to_json(self) -> Json:
+        return {
+            "state": self.state.value,
+            "backend": self.backend._asdict() if self.backend else None,
+            "rivals": [rival._asdict() for rival in self.rivals],
+            "hops": [hop.to_json() for hop in self.hops],
+            "nearMisses": [
+                {"object": str(miss.object), "rule": miss.rule, "why": miss.why} for miss in self.misses
+            ],
+        }

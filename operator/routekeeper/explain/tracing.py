@@ -1,0 +1,50 @@
+"""Puts an Explanation together."""
+
+from routekeeper.cluster import kinds
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.dialects import detect
+from routekeeper.dialects.matching import Request
+from routekeeper.explain import choosing, ingress_hops, misses
+from routekeeper.explain.faults import Faults
+from routekeeper.explain.model import Explanation, Hop, State
+
+
+def explain(
+    snapshot: Snapshot, request: Request, namespace: str | None = None, class_name: str | None = None
+) -> Explanation:
+    """`namespace` and `class_name` narrow down which rules compete."""
+    ingresses = [
+        ingress
+        for ingress in snapshot.ingresses(namespace)
+        if class_name is None or detect.serving(snapshot, ingress).class_name == class_name
+    ]
+    faults = Faults(snapshot)
+    contests = choosing.contests(snapshot, ingresses, request, faults)
+    near = misses.near_misses(contests, faults)
+    if not contests or not (shown := contests[0].shown):
+        return Explanation([_no_rule(snapshot, request, namespace)], near)
+    contest = contests[0]
+    return Explanation(
+        _until_failure(ingress_hops.hops(snapshot, contest, shown, faults)),
+        near,
+        backend=ingress_hops.target_of(snapshot, shown.entry) if contest.served else None,
+        rivals=[target for tie in contest.ties if (target := ingress_hops.target_of(snapshot, tie.entry))],
+        entry=shown.entry,
+    )
+
+
+def _until_failure(hops: list[Hop]) -> list[Hop]:
+    """Nothing lies behind a Service that fails."""
+    last = next((index for index, hop in enumerate(hops) if hop.kind == "service"), len(hops))
+    return hops[: last + 1] if last < len(hops) and hops[last].state is State.FAILED else hops
+
+
+def _no_rule(snapshot: Snapshot, request: Request, namespace: str | None) -> Hop:
+    hop = Hop("rule", f"No rule matches {request.host} {request.path}", State.FAILED)
+    if namespace:
+        hop.notes.append(f"Only namespace {namespace} was searched.")
+    elif not snapshot.proves_absence(kinds.INGRESS):
+        hop.notes.append("Only these files were searched.")
+    else:
+        hop.notes.append("Clients get the controller's default answer, usually 404.")
+    return hop

@@ -1,0 +1,39 @@
+"""From a URL as people type it to the request that a proxy routes on."""
+
+import posixpath
+import re
+from urllib.parse import unquote, urlsplit
+
+from routekeeper.dialects.matching import Request
+from routekeeper.errors import RoutekeeperError
+
+MAX_LENGTH = 8192
+# Decoding these would change what the path means.
+_RESERVED = re.compile("(%(?:2[13-9ABCF]|3[ABDF]|40|5[BD]))", re.IGNORECASE)
+
+
+def with_scheme(url: str) -> str:
+    url = url.strip()
+    return url if re.match(r"[A-Za-z][-+.\w]*://", url) else f"http://{url}"
+
+
+def parse(url: str) -> Request:
+    if len(url) > MAX_LENGTH:
+        raise RoutekeeperError(f"the URL is longer than {MAX_LENGTH} characters, which is the limit")
+    try:
+        parts = urlsplit(with_scheme(url))
+        host, _ = (parts.hostname or "").encode("idna").decode().removesuffix("."), parts.port
+    except ValueError as error:
+        raise RoutekeeperError(f"{url!r} is not a URL: {error}") from None
+    if parts.scheme not in ("http", "https"):
+        raise RoutekeeperError(f"{url!r}: the scheme must be http or https")
+    if not re.fullmatch(r"[-\w.:]+", host):
+        raise RoutekeeperError(f"{url!r} has no valid host; write it like https://shop.example.com/cart")
+    return Request(parts.scheme, host, _routing_path(parts.path))
+
+
+def _routing_path(path: str) -> str:
+    pieces = _RESERVED.split(path)
+    path = "".join(piece.upper() if index % 2 else unquote(piece) for index, piece in enumerate(pieces))
+    clean = posixpath.normpath("/" + path.lstrip("/"))
+    return f"{clean}/" if path.endswith("/") and clean != "/" else clean
