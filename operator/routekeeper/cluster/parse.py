@@ -234,6 +234,7 @@ def _workload(body: Json, meta: Json) -> views.Workload:
         pod_labels=loose.string_map(loose.dig(template, "metadata").get("labels")),
         containers=_containers(loose.dig(template, "spec")),
         replicas=loose.number(spec.get("replicas")),
+        selector=loose.string_map(loose.dig(spec, "selector").get("matchLabels")),
         ready=ready if status else None,
     )
 

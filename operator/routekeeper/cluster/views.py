@@ -243,6 +243,8 @@ class Workload(View):
     """Whether at least one Pod is ready. None without a status, as in files."""
     addresses: tuple[str, ...] = ()
     """A running Pod's own addresses; none on the host's network."""
+    selector: Mapping[str, str] | None = None
+    """The `matchLabels` by which it finds its Pods. Unlike the template's labels, they never change."""
 
     def terms(self) -> Iterator[Term]:
         for label, value in self.pod_labels.items():

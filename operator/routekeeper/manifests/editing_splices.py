@@ -12,7 +12,7 @@ _LINE_END = re.compile(r"\r\n|\n|\r|\Z")
 _COMMENT = re.compile(r"#[^\r\n]*")
 _PROPERTIES = re.compile(r"(?:[&!]\S*\s+)*")
 _PLAIN = re.compile(r"[A-Za-z0-9_/][A-Za-z0-9_./@=+-]*")
-_CONTAINER = dict | list
+_CONTAINER = (dict, list)
 
 
 class Splice(NamedTuple):

@@ -1,11 +1,11 @@
 """Applies Edits to plain objects."""
 
 import copy
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from typing import Any
 
-from routekeeper.cluster import views
 from routekeeper.cluster.views import FieldPath, Json, Key, json_pointer
+from routekeeper.dialects.faults import Setting
 from routekeeper.errors import RoutekeeperError
 from routekeeper.rules.findings import Edit
 
@@ -53,13 +53,11 @@ def by_target(edits: Iterable[Edit]) -> dict[Key, list[Edit]]:
     return grouped
 
 
-def annotate(view: views.View, changes: Mapping[str, str | None]) -> Iterator[Edit]:
-    """None removes a key. What is already so needs no Edit."""
-    for key, value in changes.items():
-        if value is None and key in view.annotations:
-            yield Edit(view.key, "remove", (*ANNOTATIONS, key))
-        elif value is not None and view.annotations.get(key) != value:
-            yield Edit(view.key, "add", (*ANNOTATIONS, key), value)
+def from_settings(settings: Iterable[Setting]) -> list[Edit]:
+    return [
+        Edit(each.target, "remove" if each.value is None else "add", (*ANNOTATIONS, each.key), each.value)
+        for each in settings
+    ]
 
 
 def merge_patch(old: Json, new: Json) -> Json:

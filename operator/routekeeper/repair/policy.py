@@ -1,0 +1,91 @@
+"""Whether a fix may be applied, and by whom."""
+
+import enum
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Coverage, Snapshot
+from routekeeper.cluster.views import Key, Port
+from routekeeper.repair import edits, managers, memory, records
+from routekeeper.repair.records import Record, State
+from routekeeper.rules.findings import Finding, Fix
+
+REPAIR_ANNOTATION = f"{kinds.GROUP}/repair"
+_ABOUT_THE_SERVICE = ("ServiceNotFound", "NoReadyEndpoints", "SelectorMatchesNothing")
+_REPAIRED_KINDS = (kinds.INGRESS.name, kinds.SERVICE.name)
+
+
+class Mode(enum.StrEnum):
+    """The operator's `--repair`."""
+
+    OPT_IN = "opt-in"
+    SAFE = "safe"
+    OFF = "off"
+
+
+def allows(snapshot: Snapshot, ingress: views.Ingress, mode: Mode, fix: Fix) -> bool:
+    """Any value but `safe` and `all` means off, so that a slip of the pen never causes a write."""
+    if mode is Mode.OFF or ingress.deleting:
+        return False
+    level = ingress.annotations.get(REPAIR_ANNOTATION)
+    if level is None:
+        namespace = snapshot.get(Key(kinds.NAMESPACE.name, "", ingress.namespace))
+        # A Namespace that cannot be read may have opted out.
+        if (namespace and namespace.deleting) or (
+            not namespace and snapshot.coverage(kinds.NAMESPACE) is Coverage.FULL
+        ):
+            return False
+        level = namespace.annotations.get(REPAIR_ANNOTATION) if namespace else None
+    if level is None and mode is Mode.SAFE:
+        level = "safe"
+    # Whoever may annotate an Ingress must not reach further through the operator's rights.
+    in_reach = all(
+        e.target.kind in _REPAIRED_KINDS and e.target.namespace == ingress.namespace for e in fix.edits
+    )
+    return in_reach and (level == "all" or (level == "safe" and fix.safe))
+
+
+def managed(snapshot: Snapshot, ingress: views.Ingress, fix: Fix) -> str:
+    """Why the change has to be made elsewhere, if it has to."""
+    for key in dict.fromkeys((ingress.key, *edits.by_target(fix.edits))):
+        view = snapshot.get(key)
+        if view and (manager := managers.manager_of(view)):
+            return manager.advice(key)
+    return ""
+
+
+def subject(finding: Finding) -> str:
+    """What a finding is about, in words that stay the same when rules are added or reordered."""
+    service, port = finding.facts.get("service"), finding.facts.get("port")
+    if service and (finding.code in _ABOUT_THE_SERVICE or port is None):
+        return f"Service {service}"
+    if service and port:
+        return port_subject(service, port)
+    return str(finding.path[2]) if finding.path[:2] == edits.ANNOTATIONS and finding.path[2:] else ""
+
+
+def port_subject(service: str, port: Port) -> str:
+    return f"Service {service} port {port}"
+
+
+def fault(finding: Finding) -> str:
+    """Identifies a repair: one that was taken back is never made again."""
+    about = subject(finding)
+    return about if finding.code in _ABOUT_THE_SERVICE else f"{finding.code} {about}".strip()
+
+
+def stopped(history: list[Record], finding: Finding) -> Record | None:
+    own = [record for record in history if record.fault == fault(finding)]
+    return next((record for record in own if record.state in (State.REVERTED, State.UNDONE)), None)
+
+
+def remark(snapshot: Snapshot, ingress: views.Ingress, finding: Finding) -> str:
+    """What a reader must know about a fix in a cluster. Files are the source, and can simply be changed."""
+    if not snapshot.live or finding.fix is None:
+        return ""
+    if advice := managed(snapshot, ingress, finding.fix):
+        return f"{advice}."
+    if record := stopped(records.read(memory.report_status(snapshot, ingress).get("repairs")), finding):
+        return record.message
+    if release := managers.helm_release(ingress):
+        return f"Change the chart or values of Helm release {release} too, or an upgrade brings this back."
+    return ""

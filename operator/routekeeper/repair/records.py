@@ -1,0 +1,204 @@
+"""The record of a repair, with all that is needed to finish it, to notice a revert, and to undo it."""
+
+import enum
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from routekeeper.cluster import loose
+from routekeeper.cluster.views import FieldPath, Json, Key
+from routekeeper.repair import edits
+from routekeeper.rules.findings import Edit
+
+KEPT = 10
+"""Finished records. Those that stop a repair from coming back are kept besides."""
+LIMIT = 100
+_RULES: FieldPath = ("spec", "rules")
+_PATH_DEPTH = len((*_RULES, 0, "http", "paths", 0))
+
+
+class State(enum.StrEnum):
+    PENDING = "Pending"
+    """Recorded, and perhaps written."""
+    APPLIED = "Applied"
+    SUPERSEDED = "Superseded"
+    REVERTED = "Reverted"
+    UNDONE = "Undone"
+
+
+_MESSAGES = {
+    State.REVERTED: "A repair of this was reverted and is not made again: the source manifest needs the change.",
+    State.UNDONE: "A repair of this was undone and is not made again.",
+}
+
+
+@dataclass(frozen=True)
+class Change:
+    """One field of one object. None is an absent value, and an empty path the whole object."""
+
+    target: Key
+    path: FieldPath
+    before: Any
+    after: Any
+    route: tuple[str, ...] = ()
+    """For a field of an Ingress's path: its host and path, by which it is found again when rules move."""
+
+    def inverse(self) -> "Change":
+        return replace(self, before=self.after, after=self.before)
+
+    def is_made(self, body: Json | None) -> bool:
+        path = self._locate(body)
+        if path is None:
+            return False
+        actual = edits.value_at(body, path)
+        # Defaults are filled in below list items and in new objects, never in a plain mapping.
+        return (
+            edits.contains(actual, self.after)
+            if not path or isinstance(actual, list)
+            else actual == self.after
+        )
+
+    def edit(self, body: Json | None) -> Edit:
+        return Edit(
+            self.target,
+            "remove" if self.after is None else "add",
+            self._locate(body) or self.path,
+            self.after,
+        )
+
+    def _locate(self, body: Json | None) -> FieldPath | None:
+        if not self.route or _route(body, self.path) == self.route:
+            return self.path
+        found = [place for place in _places(body) if _route(body, place) == self.route]
+        return (*found[0], *self.path[_PATH_DEPTH:]) if len(found) == 1 else None
+
+
+@dataclass(frozen=True)
+class Record:
+    code: str
+    fault: str
+    summary: str
+    safe: bool
+    state: State
+    time: str
+    changes: tuple[Change, ...]
+    service: str = ""
+    generation: int = 0
+    """That of the Ingress before the repair."""
+
+    @property
+    def message(self) -> str:
+        return _MESSAGES.get(self.state, "")
+
+    @property
+    def targets(self) -> list[Key]:
+        return list(dict.fromkeys(change.target for change in self.changes))
+
+    def to_json(self) -> Json:
+        fields = {
+            name: getattr(self, name) for name in ("code", "fault", "summary", "time", "service", "message")
+        }
+        return {
+            **{name: value for name, value in fields.items() if value},
+            "safe": self.safe,
+            "state": self.state.value,
+            "generation": self.generation,
+            "changes": [_change_json(change) for change in self.changes],
+        }
+
+
+def changes(before: Mapping[Key, Json | None], steps: Iterable[Edit]) -> tuple[Change, ...]:
+    """What the Edits do to these very objects, field by field."""
+    found = []
+    for key, own in edits.by_target(steps).items():
+        old = before[key]
+        for path, was, now in _differences((), old, edits.apply(old, own)):
+            found.append(Change(key, path, was, now, _route(old, path)))
+    return tuple(found)
+
+
+def _differences(path: FieldPath, old: Any, new: Any) -> Iterator[tuple[FieldPath, Any, Any]]:
+    if path == edits.ANNOTATIONS:  # Key by key even if there were none, so that an undo spares later ones.
+        old, new = old or {}, new or {}
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in {**old, **new}:
+            yield from _differences((*path, key), old.get(key), new.get(key))
+    elif path[:2] == _RULES and isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, (was, now) in enumerate(zip(old, new, strict=True)):
+            yield from _differences((*path, index), was, now)
+    elif old != new:
+        yield path, old, new
+
+
+def _route(body: Json | None, path: FieldPath) -> tuple[str, ...]:
+    if path[:2] != _RULES or len(path) < _PATH_DEPTH:
+        return ()
+    host, entry = edits.value_at(body, (*path[:3], "host")), edits.value_at(body, path[:_PATH_DEPTH])
+    return (loose.text(host), loose.text(entry.get("path"))) if isinstance(entry, dict) else ()
+
+
+def _places(body: Json | None) -> Iterator[FieldPath]:
+    for rule_index, rule in enumerate(loose.mappings(edits.value_at(body, _RULES))):
+        for path_index in range(len(loose.items(loose.dig(rule, "http").get("paths")))):
+            yield (*_RULES, rule_index, "http", "paths", path_index)
+
+
+def appended(history: Sequence[Record], record: Record) -> list[Record]:
+    finished = [each for each in history if each.state in (State.APPLIED, State.SUPERSEDED)]
+    dropped = finished[: max(0, len(finished) - KEPT + 1)]
+    return [*(each for each in history if each not in dropped), record]
+
+
+def completed(history: Sequence[Record], record: Record) -> list[Record]:
+    """An earlier repair whose fields this one changed again can no longer be said to be reverted."""
+    written = {(change.target, change.route, change.path[-3:]) for change in record.changes}
+
+    def settled(each: Record) -> Record:
+        if each == record:
+            return replace(each, state=State.APPLIED)
+        overlaps = any((c.target, c.route, c.path[-3:]) in written for c in each.changes)
+        return replace(each, state=State.SUPERSEDED) if overlaps and each.state is State.APPLIED else each
+
+    return [settled(each) for each in history]
+
+
+def marked(history: Sequence[Record], record: Record, state: State) -> list[Record]:
+    return [replace(each, state=state) if each == record else each for each in history]
+
+
+# In the report, values are JSON text: a schema cannot describe "anything", and a merge patch drops nulls.
+
+
+def _change_json(change: Change) -> Json:
+    fields = {"path": list(change.path), "before": change.before, "after": change.after}
+    texts = {
+        name: json.dumps(value, separators=(",", ":")) for name, value in fields.items() if value is not None
+    }
+    return {"object": str(change.target), **texts} | ({"route": list(change.route)} if change.route else {})
+
+
+def read(raw: Any) -> list[Record]:
+    """`status.repairs`, oldest first. A record that makes no sense still stops its repair."""
+    return [_record(entry) for entry in loose.mappings(raw)]
+
+
+def _record(raw: Json) -> Record:
+    try:
+        state, made = State(raw["state"]), tuple(map(_change, loose.mappings(raw.get("changes"))))
+    except (KeyError, TypeError, ValueError, RecursionError):
+        state, made = State.REVERTED, ()
+    code, fault, summary, time, service = (
+        loose.text(raw.get(n)) for n in ("code", "fault", "summary", "time", "service")
+    )
+    generation = loose.number(raw.get("generation")) or 0
+    return Record(code, fault, summary, raw.get("safe") is True, state, time, made, service, generation)
+
+
+def _change(raw: Json) -> Change:
+    path, before, after = (json.loads(raw.get(name, "null")) for name in ("path", "before", "after"))
+    if not all(isinstance(step, str) or (isinstance(step, int) and step >= 0) for step in path):
+        raise ValueError(path)
+    return Change(
+        Key(*loose.text(raw["object"]).split("/")), tuple(path), before, after, loose.texts(raw.get("route"))
+    )
