@@ -7,6 +7,7 @@ from typing import NamedTuple
 from routekeeper.cli.sources import Loaded
 from routekeeper.cluster import kinds
 from routekeeper.cluster.views import Json
+from routekeeper.repair import propose
 from routekeeper.rules import engine
 from routekeeper.rules.findings import Finding
 
@@ -48,7 +49,7 @@ def build(loaded: Loaded, ignored: Collection[str]) -> Report:
     snapshot, ingresses = loaded.snapshot, loaded.ingresses()
     routes = snapshot.all(kinds.EXTERNAL_ROUTE, loaded.scope)
     findings = [finding for ingress in ingresses for finding in engine.diagnose(snapshot, ingress)]
-    findings = [finding for finding in findings if finding.code not in ignored]
+    findings = propose.with_fixes(snapshot, (each for each in findings if each.code not in ignored))
     return Report(loaded, [_locate(loaded, finding) for finding in findings], len(ingresses), len(routes))
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from routekeeper.cli import check, explain, rules, terminal
+from routekeeper.cli import check, explain, fix, rules, terminal
 from routekeeper.errors import RoutekeeperError
 
 COULD_NOT_RUN = 2
@@ -37,6 +37,8 @@ def _common(
 
 app.command()(check.check)
 app.command()(explain.explain)
+app.command()(fix.fix)
+app.command()(fix.undo)
 app.command()(rules.rules)
 
 

@@ -11,36 +11,39 @@ T = TypeVar("T")
 
 
 class Overlay(Snapshot):
-    """Short-lived: it is valid until its base changes. What is read through it counts as read from the base."""
+    """Valid until its base changes. What is read through it counts as read from the base."""
 
     def __init__(self, base: Snapshot, changes: Mapping[Key, View | None]) -> None:
         super().__init__(live=base.live, controllers=base.controllers)
-        if isinstance(base, Overlay):
-            base, changes = base._base, {**base._changes, **changes}
+        assert not isinstance(base, Overlay)
         self._base: Snapshot = base
-        self._changes: Mapping[Key, View | None] = changes
+        self._changes = changes
         self._index = base._index  # Only to choose the rarest label.
-        touched: set[Term] = set()
+        self._touched: set[Term] = set()
         for key, view in changes.items():
-            touched.update((key, (key.kind,), (key.kind, key.namespace)))
+            self._touched.update((key, (key.kind,), (key.kind, key.namespace)))
             for each in (view, base.get(key)):
-                touched.update(each.terms() if each else ())
-        self._stale: set[Term] = set()
-        while touched:
-            touched = {memo for term in touched for memo in base._memo_readers.get(term, ())} - self._stale
-            self._stale |= touched
+                self._touched.update(each.terms() if each else ())
 
     def note(self, term: Term) -> None:
         self._base.note(term)
 
     def memo(self, name: Term, compute: Callable[[], T]) -> T:
         term = ("memo", *name)
-        if term in self._base._memos and term not in self._stale:
+        if term in self._base._memos and not self._outdates(term):
             return self._base.memo(name, compute)
         if term not in self._memos:
             self._memos[term] = compute()
         result: T = self._memos[term]
         return result
+
+    def _outdates(self, memo: Term) -> bool:
+        stale: set[Term] = set()
+        reached = self._touched
+        while reached and memo not in stale:
+            reached = {each for term in reached for each in self._base._memo_readers.get(term, ())} - stale
+            stale |= reached
+        return memo in stale
 
     def coverage(self, kind: Kind, namespace: str | None = None) -> Coverage:
         return self._base.coverage(kind, namespace)

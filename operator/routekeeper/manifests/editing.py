@@ -32,10 +32,10 @@ _LAYOUT = "its layout cannot be edited safely"
 class Uneditable(RoutekeeperError):
     """Some documents cannot be changed as asked. The others in the file may still be."""
 
-    def __init__(self, documents: Sequence[Document], cause: str) -> None:
-        super().__init__(f"{documents[0].source.name}:{documents[0].line()}: {cause}")
-        self.documents = documents
-        self.cause = cause
+    def __init__(self, causes: Mapping[Document, str]) -> None:
+        document, cause = next(iter(causes.items()))
+        super().__init__(f"{document.source.name}:{document.line()}: {cause}")
+        self.causes = causes
 
 
 def rewrite(source: Source, changed: Mapping[Document, Body], added: Sequence[Body] = ()) -> str:
@@ -45,10 +45,15 @@ def rewrite(source: Source, changed: Mapping[Document, Body], added: Sequence[Bo
     by_section: dict[Section, dict[Document, Body]] = {}
     for document, body in changed.items():
         by_section.setdefault(document.section, {})[document] = body
-    splices = [
-        Splice(section.start, section.end, _rewrite_section(section, bodies, newline))
-        for section, bodies in by_section.items()
-    ]
+    splices: list[Splice] = []
+    refused: dict[Document, str] = {}
+    for section, bodies in by_section.items():
+        try:
+            splices.append(Splice(section.start, section.end, _rewrite_section(section, bodies, newline)))
+        except Uneditable as error:
+            refused |= error.causes
+    if refused:
+        raise Uneditable(refused)
     text = spliced(source.text, splices)
     return _with_documents(source, text, added, newline) if added else text
 
@@ -59,7 +64,7 @@ def _rewrite_section(section: Section, changed: Mapping[Document, Body], newline
     try:
         root = editing_nodes.Entry(None, editing_nodes.parse(section.text, section.is_json))
     except yaml.YAMLError:  # JSON that is no YAML, such as a key of over 1,024 characters.
-        raise Uneditable(list(changed), _LAYOUT) from None
+        raise Uneditable(dict.fromkeys(changed, _LAYOUT)) from None
     for document, body in changed.items():
         splicer.met_anchor = False
         if entry := _descend(root, document.prefix):
@@ -70,7 +75,7 @@ def _rewrite_section(section: Section, changed: Mapping[Document, Body], newline
     wanted = {document.prefix: body for document, body in changed.items()}
     expected = [wanted.get(each.prefix, each.body) for each in _read(section.source, section.text)]
     if not same([each.body for each in _read(section.source, text)], expected):
-        raise Uneditable(sharing or list(changed), _SHARED if sharing or "<<" in text else _LAYOUT)
+        raise Uneditable(dict.fromkeys(sharing or changed, _SHARED if sharing or "<<" in text else _LAYOUT))
     return text
 
 

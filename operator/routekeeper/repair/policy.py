@@ -1,10 +1,12 @@
 """Whether a fix may be applied, and by whom."""
 
 import enum
+from collections.abc import Mapping
 
-from routekeeper.cluster import kinds, views
-from routekeeper.cluster.snapshot import Coverage, Snapshot
-from routekeeper.cluster.views import Key, Port
+from routekeeper.cluster import kinds, loose, parse, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Json, Key, Port
+from routekeeper.dialects import registry
 from routekeeper.repair import edits, managers, memory, records
 from routekeeper.repair.records import Record, State
 from routekeeper.rules.findings import Finding, Fix
@@ -22,33 +24,41 @@ class Mode(enum.StrEnum):
     OFF = "off"
 
 
+def level(snapshot: Snapshot, ingress: views.Ingress) -> str | None:
+    """What the Ingress, or else its Namespace, asks for. A slip of the pen counts as `off`."""
+    namespace = snapshot.get(Key(kinds.NAMESPACE.name, "", ingress.namespace))
+    stated = (each.annotations.get(REPAIR_ANNOTATION) for each in (ingress, namespace) if each)
+    return next((each if each in ("safe", "all") else "off" for each in stated if each is not None), None)
+
+
 def allows(snapshot: Snapshot, ingress: views.Ingress, mode: Mode, fix: Fix) -> bool:
-    """Any value but `safe` and `all` means off, so that a slip of the pen never causes a write."""
-    if mode is Mode.OFF or ingress.deleting:
+    """Whether the operator may apply it."""
+    namespace = snapshot.get(Key(kinds.NAMESPACE.name, "", ingress.namespace))
+    if mode is Mode.OFF or ingress.deleting or (namespace and namespace.deleting):
         return False
-    level = ingress.annotations.get(REPAIR_ANNOTATION)
-    if level is None:
-        namespace = snapshot.get(Key(kinds.NAMESPACE.name, "", ingress.namespace))
-        # A Namespace that cannot be read may have opted out.
-        if (namespace and namespace.deleting) or (
-            not namespace and snapshot.coverage(kinds.NAMESPACE) is Coverage.FULL
-        ):
-            return False
-        level = namespace.annotations.get(REPAIR_ANNOTATION) if namespace else None
-    if level is None and mode is Mode.SAFE:
-        level = "safe"
+    # A Namespace that is not in view may have opted out.
+    wanted = level(snapshot, ingress) or ("safe" if mode is Mode.SAFE and namespace else "off")
     # Whoever may annotate an Ingress must not reach further through the operator's rights.
     in_reach = all(
         e.target.kind in _REPAIRED_KINDS and e.target.namespace == ingress.namespace for e in fix.edits
     )
-    return in_reach and (level == "all" or (level == "safe" and fix.safe))
+    return in_reach and (wanted == "all" or (wanted == "safe" and fix.safe))
 
 
 def managed(snapshot: Snapshot, ingress: views.Ingress, fix: Fix) -> str:
     """Why the change has to be made elsewhere, if it has to."""
-    for key in dict.fromkeys((ingress.key, *edits.by_target(fix.edits))):
-        view = snapshot.get(key)
-        if view and (manager := managers.manager_of(view)):
+    for key in (ingress.key, *edits.by_target(fix.edits)):
+        if (view := snapshot.get(key)) and (manager := managers.manager_of(view)):
+            return manager.advice(key)
+    return ""
+
+
+def managed_bodies(bodies: Mapping[Key, Json | None]) -> str:
+    """The same from whole objects, which also show the field managers of a Service."""
+    for key, body in bodies.items():
+        entries = loose.mappings(loose.dig(body, "metadata").get("managedFields"))
+        writers = [loose.text(entry.get("manager")) for entry in entries if not entry.get("subresource")]
+        if body and (manager := managers.manager_of(parse.parse(registry.KINDS[key.kind], body), writers)):
             return manager.advice(key)
     return ""
 

@@ -1,19 +1,15 @@
 """Fixes for a Service that exists, but that the route cannot use as it is."""
 
-from collections.abc import Iterator
-from dataclasses import replace
 from typing import cast
 
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.cluster.views import FieldPath, ServicePort
-from routekeeper.dialects import detect, faults
+from routekeeper.cluster.views import ServicePort
 from routekeeper.dialects.reading import Link
-from routekeeper.repair import backends, edits, memory, services
+from routekeeper.repair import backends, memory, services
 from routekeeper.repair.proposals import Proposal, listed, safe_unless, unsafe
 from routekeeper.rules.findings import Edit, Finding, Severity
 
-_PORTS: FieldPath = ("spec", "ports")
 _MIRRORED = ("endpointslice.kubernetes.io/managed-by", "endpointslicemirroring-controller.k8s.io")
 
 
@@ -54,7 +50,7 @@ def external_port(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
     ports = [services.port_json(ServicePort(None, port, port), len(numbers) > 1) for port in numbers]
     doubt = "" if finding.severity is Severity.ERROR else "the route may work as it is"
     summary = f"Declare port {listed(map(str, numbers))} on Service {link.service.name}"
-    return safe_unless(summary, doubt, [Edit(link.service.key, "add", _PORTS, ports)])
+    return safe_unless(summary, doubt, [Edit(link.service.key, "add", services.PORTS, ports)])
 
 
 def target_port(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
@@ -62,9 +58,9 @@ def target_port(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
     if len(found) != 1 or link.entry is None:
         return None
     port = found.pop()
-    field = (*_PORTS, link.service.ports.index(link.entry), "targetPort")
+    field = (*services.PORTS, link.service.ports.index(link.entry), "targetPort")
     return unsafe(
-        f"Set targetPort to {port.name or port.port} on Service {link.service.name}: the Pods declare no other",
+        f"Set targetPort to {port.name or port.port} on Service {link.service.name}: the Pods' only port",
         "that port may serve something that was never meant to be public",
         [Edit(link.service.key, "replace", field, port.name or port.port)],
     )
@@ -112,48 +108,3 @@ def service_type(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
         "it opens a port on every node",
         [Edit(link.service.key, "add", ("spec", "type"), wanted)],
     )
-
-
-def protocol(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
-    """Speaks TLS to the upstream, or stops doing so; after a redirect to HTTPS, on another port."""
-    reader = detect.serving(snapshot, link.ingress).reader
-    tls, port = finding.facts.get("tls", not reader.upstream(link).tls), finding.facts.get("new_port")
-    changes: list[Edit] = []
-    steps = []
-    moved = link
-    if port and port != link.port:
-        if not link.external and not link.service.port(port):
-            return None
-        changes += _declare(link, port)
-        uses = backends.uses(link.ingress, link.service.name, link.port)
-        changes += backends.point_at(link.ingress, link.service.name, dict.fromkeys(uses, port))
-        moved = replace(link, port=port, entry=link.service.port(port) or ServicePort(None, port, port))
-        steps.append(f"Use port {port} of Service {link.service.name}.")
-    if moved is link or reader.upstream(moved).tls != tls:
-        settings = (moved is link and finding.facts.get("settings")) or reader.tls_settings(moved, tls)
-        if not settings:
-            return None
-        changes += edits.from_settings(settings)
-        steps.append(faults.advice(settings))
-    users = snapshot.ingresses_using(link.service.namespace, link.service.name)
-    links = {(use.service, use.port) for use in backends.uses(link.ingress)}
-    if not tls:
-        doubt = "it turns off encryption to the backend"
-    elif not finding.facts.get("probed") or finding.severity is not Severity.ERROR:
-        doubt = "no request has shown that the backend speaks TLS"
-    else:
-        doubt = "" if len(users) == len(links) == 1 else "the setting may reach other backends or Ingresses"
-    return safe_unless(" ".join(steps).removesuffix("."), doubt, changes)
-
-
-def _declare(link: Link, port: int) -> Iterator[Edit]:
-    """The old port stays: something other than an Ingress may use it."""
-    service = link.service
-    if service.port(port) or not service.ports:
-        return
-    for index, entry in enumerate(service.ports):
-        if not entry.name:
-            name = services.port_json(entry, needs_name=True)["name"]
-            yield Edit(service.key, "add", (*_PORTS, index, "name"), name)
-    added = services.port_json(ServicePort(None, port, port), needs_name=True)
-    yield Edit(service.key, "add", (*_PORTS, edits.END), added)

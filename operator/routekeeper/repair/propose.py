@@ -1,4 +1,4 @@
-"""Attaches fixes to findings. A fix is offered only if a trial shows that it clears its finding and adds no error."""
+"""Attaches fixes to findings: only those that, in a trial, clear their finding and add no error."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -10,7 +10,7 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Key
 from routekeeper.dialects import detect
 from routekeeper.dialects.reading import Link
-from routekeeper.repair import backends, edits, fields, policy, ports, retarget, trial
+from routekeeper.repair import backends, edits, fields, policy, ports, retarget, trial, upstreams
 from routekeeper.repair.proposals import Proposal
 from routekeeper.rules import engine
 from routekeeper.rules.findings import Finding, Fix, Severity
@@ -45,7 +45,9 @@ _PROPOSERS: Mapping[str, tuple[Proposer, ...]] = {
     "ExternalNamePortMissing": (_on_link(ports.external_port),),
     "TargetPortNotFound": (_on_link(ports.target_port),),
     "ServiceTypeUnsupported": (_on_link(ports.service_type), fields.settings),
-    "BackendProtocolMismatch": (_on_link(ports.protocol),),
+    "BackendProtocolMismatch": (_on_link(upstreams.conversation),),
+    "UpstreamHostNotSet": (_on_link(upstreams.conversation),),
+    "UpstreamSNINotSet": (_on_link(upstreams.conversation),),
     "RemovedAPIVersion": (fields.api_version,),
     "InvalidIngress": (fields.old_spelling, fields.path_type),
     "PathNeverMatches": (fields.path_type, fields.settings),
@@ -68,6 +70,9 @@ def with_fix(snapshot: Snapshot, finding: Finding) -> Finding:
     # What an ExternalRoute generated is mended by changing the route.
     if not isinstance(ingress, views.Ingress) or ingress.route_owner:
         return finding
+    if finding.facts.get("probed"):  # A probe knows the port that it dialled, not how the Ingress names it.
+        named = [use.port for use in backends.uses(ingress) if finding.path[: len(use.field)] == use.field]
+        finding = replace(finding, facts={**finding.facts, "port": next(iter(named), None)})
     proposal = _propose(snapshot, ingress, finding)
     if isinstance(proposal, Fix):
         proposal = _tried(snapshot, ingress, finding, proposal)
@@ -96,7 +101,8 @@ def _tried(snapshot: Snapshot, ingress: views.Ingress, finding: Finding, fix: Fi
         if changed is None or all(snapshot.get(key) == view for key, view in changes.items()):
             return None
         was, now = engine.diagnose(snapshot, ingress), engine.diagnose(after, changed)
-        if any(_is_same_fault(finding, each) for each in now):
+        # Manifests alone may still give the advice that a probe has settled.
+        if not finding.facts.get("probed") and any(_is_same_fault(finding, each) for each in now):
             return None
         uncovered = _new_errors(was, now)
         if not uncovered:
@@ -152,7 +158,7 @@ def _claims(ingress: views.Ingress) -> object:
 
 def _stray_protocol(snapshot: Snapshot, after: Snapshot, finding: Finding, known: list[Finding]) -> str:
     """No rule sees a backend that is sent TLS and does not speak it, so look for one here."""
-    if finding.code != "BackendProtocolMismatch":
+    if finding.code != "BackendProtocolMismatch" and not finding.facts.get("probed"):
         return ""
     meant = {policy.subject(each) for each in (finding, *known) if each.code == finding.code}
     was, now = _protocols(snapshot, finding.object), _protocols(after, finding.object)

@@ -4,13 +4,16 @@ import enum
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
-from routekeeper.cluster import loose
+from routekeeper.cluster import kinds, loose
 from routekeeper.cluster.views import FieldPath, Json, Key
 from routekeeper.repair import edits
-from routekeeper.rules.findings import Edit
+from routekeeper.rules.findings import Edit, Finding
 
+ANNOTATION = f"{kinds.GROUP}/repairs"
+"""Holds the records on an Ingress that has no IngressReport."""
 KEPT = 10
 """Finished records. Those that stop a repair from coming back are kept besides."""
 LIMIT = 100
@@ -28,8 +31,8 @@ class State(enum.StrEnum):
 
 
 _MESSAGES = {
-    State.REVERTED: "A repair of this was reverted and is not made again: the source manifest needs the change.",
-    State.UNDONE: "A repair of this was undone and is not made again.",
+    State.REVERTED: "The repair was reverted and is not made again: the source manifest needs the change.",
+    State.UNDONE: "The repair was undone and is not made again.",
 }
 
 
@@ -91,6 +94,13 @@ class Record:
     def message(self) -> str:
         return _MESSAGES.get(self.state, "")
 
+    def is_same(self, other: "Record") -> bool:
+        """The same repair, in whichever state."""
+        return (self.fault, self.time) == (other.fault, other.time)
+
+    def holds(self, bodies: Mapping[Key, Json | None]) -> bool:
+        return all(change.is_made(bodies[change.target]) for change in self.changes)
+
     @property
     def targets(self) -> list[Key]:
         return list(dict.fromkeys(change.target for change in self.changes))
@@ -108,7 +118,23 @@ class Record:
         }
 
 
-def changes(before: Mapping[Key, Json | None], steps: Iterable[Edit]) -> tuple[Change, ...]:
+def pending(finding: Finding, fault: str, bodies: Mapping[Key, Json | None], now: datetime) -> Record:
+    """`bodies` holds the Ingress and whatever else the finding's fix changes, as they are now."""
+    assert finding.fix
+    return Record(
+        finding.code,
+        fault,
+        finding.fix.summary,
+        finding.fix.safe,
+        State.PENDING,
+        now.isoformat(timespec="microseconds").replace("+00:00", "Z"),
+        _changes(bodies, finding.fix.edits),
+        finding.facts.get("service", ""),
+        loose.number(loose.dig(bodies[finding.object], "metadata").get("generation")) or 0,
+    )
+
+
+def _changes(before: Mapping[Key, Json | None], steps: Iterable[Edit]) -> tuple[Change, ...]:
     """What the Edits do to these very objects, field by field."""
     found = []
     for key, own in edits.by_target(steps).items():
@@ -155,16 +181,22 @@ def completed(history: Sequence[Record], record: Record) -> list[Record]:
     written = {(change.target, change.route, change.path[-3:]) for change in record.changes}
 
     def settled(each: Record) -> Record:
-        if each == record:
-            return replace(each, state=State.APPLIED)
         overlaps = any((c.target, c.route, c.path[-3:]) in written for c in each.changes)
         return replace(each, state=State.SUPERSEDED) if overlaps and each.state is State.APPLIED else each
 
-    return [settled(each) for each in history]
+    others = [each if each.is_same(record) else settled(each) for each in history]
+    return marked(others, record, State.APPLIED)
 
 
 def marked(history: Sequence[Record], record: Record, state: State) -> list[Record]:
-    return [replace(each, state=state) if each == record else each for each in history]
+    changed = replace(record, state=state)
+    if not any(each.is_same(record) for each in history):
+        return appended(history, changed)
+    return [changed if each.is_same(record) else each for each in history]
+
+
+def without(history: Sequence[Record], record: Record) -> list[Record]:
+    return [each for each in history if not each.is_same(record)]
 
 
 # In the report, values are JSON text: a schema cannot describe "anything", and a merge patch drops nulls.

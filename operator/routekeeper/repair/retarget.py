@@ -1,4 +1,4 @@
-"""Finds where a backend went. The strongest evidence that exists decides; a weaker kind never overrules it."""
+"""Finds where a backend went. The strongest evidence decides; a weaker kind never overrules it."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -145,7 +145,7 @@ class _Search:
             "" if sees_all else "it may select other workloads that are not in view",
         )
         return self._choose(found) or (
-            f"Rancher's records name {workload.kind} {name}, but no Service selects it alone and reaches this port."
+            f"Rancher's records name {workload.kind} {name}, but no Service of its own has this port."
         )
 
     def by_name(self) -> Proposal:
@@ -192,7 +192,8 @@ class _Search:
         if not found:
             return None
         if len(found) > 1:
-            return f"Several Services could be meant ({listed(c.service.name for c in found)}), so none is chosen."
+            several = listed(each.service.name for each in found)
+            return f"Several Services could be meant ({several}), so none is chosen."
         service, ports, evidence, doubt = found[0]
         live = [services.is_live(self.snapshot, service, port) for port in ports.values()]
         if False in live:

@@ -5,9 +5,10 @@ from typing import cast
 
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.cluster.views import Json, Key, Port, ServicePort
+from routekeeper.cluster.views import FieldPath, Json, Key, Port, ServicePort
 from routekeeper.rules.findings import Edit
 
+PORTS: FieldPath = ("spec", "ports")
 _Label = tuple[str, str]
 _MADE_BY_OTHER_WORKLOADS = (kinds.POD.name, kinds.REPLICA_SET.name, kinds.JOB.name)
 

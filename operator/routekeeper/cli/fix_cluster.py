@@ -1,0 +1,145 @@
+"""`fix` and `undo` on a cluster."""
+
+import asyncio
+import contextlib
+import itertools
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from routekeeper.cli import diff, fix_report, terminal
+from routekeeper.cli.kube import ApiError, Cluster
+from routekeeper.cli.sources import Loaded
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.views import Json, Key
+from routekeeper.dialects import registry
+from routekeeper.errors import RoutekeeperError
+from routekeeper.repair import policy, records
+from routekeeper.repair.plan import Planner, Step
+from routekeeper.repair.records import Record, State
+from routekeeper.rules import engine
+from routekeeper.rules.findings import Finding
+from routekeeper.runtime.repairs_writing import Refused, ReportlessSession, Session
+
+_INGRESS_SPELLINGS = ("ingress", "ingresses", "ing")
+
+
+def run(loaded: Loaded, cluster: Cluster, *, unsafe: bool, write: bool) -> fix_report.Report:
+    bodies: dict[Key, Json | None] = {}
+
+    def raw(key: Key) -> Json | None:
+        if key not in bodies:
+            bodies[key] = loaded.raw(key) if loaded.snapshot.get(key) else None
+        return bodies[key]
+
+    def hold(ingress: views.Ingress, finding: Finding) -> str:
+        assert finding.fix
+        if policy.level(loaded.snapshot, ingress) == "off":
+            return f"{policy.REPAIR_ANNOTATION} is off for it"
+        involved = {key: raw(key) for key in (ingress.key, *(edit.target for edit in finding.fix.edits))}
+        return policy.managed_bodies(involved)
+
+    planner = Planner(loaded.snapshot, engine.diagnose, raw, hold, unsafe)
+    report = fix_report.Report(planner.plan(each.key for each in loaded.ingresses()), write)
+    for key, body in report.plan.bodies.items():
+        report.diff += diff.of_object(key, bodies[key], body)
+    if write:
+        asyncio.run(_write(_Client(cluster), report, bodies))
+    return report
+
+
+async def _write(client: "_Client", report: fix_report.Report, bodies: dict[Key, Json | None]) -> None:
+    failed: set[Key] = set()
+    for step in report.planned:
+        ingress = step.finding.object
+        if failed & {ingress, *step.after}:  # It was planned on top of a change that was not made.
+            continue
+        try:
+            await _apply(client, step, bodies)
+        except RoutekeeperError as error:
+            is_conflict = isinstance(error, Refused) and error.is_conflict
+            cause = "something changed after it was read; run again" if is_conflict else error
+            report.failures.append(f"{ingress} was not fixed: {cause}")
+            failed |= {ingress, *step.after}
+        else:
+            report.applied.append(step)
+
+
+async def _apply(client: "_Client", step: Step, bodies: dict[Key, Json | None]) -> None:
+    ingress = step.finding.object
+    record = records.pending(step.finding, policy.fault(step.finding), bodies, datetime.now(UTC))
+    session = Session(client, ingress)
+    session.bodies = bodies
+    try:
+        await session.read([session.report])
+        await session.begin(record)
+    except Refused as refusal:
+        if refusal.status not in (403, 404):
+            raise
+        session = ReportlessSession(client, ingress)
+        session.bodies = bodies
+        await session.begin(record)
+    await session.finish(record)
+
+
+def undo(cluster: Cluster, namespace: str, name: str) -> list[str]:
+    kind, _, bare = name.rpartition("/")
+    if not bare or (kind and kind.lower().partition(".")[0] not in _INGRESS_SPELLINGS):
+        raise RoutekeeperError(f"undo takes the name of an Ingress, not {name!r}")
+    return asyncio.run(_undo(_Client(cluster), Key(kinds.INGRESS.name, namespace, bare)))
+
+
+async def _undo(client: "_Client", ingress: Key) -> list[str]:
+    reported, reportless = Session(client, ingress), ReportlessSession(client, ingress)
+    await reportless.read([ingress])
+    if reportless.bodies[ingress] is None:
+        raise RoutekeeperError(f"there is no Ingress {ingress.name} in namespace {ingress.namespace}")
+    try:
+        await reported.read([reported.report])
+    except Refused:
+        if not reportless.history:
+            raise
+        reported.bodies[reported.report] = None
+    found: list[tuple[Record, Session]] = [
+        (record, session) for session in (reportless, reported) if (record := await session.last_undoable())
+    ]
+    if not found:
+        raise RoutekeeperError(f"{ingress} has no repair to undo")
+    record, session = max(found, key=lambda pair: pair[0].time)
+    before = dict(session.bodies)
+    if session is reportless and session.can_make(record.changes):
+        with contextlib.suppress(Refused):  # An operator that was installed since must not make it again.
+            await reported.revise(lambda history: records.marked(history, record, State.UNDONE))
+    await session.undo(record)
+    diffs = (diff.of_object(key, before[key], session.bodies[key]) for key in record.targets)
+    return [terminal.printable(f"# Undone on {ingress}: {record.summary}"), *itertools.chain(*diffs)]
+
+
+class _Client:
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+
+    async def get(self, key: Key) -> Json | None:
+        with _refusals():
+            return self._cluster.get(registry.KINDS[key.kind], key.namespace, key.name)
+
+    async def create(self, key: Key, body: Json) -> Json:
+        with _refusals():
+            return self._cluster.create(registry.KINDS[key.kind], key.namespace, body)
+
+    async def patch(self, key: Key, patch: Json, subresource: str = "") -> Json:
+        with _refusals():
+            return self._cluster.patch(registry.KINDS[key.kind], key.namespace, key.name, patch, subresource)
+
+    async def delete(self, key: Key, preconditions: Json) -> None:
+        with _refusals():
+            self._cluster.delete(registry.KINDS[key.kind], key.namespace, key.name, preconditions)
+
+
+@contextlib.contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except ApiError as error:
+        if error.status >= 500:
+            raise
+        raise Refused(error.status, str(error)) from None

@@ -1,0 +1,96 @@
+"""`fix` on files."""
+
+from collections.abc import Mapping
+
+from routekeeper.cli import diff, fix_report
+from routekeeper.cli.sources import Loaded
+from routekeeper.cluster import loose, views
+from routekeeper.cluster.views import Json, Key
+from routekeeper.errors import RoutekeeperError
+from routekeeper.manifests import editing
+from routekeeper.manifests.model import Document, Source
+from routekeeper.repair.plan import Plan, Planner, Step
+from routekeeper.rules import engine
+from routekeeper.rules.findings import Finding
+
+
+def run(loaded: Loaded, *, unsafe: bool, write: bool) -> fix_report.Report:
+    plan, texts = _plan(loaded, unsafe)
+    report = fix_report.Report(plan, write)
+    for source, text in texts.items():
+        report.diff += diff.of_text(source.name, source.text, text)
+    if write:
+        # All files are checked before one is written, as a fix may span two.
+        for source, text in texts.items():
+            editing.check_writable(source)
+            editing.encode(source, text)
+        saved = set()
+        try:
+            for source, text in texts.items():
+                editing.save(source, text)
+                saved.add(source)
+        except RoutekeeperError as error:
+            report.failures.append(str(error))
+        report.applied = [
+            s for s in report.planned if all(_home(loaded, s, key).source in saved for key in s.after)
+        ]
+    return report
+
+
+def _plan(loaded: Loaded, unsafe: bool) -> tuple[Plan, dict[Source, str]]:
+    """Only trying shows whether a file can take an edit. The plan is made again without those that fail."""
+    frozen = {
+        key: f"{document.source.name} is built by kustomize, so make the change in its sources"
+        for key, document in loaded.documents.items()
+        if document.source.built
+    }
+
+    def hold(ingress: views.Ingress, finding: Finding) -> str:
+        assert finding.fix
+        # A new object goes into the Ingress's file.
+        keys = (edit.target if edit.target in loaded.documents else ingress.key for edit in finding.fix.edits)
+        return next((frozen[key] for key in keys if key in frozen), "")
+
+    planner = Planner(loaded.snapshot, engine.diagnose, loaded.raw, hold, unsafe)
+    keys = {document: key for key, document in loaded.documents.items()}
+    while True:
+        plan = planner.plan(ingress.key for ingress in loaded.ingresses())
+        texts, refused = _rewritten(loaded, plan)
+        if not refused:
+            return plan, texts
+        frozen |= {keys[document]: cause for document, cause in refused.items()}
+
+
+def _rewritten(loaded: Loaded, plan: Plan) -> tuple[dict[Source, str], Mapping[Document, str]]:
+    changed: dict[Source, dict[Document, Json]] = {}
+    added: dict[Source, dict[Key, Json]] = {}
+    for step in plan.steps:
+        for key in () if step.held else step.after:
+            home, body = _home(loaded, step, key), plan.bodies[key]
+            assert body
+            documents = changed.setdefault(home.source, {})
+            if key in loaded.documents:
+                documents[home] = body
+            elif not any(key in others for others in added.values()):
+                added.setdefault(home.source, {})[key] = _beside(home, body)
+    texts = {}
+    refused: dict[Document, str] = {}
+    for source, documents in changed.items():
+        try:
+            texts[source] = editing.rewrite(source, documents, list(added.get(source, {}).values()))
+        except editing.Uneditable as error:
+            refused |= {each: f"{source.name}:{each.line()}: {cause}" for each, cause in error.causes.items()}
+    return texts, refused
+
+
+def _home(loaded: Loaded, step: Step, key: Key) -> Document:
+    return loaded.documents.get(key) or loaded.documents[step.finding.object]
+
+
+def _beside(ingress: Document, body: Json) -> Json:
+    """An Ingress that names no namespace goes wherever it is applied, and its Service must go with it."""
+    if loose.dig(ingress.body, "metadata").get("namespace"):
+        return body
+    return body | {
+        "metadata": {name: value for name, value in body["metadata"].items() if name != "namespace"}
+    }

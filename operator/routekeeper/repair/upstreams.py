@@ -1,0 +1,81 @@
+"""Fixes for how the controller talks to a backend: the port, TLS, Host and SNI."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import ServicePort
+from routekeeper.dialects import detect, faults
+from routekeeper.dialects.faults import Setting
+from routekeeper.dialects.reading import Link, Reader
+from routekeeper.repair import backends, edits, services
+from routekeeper.repair.proposals import Proposal, safe_unless, unsafe
+from routekeeper.rules.findings import Edit, Finding
+
+
+def conversation(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
+    if finding.facts.get("probed"):
+        return _as_probed(snapshot, link, finding)
+    settings = tuple(finding.facts.get("settings", ()))
+    doubt = "no request has shown that the backend wants this, and the route may work as it is"
+    return unsafe(faults.advice(settings)[:-1], doubt, edits.from_settings(settings)) if settings else None
+
+
+def _as_probed(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
+    """Makes at once all the changes that the probe needed to get an answer."""
+    reader, facts = detect.serving(snapshot, link.ingress).reader, finding.facts
+    needs, port = facts.get("needs", ()), facts.get("upstream_port")
+    changes: list[Edit] = []
+    steps = []
+    if port and link.external and port != reader.dialled(link):
+        entry = link.service.port(port) or ServicePort(None, port, port)
+        uses = backends.uses(link.ingress, link.service.name, link.port)
+        changes += _declare(link, port)
+        changes += backends.point_at(link.ingress, link.service.name, dict.fromkeys(uses, port))
+        steps.append(f"Use port {port} of Service {link.service.name}.")
+        link = replace(link, port=port, entry=entry)
+    settings = _settings(reader, link, needs, facts.get("upstream_name", ""))
+    if settings is None or not (changes or settings):
+        return None
+    summary = " ".join([*steps, faults.advice(settings)]).strip().removesuffix(".")
+    return safe_unless(summary, _doubt(snapshot, link, finding), [*changes, *edits.from_settings(settings)])
+
+
+def _settings(reader: Reader, link: Link, needs: tuple[str, ...], name: str) -> tuple[Setting, ...] | None:
+    """None where the controller has no annotation for something that is needed."""
+    now = reader.upstream(link)
+    groups = []
+    if ("tls" in needs and not now.tls) or ("plain" in needs and now.tls):
+        groups.append(reader.tls_settings(link, not now.tls))
+    if "host" in needs and (now.host or "").partition(":")[0] != name:
+        groups.append(reader.host_settings(link, name))
+    if "sni" in needs and now.sni != name:
+        groups.append(())
+    return tuple(dict.fromkeys(setting for group in groups for setting in group)) if all(groups) else None
+
+
+def _doubt(snapshot: Snapshot, link: Link, finding: Finding) -> str:
+    needs = finding.facts.get("needs", ())
+    users = snapshot.ingresses_using(link.service.namespace, link.service.name)
+    if "plain" in needs:
+        return "it turns off encryption to the backend"
+    if not finding.facts.get("verified"):
+        return "no request with these changes has succeeded"
+    if len(users) > 1 or len({(use.service, use.port) for use in backends.uses(link.ingress)}) > 1:
+        return "the settings may reach other backends or Ingresses"
+    if "host" in needs or "sni" in needs:
+        return "the name chooses which of the upstream's sites is published"
+    return ""
+
+
+def _declare(link: Link, port: int) -> Iterator[Edit]:
+    """The old port stays: something other than an Ingress may use it."""
+    service = link.service
+    if service.port(port):
+        return
+    for index, entry in enumerate(service.ports):
+        if not entry.name:
+            name = services.port_json(entry, needs_name=True)["name"]
+            yield Edit(service.key, "add", (*services.PORTS, index, "name"), name)
+    added = services.port_json(ServicePort(None, port, port), needs_name=bool(service.ports))
+    yield Edit(service.key, "add", (*services.PORTS, edits.END), added)

@@ -1,0 +1,178 @@
+"""The writes of a repair and of its undo, in an order that a crash at any point cannot harm.
+
+    1. The record, Pending, with the undo in it.
+    2. Each object, on condition that it is still at the version that was judged.
+    3. The record, Applied.
+
+The operator and the command line both go through here, each with its own client.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Protocol
+
+from routekeeper.cluster import kinds, loose
+from routekeeper.cluster.views import Json, Key
+from routekeeper.errors import RoutekeeperError
+from routekeeper.repair import edits, records
+from routekeeper.repair.records import Change, Record, State
+
+_ATTEMPTS = 5
+
+Revision = Callable[[list[Record]], list[Record]]
+
+
+class Refused(RoutekeeperError):
+    """The API server said no, so nothing was written."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+    @property
+    def is_conflict(self) -> bool:
+        """Someone else changed, created or deleted the object first."""
+        return self.status in (404, 409)
+
+
+class Client(Protocol):
+    """A refusal raises `Refused`. After any other exception, a write may or may not have happened."""
+
+    async def get(self, key: Key) -> Json | None: ...
+    async def create(self, key: Key, body: Json) -> Json: ...
+    async def patch(self, key: Key, patch: Json, subresource: str = "") -> Json: ...
+    async def delete(self, key: Key, preconditions: Json) -> None: ...
+
+
+class Session:
+    """The objects of one Ingress's repairs, as last read or written. Every write is conditional on that."""
+
+    def __init__(self, client: Client, ingress: Key) -> None:
+        self.client = client
+        self.ingress = ingress
+        self.report = ingress._replace(kind=kinds.INGRESS_REPORT.name)
+        self.bodies: dict[Key, Json | None] = {}
+
+    async def read(self, keys: Iterable[Key]) -> None:
+        for key in dict.fromkeys(keys):
+            self.bodies[key] = await self.client.get(key)
+
+    @property
+    def history(self) -> list[Record]:
+        return records.read(loose.dig(self.bodies[self.report], "status").get("repairs"))
+
+    async def revise(self, revision: Revision) -> None:
+        for attempt in range(1, _ATTEMPTS + 1):
+            patch = {"status": {"repairs": [record.to_json() for record in revision(self.history)] or None}}
+            try:
+                await self._patch(self.report, patch, "status")
+            except Refused as refusal:
+                if refusal.status != 409 or attempt == _ATTEMPTS:
+                    raise
+                await self.read([self.report])
+            else:
+                return
+
+    async def begin(self, record: Record) -> None:
+        await self.revise(lambda history: records.marked(history, record, State.PENDING))
+
+    async def finish(self, record: Record) -> None:
+        """Makes the changes of a Pending record that are not made yet."""
+        try:
+            await self._make(record.changes)
+        except Refused as refusal:
+            # After a conflict, a repair that is half made stays Pending, to be judged again.
+            if not (refusal.is_conflict and self.made(record)):
+                await self.close(record)
+            raise
+        await self.close(record, whole=True)
+
+    def made(self, record: Record) -> tuple[Change, ...]:
+        return tuple(change for change in record.changes if change.is_made(self.bodies[change.target]))
+
+    def can_make(self, changes: Iterable[Change]) -> bool:
+        """False if a field has come to hold a third value: someone's own edit, which must not be lost."""
+        bodies = self.bodies
+        return all(c.is_made(bodies[c.target]) or c.inverse().is_made(bodies[c.target]) for c in changes)
+
+    async def close(self, record: Record, whole: bool = False) -> None:
+        """Ends a Pending record with what was really written, so that an undo takes back just that."""
+        if made := record.changes if whole else self.made(record):
+            await self.revise(lambda history: records.completed(history, replace(record, changes=made)))
+        else:
+            await self.revise(lambda history: records.without(history, record))
+
+    async def last_undoable(self) -> Record | None:
+        for record in reversed(self.history):
+            await self.read(record.targets)
+            # An Undone record whose changes are still there is an undo that was interrupted.
+            if record.state in (State.APPLIED, State.SUPERSEDED) or self.made(record):
+                return record
+        return None
+
+    async def undo(self, record: Record) -> None:
+        """The record comes first, or the operator could see the fault return and call it a revert."""
+        inverse = [change.inverse() for change in reversed(record.changes)]
+        self._require(inverse)
+        await self.revise(lambda history: records.marked(history, record, State.UNDONE))
+        for attempt in range(1, _ATTEMPTS + 1):
+            try:
+                await self._make(inverse)
+                return
+            except Refused as refusal:
+                if not refusal.is_conflict or attempt == _ATTEMPTS:
+                    raise
+            await self.read(record.targets)
+            self._require(inverse)
+
+    def _require(self, inverse: Sequence[Change]) -> None:
+        for change in inverse:
+            if not self.can_make([change]):
+                field = ".".join(map(str, change.path)) or "it"
+                raise RoutekeeperError(
+                    f"{change.target}: {field} was edited after the repair, and an undo would lose that; "
+                    f"before the repair it was {json.dumps(change.after)}"
+                )
+
+    async def _make(self, changes: Sequence[Change]) -> None:
+        for key in dict.fromkeys(change.target for change in changes):
+            old = self.bodies[key]
+            new = edits.apply(old, [c.edit(old) for c in changes if c.target == key and not c.is_made(old)])
+            if old is None:
+                self.bodies[key] = new and await self.client.create(key, new)
+            elif new is None:
+                await self.client.delete(key, self._version(key))
+                self.bodies[key] = None
+            elif patch := edits.merge_patch(old, new):
+                await self._patch(key, patch)
+
+    async def _patch(self, key: Key, patch: Json, subresource: str = "") -> None:
+        if self.bodies[key] is None:
+            raise Refused(404, f"{key} is gone")
+        conditional = patch | {"metadata": patch.get("metadata", {}) | self._version(key)}
+        self.bodies[key] = await self.client.patch(key, conditional, subresource)
+
+    def _version(self, key: Key) -> Json:
+        return {"resourceVersion": loose.dig(self.bodies[key], "metadata")["resourceVersion"]}
+
+
+class ReportlessSession(Session):
+    """Keeps the records on the Ingress itself, for a user or a cluster that has no IngressReports."""
+
+    @property
+    def history(self) -> list[Record]:
+        text = edits.value_at(self.bodies[self.ingress], (*edits.ANNOTATIONS, records.ANNOTATION))
+        try:
+            return records.read(json.loads(text or "[]"))
+        except (ValueError, RecursionError):
+            return []
+
+    async def revise(self, revision: Revision) -> None:
+        kept = [record.to_json() for record in revision(self.history)]
+        text = json.dumps(kept, separators=(",", ":")) if kept else None
+        await self._patch(self.ingress, {"metadata": {"annotations": {records.ANNOTATION: text}}})
+
+    async def undo(self, record: Record) -> None:
+        await super().undo(record)
+        await self.revise(lambda history: records.without(history, record))
