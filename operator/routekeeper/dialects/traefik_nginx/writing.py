@@ -1,0 +1,77 @@
+"""Routes for Traefik's NGINX provider: ingress-nginx's keys, with Traefik's meaning."""
+
+from routekeeper.dialects import model
+from routekeeper.dialects.ingress_nginx import path_writing
+from routekeeper.dialects.ingress_nginx.writing import NginxAnnotationWriter
+from routekeeper.dialects.traefik_nginx import DIALECT
+from routekeeper.dialects.writing import Site, conflict, unsupported
+
+
+class TraefikNginxWriter(NginxAnnotationWriter):
+    dialect = DIALECT
+    drops_unresolved_paths = False
+
+    def spell(self, rule: model.Rule, site: Site) -> path_writing.Spelling:
+        spelling = path_writing.spell(rule, site, _needs_regex)
+        _refuse_outranking_exact(rule, site)
+        return spelling
+
+    def check_passthrough(self, rule: model.Rule, tls: model.ClientTLS, site: Site) -> None:
+        if rule.upstream:
+            _refuse_disabled_name(rule.upstream, site)
+        if tls.redirect:
+            raise unsupported(
+                "Traefik cannot redirect one passthrough host: remove tls.redirect, and redirect on the entry point"
+            )
+
+    def protocol_settings(self, upstream: model.Upstream, site: Site) -> dict[str, str]:
+        _refuse_disabled_name(upstream, site)
+        if upstream.protocol != "HTTP1":
+            # These two mean HTTP/2, whatever it carries.
+            return {"backend-protocol": "GRPCS" if upstream.tls else "GRPC"}
+        if upstream.tls:
+            return {"backend-protocol": "HTTPS", "proxy-http-version": "1.1"}
+        return {"backend-protocol": "HTTP"}
+
+    def needs_secret(self, tls: model.UpstreamTLS) -> bool:
+        return tls.ca_bundle is not None
+
+    def tls_settings(self, rule: model.Rule, tls: model.UpstreamTLS, site: Site) -> dict[str, str]:
+        # No proxy-ssl-server-name: this provider reads it as a name, not as a switch.
+        name = {"proxy-ssl-name": tls.server_name} if tls.server_name else {}
+        return name | {"proxy-ssl-verify": "on" if tls.verify else "off"}
+
+
+def _needs_regex(rule: model.Rule, site: Site) -> bool:
+    """Traefik ranks by the length of its own rule text, where a plain Exact path loses to a Prefix."""
+    return rule.rewrites or (rule.exact and any(_under_prefix(rule, host, site) for host in rule.hosts))
+
+
+def _under_prefix(rule: model.Rule, host: str, site: Site) -> bool:
+    prefixes = [other.path for other in path_writing.rules_on(host, site) if not other.exact]
+    for ingress in site.neighbours(host).foreign:
+        prefixes += [path.path for path in ingress.paths if path.host == host and path.path_type != "Exact"]
+    return any(model.path_covers(prefix, rule.path) for prefix in prefixes)
+
+
+def _refuse_outranking_exact(rule: model.Rule, site: Site) -> None:
+    prefix = rule.prefix
+    rank = len(f'(Path("{prefix}") || PathPrefix("{prefix}/"))' if prefix else 'PathPrefix("/")')
+    for host in () if rule.exact else rule.hosts:
+        for ingress in site.neighbours(host).foreign:
+            for path in ingress.paths:
+                contested = path.host == host and path.path_type == "Exact" and rule.matches(path.path)
+                if contested and len(f'Path("{path.path}")') <= rank:
+                    raise conflict(
+                        f"Traefik ranks this prefix above the Exact path {path.path} of {ingress.key}, and would take"
+                        " its requests: move that path into an ExternalRoute"
+                    )
+
+
+def _refuse_disabled_name(upstream: model.Upstream, site: Site) -> None:
+    flag = "providers.kubernetesingressnginx.disablesvcexternalname"
+    if not upstream.ip_version and site.flag(flag) == "true":
+        raise unsupported(f"Traefik runs with --{flag}: remove that flag, or use an IP")
+
+
+WRITER = TraefikNginxWriter()

@@ -1,0 +1,100 @@
+"""The writing side of a dialect: one rule in, the objects that express it out, or a refusal."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from routekeeper.cluster import views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Json
+from routekeeper.dialects import model, registry
+from routekeeper.dialects.base import Controller, Dialect
+
+
+class RefusalError(Exception):
+    """A rule cannot be served as declared. The message says why, and gives the way out."""
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+def unsupported(message: str) -> RefusalError:
+    return RefusalError("Unsupported", message)
+
+
+def conflict(message: str) -> RefusalError:
+    return RefusalError("RouteConflict", message)
+
+
+class Neighbours(NamedTuple):
+    """What shares one host and class."""
+
+    routes: tuple[model.Route, ...]
+    """The route being written is among them."""
+    ingresses: tuple[views.Ingress, ...]
+    """Generated ones too."""
+
+    @property
+    def foreign(self) -> list[views.Ingress]:
+        return [ingress for ingress in self.ingresses if not ingress.route_owner]
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a route is to be served."""
+
+    snapshot: Snapshot
+    route: model.Route
+    class_name: str
+    controller: Controller
+    resolve: Callable[[str], model.Resolution]
+    neighbours: Callable[[str], Neighbours]
+
+    def flag(self, name: str) -> str | None:
+        return (self.controller.flags or {}).get(name)
+
+    def lacks_flag(self, name: str) -> bool:
+        """True only where the controller's flags are visible and this switch is not on."""
+        return self.controller.flags is not None and self.flag(name) != "true"
+
+
+class Writer:
+    """Each dialect's `writing` module has a subclass, and an instance of it named `WRITER`."""
+
+    dialect: ClassVar[Dialect]
+    allowed_annotations: ClassVar[frozenset[str]] = frozenset()
+    """Keys that `spec.annotations` may set: none that names a URL, a Secret or configuration text."""
+    needs_class_object: ClassVar[bool] = True
+    drops_unresolved_paths: ClassVar[bool] = True
+    """A path whose Service or port is missing vanishes, so that a shorter path answers for it."""
+
+    def children(self, rule: model.Rule, site: Site) -> list[Json]:
+        """In the order in which to write them. Raises RefusalError."""
+        raise NotImplementedError
+
+    def fence(self, rule: model.Rule, site: Site) -> list[Json]:
+        """Objects that make the rule's path answer an error, in place of those of `children`."""
+        raise NotImplementedError
+
+    def standing_fence(self, rule: model.Rule, site: Site) -> list[Json]:
+        """The same, but beside the rule's children, to take over at once if the controller drops those."""
+        return []
+
+    def narrowed(self, entry: views.Resource, hosts: tuple[str, ...]) -> Json | None:
+        """The spec of one of this dialect's own routing objects, cut down to these hosts. None deletes it."""
+        return None
+
+    def governs(self, annotation: str) -> bool:
+        """Whether the controller would act on this key, so that it is removed if someone adds it to a child."""
+        return annotation.startswith(self.dialect.annotation_prefixes)
+
+
+@functools.cache
+def writer_for(dialect: Dialect) -> Writer:
+    try:
+        writer: Writer = registry.part(dialect, "writing").WRITER
+    except ModuleNotFoundError:
+        raise unsupported(f"routekeeper cannot write routes for {dialect.title}: use another class") from None
+    return writer

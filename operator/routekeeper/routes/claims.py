@@ -1,0 +1,143 @@
+"""Who has a host and path: the present holder, and then the older object."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from routekeeper.cluster import kinds, loose, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Key
+from routekeeper.dialects import detect, marks, model
+from routekeeper.dialects.writing import Neighbours
+from routekeeper.routes import classes, spec
+
+
+class _Peer(NamedTuple):
+    view: views.Resource
+    route: model.Route
+
+
+class Rival(NamedTuple):
+    name: str
+    """Who has the claim, for a message."""
+    serves: bool
+    """It answers for the very same path, now or in a moment, so that nothing falls through."""
+
+
+class Claims:
+    """One route's view of the others that share its class and hosts."""
+
+    def __init__(self, snapshot: Snapshot, view: views.Resource, route: model.Route, class_name: str) -> None:
+        self._snapshot, self._view, self._route, self._class_name = snapshot, view, route, class_name
+        self._peers: dict[str, list[_Peer]] = {}
+        self._neighbours: dict[str, Neighbours] = {}
+
+    def neighbours(self, host: str) -> Neighbours:
+        if host not in self._neighbours:
+            ingresses = self._snapshot.ingresses_on(host)
+            self._neighbours[host] = Neighbours(
+                (self._route, *(peer.route for peer in self._peers_on(host))),
+                tuple(each for each in ingresses if self._class_of(each) == self._class_name),
+            )
+        return self._neighbours[host]
+
+    def is_covered(self, rule: model.Rule) -> bool:
+        """Whether an external rule, of any route, would get this rule's requests if it were not there."""
+        return any(
+            other.upstream and other is not rule and other.covers(rule, host)
+            for host in rule.hosts
+            for place in (host, model.wildcard_of(host))
+            for route in self.neighbours(place).routes
+            for other in route.rules
+            if not route.passthrough
+        )
+
+    def rival(self, rule: model.Rule, host: str) -> Rival | None:
+        """Who keeps the rule from having this host."""
+        for earlier in self._route.rules[: rule.index]:
+            if host in earlier.hosts and _same_path(earlier, rule):
+                return Rival(f"spec.rules[{earlier.index}] of this route", serves=True)
+        holds = self._holds(self._view, rule, host)
+        for peer, theirs in self._contenders(rule, host):
+            they_hold = self._holds(peer.view, theirs, host)
+            is_older = peer.view.seniority < self._view.seniority
+            if (they_hold and not holds) or (
+                they_hold == holds and is_older and _is_viable(peer.view, theirs)
+            ):
+                return Rival(str(peer.view.key), serves=they_hold or _same_path(theirs, rule))
+        return None if holds else self._ingress_rival(rule, host)
+
+    def _class_of(self, ingress: views.Ingress) -> str | None:
+        return ingress.class_name if ingress.route_owner else detect.serving_class(self._snapshot, ingress)
+
+    def _peers_on(self, host: str) -> list[_Peer]:
+        if host not in self._peers:
+            self._peers[host] = peers = []
+            for view in self._snapshot.resources_on(kinds.EXTERNAL_ROUTE, host):
+                if view.key == self._view.key or view.deleting:
+                    continue
+                try:
+                    route = spec.read_route(view)
+                except spec.InvalidSpecError:
+                    continue
+                if classes.choose(view, route, self._snapshot).name == self._class_name:
+                    peers.append(_Peer(view, route))
+        return self._peers[host]
+
+    def _contenders(self, rule: model.Rule, host: str) -> Iterator[tuple[_Peer, model.Rule]]:
+        for peer in self._peers_on(host):
+            takes_host = peer.route.passthrough or self._route.passthrough
+            for theirs in peer.route.rules:
+                if host in theirs.hosts and (takes_host or _same_path(theirs, rule)):
+                    yield peer, theirs
+
+    def _holds(self, owner: views.Resource, rule: model.Rule, host: str) -> bool:
+        claims = (marks.claim_of(child.annotations) for child in self._snapshot.children_of(owner))
+        return any(
+            claim and claim.class_name == self._class_name and _is_for(claim, rule, host) for claim in claims
+        )
+
+    def _ingress_rival(self, rule: model.Rule, host: str) -> Rival | None:
+        for ingress in self.neighbours(host).ingresses:
+            owner = ingress.route_owner
+            if owner and owner.uid == self._view.uid:
+                continue
+            claim = marks.claim_of(ingress.annotations) if owner else None
+            is_same = _is_for(claim, rule, host) if claim else _has_path(ingress, rule, host)
+            if is_same or self._route.passthrough or _passes_through(ingress):
+                holder = Key(owner.kind, ingress.namespace, owner.name) if owner else ingress.key
+                return Rival(str(holder), serves=True)
+        return None
+
+
+def _same_path(one: model.Rule, other: model.Rule) -> bool:
+    return (one.path, one.exact) == (other.path, other.exact)
+
+
+def _is_for(claim: marks.Claim, rule: model.Rule, host: str) -> bool:
+    return (claim.path, claim.path_type) == (rule.path, rule.path_type) and host in claim.hosts
+
+
+def _has_path(ingress: views.Ingress, rule: model.Rule, host: str) -> bool:
+    return any(
+        path.host == host
+        and (path.path_type == "Exact") == rule.exact
+        and (path.path == rule.path if rule.exact else path.path.rstrip("/") == rule.prefix)
+        for path in ingress.paths
+    )
+
+
+def _passes_through(ingress: views.Ingress) -> bool:
+    return any(
+        key.endswith("/ssl-passthrough") and value == "true" for key, value in ingress.annotations.items()
+    )
+
+
+def _is_viable(view: views.Resource, rule: model.Rule) -> bool:
+    """False once the route itself reports that this rule cannot be served, so that it blocks nobody."""
+    if view.status.get("observedGeneration") != view.generation:
+        return True
+    states = loose.mappings(view.status.get("rules"))
+    return rule.index >= len(states) or states[rule.index].get("reason") not in (
+        "Unsupported",
+        "UpstreamDenied",
+    )

@@ -1,0 +1,58 @@
+"""What stays of a refused rule's children: all of them as they are, less the hosts that are gone."""
+
+from collections.abc import Collection
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.views import Json
+from routekeeper.dialects import marks, objects, registry, writing
+
+
+def entry_on(entry: views.View, hosts: Collection[str]) -> Json | None:
+    """A routing object as a manifest, cut down to those hosts. None if nothing is left of it."""
+    claim = marks.claim_of(entry.annotations)
+    assert claim
+    left = tuple(host for host in claim.hosts if host in hosts)
+    spec = None
+    if left and isinstance(entry, views.Ingress):
+        spec = _ingress_spec(entry, set(claim.hosts).difference(left))
+    elif left and isinstance(entry, views.Resource):
+        dialect = registry.DIALECTS.get(entry.annotations.get(marks.DIALECT, ""))
+        if left == claim.hosts:
+            spec = entry.spec
+        elif dialect:
+            spec = writing.writer_for(dialect).narrowed(entry, left)
+    if spec is None:
+        return None
+    annotations = {**entry.annotations, marks.CLAIM: str(claim.on(left))}
+    return objects.manifest(registry.KINDS[entry.kind], entry.name, annotations, spec=spec)
+
+
+def _ingress_spec(ingress: views.Ingress, dropped: set[str]) -> Json:
+    rules: dict[str, list[Json]] = {}
+    for path in ingress.paths:
+        service, port, _ = path.backend
+        if path.host not in dropped and service and port:
+            entry = {"path": path.path, "pathType": path.path_type, "backend": objects.backend(service, port)}
+            rules.setdefault(path.host, []).append(entry)
+    spec: Json = {"ingressClassName": ingress.class_name} if ingress.class_name else {}
+    if ingress.tls:
+        spec["tls"] = [
+            {"hosts": [host for host in tls.hosts if host not in dropped]}
+            | ({"secretName": tls.secret_name} if tls.secret_name else {})
+            for tls in ingress.tls
+        ]
+    spec["rules"] = [{"host": host, "http": {"paths": paths}} for host, paths in rules.items()]
+    return spec
+
+
+def targets(children: Collection[views.View]) -> list[str]:
+    """The names and addresses that these children send requests to."""
+    found = []
+    for child in children:
+        if isinstance(child, views.Service) and child.external_name:
+            found.append(child.external_name.lower().removesuffix("."))
+        elif isinstance(child, views.EndpointSet) and child.kind == kinds.ENDPOINT_SLICE.name:
+            found += [
+                address for group in child.groups for each in group.endpoints for address in each.addresses
+            ]
+    return found
