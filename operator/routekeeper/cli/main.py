@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from routekeeper.cli import check, explain, fix, rules, terminal
+from routekeeper.cli import check, crds, explain, fix, render, rules, run, terminal
 from routekeeper.errors import RoutekeeperError
 
 COULD_NOT_RUN = 2
@@ -35,6 +35,9 @@ def _common(
     pass
 
 
+app.command()(run.run)
+app.command()(crds.crds)
+app.command()(render.render)
 app.command()(check.check)
 app.command()(explain.explain)
 app.command()(fix.fix)

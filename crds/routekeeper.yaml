@@ -1,0 +1,471 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: externalroutes.routekeeper.io
+spec:
+  group: routekeeper.io
+  scope: Namespaced
+  names:
+    kind: ExternalRoute
+    plural: externalroutes
+    singular: externalroute
+    shortNames:
+      - extroute
+    categories:
+      - routekeeper
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Hosts
+          type: string
+          jsonPath: .status.hosts
+        - name: Class
+          type: string
+          jsonPath: .status.ingressClassName
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Healthy
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Healthy")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.reason
+        - name: Controller
+          type: string
+          jsonPath: .status.controller
+          priority: 1
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Routes HTTP requests to upstreams outside the cluster and to Services in it. routekeeper generates the objects that the ingress controller needs.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              description: Which requests go where.
+              properties:
+                ingressClassName:
+                  maxLength: 253
+                  type: string
+                  x-kubernetes-validations:
+                    - message: "must be an object's name: lower-case letters, digits, - and ."
+                      rule: self.matches(r'^(?:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)*)$')
+                  description: "The IngressClass to serve the route. Default: the cluster's default class, at first sight."
+                parentRefs:
+                  maxItems: 8
+                  minItems: 1
+                  type: array
+                  description: Gateways to serve the route, instead of an IngressClass.
+                  items:
+                    description: A Gateway to attach to.
+                    properties:
+                      group:
+                        type: string
+                        description: Always gateway.networking.k8s.io.
+                        enum:
+                          - gateway.networking.k8s.io
+                      kind:
+                        type: string
+                        description: Always Gateway.
+                        enum:
+                          - Gateway
+                      name:
+                        description: The Gateway's name.
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                          - message: "must be an object's name: lower-case letters, digits, - and ."
+                            rule: self.matches(r'^(?:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)*)$')
+                      namespace:
+                        maxLength: 63
+                        type: string
+                        x-kubernetes-validations:
+                          - message: must be a name of lower-case letters, digits and -
+                            rule: self.matches(r'^(?:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)$')
+                        description: "The Gateway's namespace. Default: the route's."
+                      sectionName:
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                          - message: "must be an object's name: lower-case letters, digits, - and ."
+                            rule: self.matches(r'^(?:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)*)$')
+                        description: "One listener's name. Default: every listener that allows the route."
+                      port:
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                        description: Only the listeners on this port.
+                    required:
+                      - name
+                    type: object
+                hosts:
+                  maxItems: 50
+                  minItems: 1
+                  type: array
+                  description: The host names that clients use. A leading *. stands for one label.
+                  items:
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                      - message: must be a lower-case DNS name with no scheme, port or path; it may start with *.
+                        rule: self.matches(r'^(?:(?:[*][.])?[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)*)$')
+                      - message: must be a DNS name, not an IP address
+                        rule: "!self.matches(r'(?:^|[.])[0-9]+$')"
+                tls:
+                  description: TLS between clients and the controller. Without it, the route is for plain HTTP.
+                  properties:
+                    secretName:
+                      maxLength: 253
+                      type: string
+                      x-kubernetes-validations:
+                        - message: "must be an object's name: lower-case letters, digits, - and ."
+                          rule: self.matches(r'^(?:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)*)$')
+                      description: "The Secret with the certificate. Default: the controller's default certificate."
+                    mode:
+                      default: Terminate
+                      description: Terminate ends TLS at the controller. Passthrough hands the connection to the backend, unopened.
+                      enum:
+                        - Terminate
+                        - Passthrough
+                      type: string
+                    redirect:
+                      type: boolean
+                      description: "Redirect HTTP to HTTPS. Default: true, except that Passthrough leaves plain HTTP to the controller."
+                  type: object
+                  x-kubernetes-validations:
+                    - message: "Passthrough takes no secretName: the backend presents its own certificate"
+                      rule: self.mode != 'Passthrough' || !has(self.secretName)
+                annotations:
+                  maxProperties: 64
+                  type: object
+                  description: Extra annotations for the generated Ingresses. Only keys on the operator's allowlist are accepted.
+                  additionalProperties:
+                    maxLength: 4096
+                    type: string
+                rules:
+                  description: The paths, each with its backend.
+                  maxItems: 50
+                  minItems: 1
+                  type: array
+                  items:
+                    description: Sends one path to one backend. The longest matching path wins, whatever the order of the rules.
+                    properties:
+                      hosts:
+                        maxItems: 50
+                        minItems: 1
+                        type: array
+                        description: This rule's hosts, instead of spec.hosts.
+                        items:
+                          maxLength: 253
+                          type: string
+                          x-kubernetes-validations:
+                            - message: must be a lower-case DNS name with no scheme, port or path; it may start with *.
+                              rule: self.matches(r'^(?:(?:[*][.])?[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)*)$')
+                            - message: must be a DNS name, not an IP address
+                              rule: "!self.matches(r'(?:^|[.])[0-9]+$')"
+                      path:
+                        default: /
+                        description: The request path to match.
+                        maxLength: 256
+                        type: string
+                        x-kubernetes-validations:
+                          - message: must start with / and hold only letters, digits and - . _ ~ / (no regular expression, no //)
+                            rule: self.matches(r'^(?:/|/[-A-Za-z0-9._~]+(?:/[-A-Za-z0-9._~]+)*/?)$')
+                          - message: must not contain . or .. segments
+                            rule: "!self.matches(r'/[.][.]?(?:/|$)')"
+                      pathType:
+                        default: Prefix
+                        description: "Prefix matches whole segments: /api takes /api and /api/x, but not /apiary. Exact matches one path."
+                        enum:
+                          - Prefix
+                          - Exact
+                        type: string
+                      external:
+                        description: An upstream outside the cluster.
+                        properties:
+                          url:
+                            description: http or https, a name or an IP address, and an optional port and base path.
+                            maxLength: 1024
+                            type: string
+                            x-kubernetes-validations:
+                              - message: must be http:// or https://, a host, then an optional :port (1-65535) and base path (letters, digits and - . _ ~ /); no credentials, query or fragment
+                                rule: self.matches(r'^(?:https?://(?:(?i:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)*)[.]?|\[[0-9A-Fa-f:.]{2,45}\])(?::(?:[1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(?:/[-A-Za-z0-9._~]+)*/?)$')
+                              - message: must not contain . or .. segments
+                                rule: "!self.matches(r'/[.][.]?(?:/|$)')"
+                          protocol:
+                            default: HTTP1
+                            description: "What the controller speaks to the upstream: HTTP1, HTTP2 or GRPC."
+                            enum:
+                              - HTTP1
+                              - HTTP2
+                              - GRPC
+                            type: string
+                          hostHeader:
+                            maxLength: 259
+                            type: string
+                            x-kubernetes-validations:
+                              - message: must be a host, with or without :port
+                                rule: self.matches(r'^(?:(?:(?i:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)*)[.]?|\[[0-9A-Fa-f:.]{2,45}\])(?::(?:[1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?)$')
+                            description: "The Host header sent upstream. Default: the URL's host, without a port."
+                          preserveHost:
+                            default: false
+                            description: Send the client's Host header instead.
+                            type: boolean
+                          tls:
+                            description: "How the upstream's certificate is checked. By default: against the public roots, for the URL's host."
+                            properties:
+                              serverName:
+                                maxLength: 253
+                                type: string
+                                x-kubernetes-validations:
+                                  - message: must be a DNS name with no port
+                                    rule: self.matches(r'^(?:(?i:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)*))$')
+                                  - message: must be a DNS name, not an IP address
+                                    rule: "!self.matches(r'(?:^|[.])[0-9]+$')"
+                                description: "The name sent as SNI and required in the certificate. Default: the URL's host."
+                              caBundle:
+                                maxLength: 65536
+                                type: string
+                                x-kubernetes-validations:
+                                  - message: must be PEM text, starting with -----BEGIN CERTIFICATE----- (not base64 of it)
+                                    rule: self.contains('-----BEGIN CERTIFICATE-----')
+                                  - message: must hold certificates only, never a private key
+                                    rule: "!self.contains('PRIVATE KEY')"
+                                description: PEM certificates to trust instead of the public roots.
+                              insecureSkipVerify:
+                                default: false
+                                description: Accept any certificate. SNI is still sent.
+                                type: boolean
+                            type: object
+                            x-kubernetes-validations:
+                              - message: set caBundle or insecureSkipVerify, not both
+                                rule: "!(has(self.caBundle) && self.insecureSkipVerify)"
+                        required:
+                          - url
+                        type: object
+                        x-kubernetes-validations:
+                          - message: set hostHeader or preserveHost, not both
+                            rule: "!(has(self.hostHeader) && self.preserveHost)"
+                          - message: tls needs an https:// url
+                            rule: "!has(self.tls) || self.url.startsWith('https://')"
+                      service:
+                        description: A Service in the route's namespace.
+                        properties:
+                          name:
+                            description: The Service's name.
+                            maxLength: 63
+                            type: string
+                            x-kubernetes-validations:
+                              - message: must be a name of lower-case letters, digits and -
+                                rule: self.matches(r'^(?:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)$')
+                          port:
+                            description: One of the Service's ports, by number or by name.
+                            maxLength: 63
+                            pattern: ^[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                              - message: must be a port number from 1 to 65535, without quotes, or a port's name
+                                rule: "type(self) == int ? self >= 1 && self <= 65535 : !self.matches('^[0-9]*$') && size(self) <= 63"
+                        required:
+                          - name
+                          - port
+                        type: object
+                      stripPrefix:
+                        default: false
+                        description: Remove the rule's path from the request path, before the URL's base path is put in front.
+                        type: boolean
+                      timeout:
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                          - message: "must be a duration from 1ms to 24h, with a unit: 30s, 2m"
+                            rule: self.matches(r'^(?:([0-9]{1,6}(?:[.][0-9]{1,3})?)(ms|s|m|h)){1,4}$') && duration(self) >= duration('1ms') && duration(self) <= duration('24h')
+                        description: "How long to wait for the response, such as 30s. Default: the controller's own."
+                      healthCheck:
+                        description: How routekeeper probes the rule. It feeds the conditions, and never takes a route out of service.
+                        properties:
+                          enabled:
+                            default: true
+                            description: Whether to probe.
+                            type: boolean
+                          path:
+                            maxLength: 512
+                            type: string
+                            x-kubernetes-validations:
+                              - message: must start with / and hold no spaces, quotes or fragment
+                                rule: self.matches(r'^(?:/[-A-Za-z0-9._~/%?&=:@+,]*)$')
+                            description: "The path as the upstream sees it. Default: where the rule's own path leads."
+                          interval:
+                            default: 30s
+                            description: The time between probes.
+                            maxLength: 32
+                            type: string
+                            x-kubernetes-validations:
+                              - message: "must be a duration from 1s to 24h, with a unit: 30s, 2m"
+                                rule: self.matches(r'^(?:([0-9]{1,6}(?:[.][0-9]{1,3})?)(ms|s|m|h)){1,4}$') && duration(self) >= duration('1s') && duration(self) <= duration('24h')
+                          expectStatus:
+                            maxItems: 32
+                            minItems: 1
+                            type: array
+                            description: "The status codes that count as healthy. Default: any answer that is neither 5xx nor a redirect loop."
+                            items:
+                              maximum: 599
+                              minimum: 100
+                              type: integer
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                      - message: set exactly one of external and service
+                        rule: has(self.external) != has(self.service)
+              required:
+                - rules
+              type: object
+              x-kubernetes-validations:
+                - message: set ingressClassName or parentRefs, not both
+                  rule: "!(has(self.ingressClassName) && has(self.parentRefs))"
+                - message: set spec.hosts, or hosts on every rule
+                  rule: has(self.hosts) || self.rules.all(r, has(r.hosts))
+                - message: two rules have the same hosts, path and pathType
+                  rule: self.rules.all(a, has(a.hosts) || self.rules.exists_one(b, !has(b.hosts) && a.path == b.path && (a.pathType == 'Exact') == (b.pathType == 'Exact')))
+                - message: with tls.mode Passthrough the controller cannot see requests, so every rule needs path / and pathType Prefix, without stripPrefix
+                  rule: "!has(self.tls) || self.tls.mode != 'Passthrough' || self.rules.all(r, r.path == '/' && r.pathType == 'Prefix' && !r.stripPrefix)"
+                - message: with tls.mode Passthrough the controller cannot see requests, so external takes no hostHeader and no tls
+                  rule: "!has(self.tls) || self.tls.mode != 'Passthrough' || self.rules.all(r, !has(r.external) || !has(r.external.hostHeader) && !has(r.external.tls))"
+                - message: with tls.mode Passthrough the controller cannot see requests, so url must be https:// with no base path
+                  rule: "!has(self.tls) || self.tls.mode != 'Passthrough' || self.rules.all(r, !has(r.external) || r.external.url.matches('^https://[^/]+/?$'))"
+            status:
+              description: What routekeeper made of the route.
+              properties:
+                observedGeneration:
+                  type: integer
+                  description: The generation that this status describes.
+                conditions:
+                  type: array
+                  x-kubernetes-list-map-keys:
+                    - type
+                  x-kubernetes-list-type: map
+                  description: Ready sums up Accepted, ResolvedRefs and Programmed. Healthy sums up Reachable and Serving.
+                  items:
+                    description: One aspect of the object's state.
+                    properties:
+                      type:
+                        description: The aspect.
+                        maxLength: 316
+                        type: string
+                      status:
+                        description: True, False or Unknown.
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        type: string
+                      reason:
+                        description: The cause, as one word for programs.
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                      message:
+                        description: What is wrong and what to do, for people.
+                        maxLength: 32768
+                        type: string
+                      lastTransitionTime:
+                        description: When the status last changed.
+                        format: date-time
+                        type: string
+                      observedGeneration:
+                        type: integer
+                        description: The generation that was judged.
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    type: object
+                reason:
+                  type: string
+                  description: Why Ready is False, or else why Healthy is False, or else Ready.
+                ingressClassName:
+                  type: string
+                  description: The class in use.
+                classFromDefault:
+                  type: boolean
+                  description: The class was the cluster's default. The route stays with it when the default changes.
+                controller:
+                  type: string
+                  description: The dialect that the children are written in.
+                hosts:
+                  type: string
+                  description: The route's hosts, as kubectl get shows them.
+                addresses:
+                  type: array
+                  description: Where the controller says that it serves the route.
+                  items:
+                    type: string
+                rules:
+                  type: array
+                  description: Each rule's state, in the spec's order.
+                  items:
+                    description: The state of the rule at the same index in the spec.
+                    properties:
+                      path:
+                        description: The rule's path.
+                        type: string
+                      backend:
+                        description: The upstream's URL, or the Service and port.
+                        type: string
+                      ready:
+                        description: Whether the rule is accepted, resolved and programmed.
+                        type: boolean
+                      reason:
+                        description: Ready, or why it is not.
+                        type: string
+                      message:
+                        type: string
+                        description: What is wrong and what to do.
+                    required:
+                      - path
+                      - backend
+                      - ready
+                      - reason
+                    type: object
+                children:
+                  type: array
+                  description: The generated objects.
+                  items:
+                    description: A generated object, in the route's namespace.
+                    properties:
+                      kind:
+                        description: Its kind.
+                        type: string
+                      name:
+                        description: Its name.
+                        type: string
+                    required:
+                      - kind
+                      - name
+                    type: object
+              type: object
+              default:
+                observedGeneration: -1
+          x-kubernetes-validations:
+            - rule: size(self.metadata.name) <= 63
+              message: the name must have at most 63 characters, because it becomes a label's value
+      subresources:
+        status: {}

@@ -1,0 +1,73 @@
+"""`routekeeper render`."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import typer
+
+from routekeeper.cli import options, policy_options, terminal
+from routekeeper.cluster.views import Json, Key, Resource
+from routekeeper.errors import RoutekeeperError
+
+if TYPE_CHECKING:
+    from routekeeper.cli.sources import Loaded
+
+
+def render(
+    files: options.Files = None,
+    namespace: options.Namespace = None,
+    controllers: options.Controllers = None,
+    output: options.Output = options.Format.TEXT,
+    upstream_allow: policy_options.UpstreamAllow = None,
+    upstream_deny: policy_options.UpstreamDeny = None,
+    annotation_allow: policy_options.AnnotationAllow = None,
+) -> None:
+    """Print the objects that ExternalRoutes become, without a cluster. Exits 1 if a rule is refused."""
+    from routekeeper.cli import sources
+    from routekeeper.manifests import dump
+    from routekeeper.routes import offline, plan, status
+
+    if not files:
+        raise RoutekeeperError(
+            "render needs a file with an ExternalRoute: pass -f FILE, or -f - for standard input"
+        )
+    settings = policy_options.route_settings(upstream_allow, upstream_deny, annotation_allow)
+    loaded = sources.load(files, namespace=namespace, controllers=controllers)
+    loaded.print_problems()
+    exit_code = 0 if loaded.is_whole else 2
+    children: dict[Key, Json] = {}
+    for view in _routes(loaded):
+        planned = offline.plan_route(view, loaded.snapshot, settings)
+        children |= {plan.key_of(each): offline.printable(each) for each in planned.objects}
+        document = loaded.documents[view.key]
+        for problem in status.problems(planned):
+            place = f"{document.source.name}:{document.line(getattr(problem.__cause__, 'path', ()))}"
+            terminal.warn(f"{place}: {view.key}: {problem.reason}: {problem}")
+            exit_code = max(exit_code, 1 if planned.site else 2)
+    if output is options.Format.JSON:
+        terminal.write_json({"apiVersion": "v1", "kind": "List", "items": list(children.values())})
+    else:
+        sys.stdout.write(dump.dump_all(children.values()))
+    raise typer.Exit(exit_code)
+
+
+def _routes(loaded: "Loaded") -> list[Resource]:
+    """Where only --controller says who serves a route, its class is that controller's usual one."""
+    import dataclasses
+
+    from routekeeper.cluster import kinds
+    from routekeeper.dialects import detect, registry
+
+    snapshot = loaded.snapshot
+    routes = [view for view in snapshot.all(kinds.EXTERNAL_ROUTE) if isinstance(view, Resource)]
+    if not routes and loaded.is_whole:
+        raise RoutekeeperError(f"the input holds no ExternalRoute ({kinds.EXTERNAL_ROUTE.api_version})")
+    stated = snapshot.controllers.get(None)
+    if stated and not detect.default_classes(snapshot):
+        usual = (*registry.named(stated).class_names, stated)[0]
+        for index, view in enumerate(routes):
+            if not view.spec.get("ingressClassName") and not view.spec.get("parentRefs"):
+                terminal.warn(f"warning: {view.key} names no class, so {usual} stands for the default one")
+                routes[index] = dataclasses.replace(view, spec=view.spec | {"ingressClassName": usual})
+                snapshot.put(routes[index])
+    return routes

@@ -1,0 +1,129 @@
+"""`routekeeper run`."""
+
+import enum
+import re
+from typing import Annotated
+
+import typer
+
+from routekeeper.cli import options, policy_options
+from routekeeper.errors import RoutekeeperError
+
+
+class LogLevel(enum.StrEnum):
+    DEBUG = "debug"
+    INFO = "info"
+    WARNING = "warning"
+
+
+def run(
+    kubeconfig: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PATH",
+            envvar="ROUTEKEEPER_KUBECONFIG",
+            help="Default: $KUBECONFIG, the Pod's account, then ~/.kube/config.",
+        ),
+    ] = None,
+    context: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", envvar="ROUTEKEEPER_CONTEXT", help="The kubeconfig context to use."),
+    ] = None,
+    namespaces: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--namespace",
+            "-n",
+            metavar="NAME",
+            envvar="ROUTEKEEPER_NAMESPACE",
+            help="Serve only this namespace. Repeatable. Default: all.",
+        ),
+    ] = None,
+    all_namespaces: Annotated[bool, typer.Option("--all-namespaces", "-A", hidden=True)] = False,
+    controllers: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--controller",
+            metavar="[CLASS=]DIALECT",
+            envvar="ROUTEKEEPER_CONTROLLER",
+            help="Which controller serves a class, or all classes. Overrides detection. Repeatable.",
+        ),
+    ] = None,
+    listen: Annotated[
+        str,
+        typer.Option(
+            metavar="[HOST]:PORT",
+            envvar="ROUTEKEEPER_LISTEN",
+            help="Where to serve /metrics, /healthz and /readyz.",
+        ),
+    ] = ":8080",
+    read_secrets: Annotated[
+        bool,
+        typer.Option(
+            "--read-secrets",
+            envvar="ROUTEKEEPER_READ_SECRETS",
+            help="Watch Secrets, to check references to them.",
+        ),
+    ] = False,
+    upstream_allow: policy_options.UpstreamAllow = None,
+    upstream_deny: policy_options.UpstreamDeny = None,
+    annotation_allow: policy_options.AnnotationAllow = None,
+    cluster_domain: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            envvar="ROUTEKEEPER_CLUSTER_DOMAIN",
+            help="Names under it are denied as upstreams.",
+        ),
+    ] = "cluster.local",
+    resync: Annotated[
+        str,
+        typer.Option(
+            metavar="DURATION",
+            envvar="ROUTEKEEPER_RESYNC",
+            help="How often to judge everything again and re-offer CA Secrets.",
+        ),
+    ] = "10m",
+    log_level: Annotated[
+        LogLevel, typer.Option(envvar="ROUTEKEEPER_LOG_LEVEL", help="Logs are JSON lines on standard error.")
+    ] = LogLevel.INFO,
+) -> None:
+    """Run the operator."""
+    from routekeeper.runtime import config, logs, operator
+
+    settings = config.Config(
+        kubeconfig=kubeconfig,
+        context=context,
+        namespaces=() if all_namespaces else _namespaces(namespaces),
+        controllers=options.controllers(policy_options.listed(controllers)),
+        listen=_address(listen),
+        read_secrets=read_secrets,
+        routes=policy_options.route_settings(upstream_allow, upstream_deny, annotation_allow, cluster_domain),
+        resync=max(1.0, seconds("--resync", resync)),
+    )
+    logs.configure(log_level.upper())
+    operator.run(settings)
+
+
+def seconds(flag: str, text: str) -> float:
+    from routekeeper.api import durations
+
+    try:
+        return 0.0 if text == "0" else durations.seconds(text)
+    except ValueError as error:
+        raise RoutekeeperError(f"{flag}: {error}") from None
+
+
+def _namespaces(values: list[str] | None) -> tuple[str, ...]:
+    names = tuple(sorted(set(policy_options.listed(values))))
+    for name in names:
+        if not re.fullmatch("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
+            raise RoutekeeperError(f"--namespace {name!r}: that is not a namespace's name")
+    return names
+
+
+def _address(text: str) -> tuple[str | None, int]:
+    host, _, port = text.rpartition(":")
+    if not re.fullmatch("[0-9]{1,5}", port) or int(port) > 65535:
+        raise RoutekeeperError(f"--listen {text!r}: give a port, as in :8080 or 127.0.0.1:8080")
+    return host.strip("[]") or None, int(port)

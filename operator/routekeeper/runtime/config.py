@@ -1,0 +1,24 @@
+"""How the operator was asked to run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from routekeeper.cluster.kinds import Kind
+from routekeeper.routes import plan
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    kubeconfig: str | None
+    context: str | None
+    namespaces: tuple[str, ...]
+    """Empty means all."""
+    controllers: Mapping[str | None, str]
+    listen: tuple[str | None, int]
+    read_secrets: bool
+    routes: plan.Settings
+    resync: float
+
+    def scopes(self, kind: Kind) -> tuple[str | None, ...]:
+        """Where to list and watch a kind. None is the whole cluster."""
+        return self.namespaces if self.namespaces and kind.namespaced else (None,)

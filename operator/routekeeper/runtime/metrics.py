@@ -1,0 +1,98 @@
+"""The operator's Prometheus metrics."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+import prometheus_client as prometheus
+
+from routekeeper.cluster.views import Json, Key
+
+_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
+_OBJECTS_PER_CHUNK = 500
+
+
+class ObjectGauge:
+    """A gauge with series for each object, which go when the object goes.
+
+    They are kept as text, because prometheus_client takes a second to print those of 10,000 routes.
+    """
+
+    def __init__(self, name: str, description: str) -> None:
+        self.name, self.description = name, description
+        self._lines: dict[Key, bytes] = {}
+
+    def set(self, key: Key, samples: Iterable[tuple[Mapping[str, str], float]]) -> None:
+        """Replaces the object's series. Each has the labels kind, namespace and name besides its own."""
+        start = f'{self.name}{{kind="{key.kind}",namespace="{key.namespace}",name="{key.name.translate(_ESCAPES)}"'
+        lines = [
+            start
+            + "".join(f',{name}="{text.translate(_ESCAPES)}"' for name, text in labels.items())
+            + f"}} {value}\n"
+            for labels, value in samples
+        ]
+        if lines:
+            self._lines[key] = "".join(lines).encode()
+        else:
+            self._lines.pop(key, None)
+
+    def clear(self) -> None:
+        self._lines.clear()
+
+    def chunks(self) -> Iterator[bytes]:
+        yield f"# HELP {self.name} {self.description}\n# TYPE {self.name} gauge\n".encode()
+        lines = list(self._lines.values())
+        for start in range(0, len(lines), _OBJECTS_PER_CHUNK):
+            yield b"".join(lines[start : start + _OBJECTS_PER_CHUNK])
+
+
+class Metrics:
+    def __init__(self) -> None:
+        prometheus.disable_created_metrics()  # type: ignore[no-untyped-call]
+        self.registry = prometheus.CollectorRegistry()
+        prometheus.ProcessCollector(registry=self.registry)
+        self.object_gauges: list[ObjectGauge] = []
+        self.conditions = self.object_gauge(
+            "route_condition", "1 for the present state of each condition of an ExternalRoute or Ingress."
+        )
+        self.reconciles = self.counter("reconcile_total", "Reconciles, by kind and result.", "kind", "result")
+        self.reconcile_seconds = prometheus.Histogram(
+            "routekeeper_reconcile_duration_seconds",
+            "How long a reconcile took.",
+            ["kind"],
+            buckets=(0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10),
+            registry=self.registry,
+        )
+        self.queue_depth = self.gauge("workqueue_depth", "Objects that wait for a worker.")
+        self.queue_retries = self.counter("workqueue_retries_total", "Reconciles put off after a failure.")
+        self.api_requests = self.counter(
+            "api_requests_total", "Requests to the API server.", "code", "method"
+        )
+        self.watch_contact = self.gauge(
+            "watch_last_contact_timestamp_seconds",
+            "When a kind was last listed, or its watch opened.",
+            "kind",
+        )
+        self.synced = self.gauge("synced", "1 once every kind has been listed.")
+        self.leader = self.gauge("leader", "1 on the replica that writes.")
+
+    def counter(self, name: str, description: str, *labels: str) -> prometheus.Counter:
+        return prometheus.Counter(f"routekeeper_{name}", description, labels, registry=self.registry)
+
+    def gauge(self, name: str, description: str, *labels: str) -> prometheus.Gauge:
+        return prometheus.Gauge(f"routekeeper_{name}", description, labels, registry=self.registry)
+
+    def object_gauge(self, name: str, description: str) -> ObjectGauge:
+        self.object_gauges.append(ObjectGauge(f"routekeeper_{name}", description))
+        return self.object_gauges[-1]
+
+    def set_conditions(self, key: Key, conditions: Iterable[Json]) -> None:
+        labels = ("type", "status", "reason")
+        self.conditions.set(key, (({name: each[name] for name in labels}, 1) for each in conditions))
+
+    def forget(self, key: Key) -> None:
+        for gauge in self.object_gauges:
+            gauge.set(key, ())
+
+    def chunks(self) -> Iterator[bytes]:
+        yield prometheus.generate_latest(self.registry)
+        for gauge in self.object_gauges:
+            yield from gauge.chunks()

@@ -1,0 +1,116 @@
+"""Puts the operator together, runs it, and takes it apart."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import Coroutine
+from contextlib import AsyncExitStack
+from typing import Any
+
+from routekeeper.cluster import kinds
+from routekeeper.cluster.kinds import Kind
+from routekeeper.cluster.snapshot import Coverage, Snapshot
+from routekeeper.errors import RoutekeeperError
+from routekeeper.runtime import optional_watches, preflight
+from routekeeper.runtime.cache import Cache, Stream
+from routekeeper.runtime.client import Client
+from routekeeper.runtime.config import Config
+from routekeeper.runtime.credentials import Credentials
+from routekeeper.runtime.events import Events
+from routekeeper.runtime.kopf_watches import KopfWatches
+from routekeeper.runtime.metrics import Metrics
+from routekeeper.runtime.resolving import Resolver
+from routekeeper.runtime.routes import RouteReconciler
+from routekeeper.runtime.server import Server
+from routekeeper.runtime.services import Reconciler, Services
+from routekeeper.runtime.work_queue import WorkQueue
+from routekeeper.runtime.workers import Workers
+from routekeeper.runtime.writer import Writer
+
+log = logging.getLogger(__name__)
+
+_KOPF_KINDS = (kinds.EXTERNAL_ROUTE, kinds.INGRESS, kinds.SERVICE, kinds.INGRESS_CLASS)
+_KOPF_STOPS_WITHIN = 2.0
+
+
+def run(config: Config) -> None:
+    asyncio.run(_run(config))
+
+
+async def _run(config: Config) -> None:
+    credentials, metrics = Credentials(config.kubeconfig, config.context), Metrics()
+    await credentials.load()
+    async with AsyncExitStack() as cleanup:
+        client = Client(credentials, metrics)
+        cleanup.push_async_callback(client.session.close)
+        required = [kind for kind in await preflight.check(client, config) if kind in _KOPF_KINDS]
+
+        queue = WorkQueue()
+        cache = Cache(
+            Snapshot(live=True, coverage=Coverage.UNREADABLE, controllers=config.controllers), queue
+        )
+        services = Services(
+            config,
+            client,
+            cache,
+            queue,
+            Writer(client, cache),
+            Events(client, queue),
+            metrics,
+            Resolver(cache),
+        )
+        watches = KopfWatches(client, cache, _streams(services, required), config.namespaces)
+        optional = _streams(
+            services, optional_watches.optional_kinds(set(required), read_secrets=config.read_secrets)
+        )
+
+        server = Server(services)
+        cleanup.push_async_callback(server.stop)
+        await server.start()
+        jobs = [optional_watches.OptionalWatch(client, cache, stream).run() for stream in optional]
+        await _supervise(watches, [*jobs, _lead(services)])
+
+
+def _streams(services: Services, watched: list[Kind]) -> list[Stream]:
+    return [
+        services.cache.add_stream(kind, scope) for kind in watched for scope in services.config.scopes(kind)
+    ]
+
+
+async def _lead(services: Services) -> None:
+    """Everything that writes. It starts only once the cache is whole."""
+    await services.cache.synced.wait()
+    log.info("every kind is listed", extra={"namespaces": services.config.namespaces or "all"})
+    reconcilers: dict[str, Reconciler] = {kinds.EXTERNAL_ROUTE.name: RouteReconciler(services)}
+    services.metrics.leader.set(1)
+    async with asyncio.TaskGroup() as group:
+        group.create_task(services.resolver.run())
+        group.create_task(services.events.run())
+        group.create_task(Workers(services, reconcilers).run())
+
+
+async def _supervise(watches: KopfWatches, jobs: list[Coroutine[Any, Any, None]]) -> None:
+    """Runs until a signal comes or a part ends. Our tasks stop first, or Kopf would wait for them."""
+    kopf_started, kopf_stop, signalled = asyncio.Event(), asyncio.Event(), asyncio.Event()
+
+    async def wait_for_signal() -> None:
+        await kopf_started.wait()  # Kopf sets its own handlers as it starts.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, signalled.set)
+        await signalled.wait()
+
+    ours = [asyncio.create_task(job) for job in (*jobs, wait_for_signal())]
+    kopf_task = asyncio.create_task(watches.run(kopf_started, kopf_stop))
+    ended, _ = await asyncio.wait([*ours, kopf_task], return_when=asyncio.FIRST_COMPLETED)
+    log.info("stopping")
+    for task in ours:
+        task.cancel()
+    await asyncio.wait(ours)
+    kopf_stop.set()
+    await asyncio.wait([kopf_task], timeout=_KOPF_STOPS_WITHIN)
+    for task in ended:
+        if error := task.exception():
+            if isinstance(error, RoutekeeperError):
+                raise error
+            log.error("a part of the operator failed", exc_info=error)
+            raise RoutekeeperError(f"stopped by {type(error).__name__}: {error}") from None

@@ -1,0 +1,78 @@
+"""Finds at once what would otherwise stop the operator a minute later, and says it in one line."""
+
+import asyncio
+
+import aiohttp
+
+from routekeeper.cluster import kinds
+from routekeeper.cluster.kinds import Kind
+from routekeeper.errors import RoutekeeperError
+from routekeeper.runtime.client import ApiError, Client
+from routekeeper.runtime.config import Config
+
+_READ = ("list", "watch")
+REQUIRED_RIGHTS: dict[tuple[Kind, str], tuple[str, ...]] = {
+    (kinds.EXTERNAL_ROUTE, ""): ("get", *_READ),
+    (kinds.EXTERNAL_ROUTE, "status"): ("patch",),
+    (kinds.INGRESS, ""): ("get", *_READ, "create", "patch", "delete"),
+    (kinds.SERVICE, ""): ("get", *_READ, "create", "patch", "delete"),
+}
+"""Verbs by kind and subresource. Any other right only switches a feature on."""
+_QUICK = aiohttp.ClientTimeout(total=10, sock_connect=5)
+_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
+
+
+async def check(client: Client, config: Config) -> list[Kind]:
+    """Returns the kinds that are sure to be there and readable."""
+    rights = dict(REQUIRED_RIGHTS)
+    if not config.controllers:
+        rights[kinds.INGRESS_CLASS, ""] = _READ
+    if config.read_secrets:
+        rights[kinds.SECRET, ""] = _READ
+    try:
+        await _check_definitions(client, {kind for kind, _ in rights if kind.group == kinds.GROUP})
+        lacking = await asyncio.gather(
+            *(
+                _lacking(client, kind, part, verbs, scope)
+                for (kind, part), verbs in rights.items()
+                for scope in config.scopes(kind)
+            )
+        )
+    except ApiError as error:
+        if error.status == 401:
+            raise RoutekeeperError(
+                f"the API server at {client.server} does not accept these credentials"
+            ) from None
+        raise RoutekeeperError(f"cannot reach the API server at {client.server}: {error}") from None
+    if missing := [each for each in lacking if each]:
+        hint = "; --controller does without IngressClasses" if "ingressclasses" in "".join(missing) else ""
+        raise RoutekeeperError(f"missing rights (RBAC): may not {'; '.join(missing)}{hint}")
+    return [kind for kind, part in rights if not part and kind is not kinds.SECRET]
+
+
+async def _check_definitions(client: Client, own_kinds: set[Kind]) -> None:
+    try:
+        group = await client.request("GET", f"/apis/{kinds.EXTERNAL_ROUTE.api_version}", timeout=_QUICK)
+    except ApiError as error:
+        if error.status != 404:
+            raise
+        group = {}
+    served = {resource["name"] for resource in group.get("resources", ())}
+    if absent := sorted(kind.resource for kind in own_kinds if kind.plural not in served):
+        raise RoutekeeperError(
+            f"the cluster lacks the CRD {' and '.join(absent)}:"
+            " run `routekeeper crds | kubectl apply --server-side -f -`"
+        )
+
+
+async def _lacking(
+    client: Client, kind: Kind, part: str, verbs: tuple[str, ...], namespace: str | None
+) -> str:
+    denied = []
+    for verb in verbs:
+        wanted = {"group": kind.group, "resource": kind.plural, "subresource": part, "verb": verb}
+        review = {"spec": {"resourceAttributes": wanted | {"namespace": namespace or ""}}}
+        if not (await client.request("POST", _REVIEWS, review, timeout=_QUICK))["status"]["allowed"]:
+            denied.append(verb)
+    place = f" in namespace {namespace}" if namespace else ""
+    return f"{', '.join(denied)} {kind.resource}{f'/{part}' if part else ''}{place}" if denied else ""

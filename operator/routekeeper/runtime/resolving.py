@@ -1,0 +1,94 @@
+"""Follows the DNS names that routes depend on, for as long as one does."""
+
+import asyncio
+import random
+import time
+from dataclasses import dataclass
+
+from routekeeper.cluster.views import Term
+from routekeeper.dialects.model import Resolution
+from routekeeper.probe import dns
+from routekeeper.runtime.cache import Cache
+
+_AT_ONCE = 256
+_SHORTEST, _LONGEST = 2.0, 300.0
+_LONGEST_AFTER_FAILURE = 15.0
+_LOOK_UPS_A_SECOND = 10
+"""With many names, short TTLs are stretched to stay near this."""
+_SETTLE_BURST, _SETTLE_EVERY = 3.0, 120.0
+"""A name may move its settled addresses three times in a row, and then once in two minutes."""
+
+
+@dataclass(slots=True)
+class _Name:
+    resolution: Resolution | None = None
+    failures: int = 0
+    moves_left: float = _SETTLE_BURST
+    counted_at: float = 0.0
+
+
+def _term(name: str) -> Term:
+    return ("dns", name)
+
+
+class Resolver:
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+        self._names: dict[str, _Name] = {}
+        self._due: asyncio.Queue[str] = asyncio.Queue()
+        self._slots = asyncio.Semaphore(_AT_ONCE)
+
+    def look_up(self, name: str) -> Resolution | None:
+        """What is known now; None before the first answer. The reconcile that asks runs again on any change."""
+        self._cache.snapshot.note(_term(name))
+        if name not in self._names:
+            self._names[name] = _Name()
+            self._due.put_nowait(name)
+        return self._names[name].resolution
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as group:
+            while True:
+                name = await self._due.get()
+                if self._cache.dependencies.is_read(_term(name)):
+                    await self._slots.acquire()
+                    group.create_task(self._refresh(name, self._names[name]))
+                else:
+                    del self._names[name]
+
+    async def _refresh(self, name: str, state: _Name) -> None:
+        try:
+            answer = await dns.look_up(name)
+        finally:
+            self._slots.release()
+        before, state.resolution = state.resolution, _merged(state, answer)
+        if state.resolution != before:
+            self._cache.touch(_term(name))
+        state.failures = 0 if answer.addresses else state.failures + 1
+        wanted = (
+            min(answer.ttl, _LONGEST) if answer.addresses else min(state.failures, _LONGEST_AFTER_FAILURE)
+        )
+        affordable = len(self._names) / _LOOK_UPS_A_SECOND * random.uniform(0.5, 1.5)
+        asyncio.get_running_loop().call_later(max(wanted, affordable, _SHORTEST), self._due.put_nowait, name)
+
+
+def _merged(state: _Name, answer: dns.Answer) -> Resolution:
+    """A failure takes no address away."""
+    before = state.resolution or Resolution()
+    if not answer.addresses:
+        return before._replace(
+            error=answer.error or "the name does not exist", aliases=answer.aliases or before.aliases
+        )
+    addresses = answer.addresses
+    if answer.error:
+        is_ipv6 = ":" in addresses[0]
+        addresses = tuple(
+            sorted({*addresses, *(each for each in before.addresses if (":" in each) != is_ipv6)})
+        )
+    now = time.monotonic()
+    state.moves_left = min(_SETTLE_BURST, state.moves_left + (now - state.counted_at) / _SETTLE_EVERY)
+    state.counted_at = now
+    settled = before.settled or addresses
+    if settled != addresses and state.moves_left >= 1:
+        settled, state.moves_left = addresses, state.moves_left - 1
+    return Resolution(addresses, settled, answer.aliases)

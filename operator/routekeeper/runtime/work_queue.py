@@ -1,0 +1,80 @@
+"""One queue for every kind: a key waits in it once, and is with one worker at a time."""
+
+import asyncio
+import random
+from collections import OrderedDict, deque
+
+from routekeeper.cluster.views import Key
+
+_FIRST_RETRY, _LAST_RETRY = 0.1, 30.0
+_URGENT_IN_A_ROW = 8
+
+
+class WorkQueue:
+    """Urgent keys, such as a route that has lost a child, pass a backlog of ordinary ones."""
+
+    def __init__(self) -> None:
+        self._urgent: OrderedDict[Key, None] = OrderedDict()
+        self._ordinary: OrderedDict[Key, None] = OrderedDict()
+        self._active: dict[Key, bool | None] = {}
+        """For each key with a worker: None, or whether the pass that it needs next is urgent."""
+        self._timers: dict[Key, asyncio.TimerHandle] = {}
+        self._failures: dict[Key, int] = {}
+        self._idle_workers: deque[asyncio.Future[None]] = deque()
+        self._urgent_streak = 0
+
+    def __len__(self) -> int:
+        return len(self._urgent) + len(self._ordinary)
+
+    def add(self, key: Key, *, urgent: bool = False) -> None:
+        if key in self._active:
+            self._active[key] = urgent or bool(self._active[key])
+            return
+        if key in self._urgent or (key in self._ordinary and not urgent):
+            return
+        self._ordinary.pop(key, None)
+        (self._urgent if urgent else self._ordinary)[key] = None
+        while self._idle_workers:
+            if not (worker := self._idle_workers.popleft()).done():
+                worker.set_result(None)
+                break
+
+    def add_after(self, key: Key, delay: float) -> None:
+        """Of several delays, the shortest holds."""
+        loop = asyncio.get_running_loop()
+        if timer := self._timers.get(key):
+            if timer.when() <= loop.time() + delay:
+                return
+            timer.cancel()
+        self._timers[key] = loop.call_later(delay, self._ring, key)
+
+    def retry(self, key: Key) -> None:
+        self._failures[key] = count = self.failures(key) + 1
+        self.add_after(
+            key, min(_FIRST_RETRY * 2 ** min(count - 1, 16), _LAST_RETRY) * random.uniform(0.8, 1.0)
+        )
+
+    def failures(self, key: Key) -> int:
+        """How many passes in a row have failed."""
+        return self._failures.get(key, 0)
+
+    def succeeded(self, key: Key) -> None:
+        self._failures.pop(key, None)
+
+    async def take(self) -> Key:
+        while not len(self):
+            self._idle_workers.append(asyncio.get_running_loop().create_future())
+            await self._idle_workers[-1]
+        is_urgent = bool(self._urgent) and (self._urgent_streak < _URGENT_IN_A_ROW or not self._ordinary)
+        self._urgent_streak = self._urgent_streak + 1 if is_urgent else 0
+        key, _ = (self._urgent if is_urgent else self._ordinary).popitem(last=False)
+        self._active[key] = None
+        return key
+
+    def done(self, key: Key) -> None:
+        if (urgent := self._active.pop(key)) is not None:
+            self.add(key, urgent=urgent)
+
+    def _ring(self, key: Key) -> None:
+        del self._timers[key]
+        self.add(key, urgent=True)

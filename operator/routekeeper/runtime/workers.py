@@ -1,0 +1,83 @@
+"""Takes keys off the queue and hands each to the reconciler of its kind."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Mapping
+
+from routekeeper.cluster.views import Key
+from routekeeper.dialects import registry
+from routekeeper.runtime.client import ApiError
+from routekeeper.runtime.services import Reconciler, RetryError, Services
+
+log = logging.getLogger(__name__)
+
+WORKERS = 16
+_RESYNC_BATCH = 50
+
+
+class Workers:
+    def __init__(self, services: Services, reconcilers: Mapping[str, Reconciler]) -> None:
+        self._services, self._reconcilers = services, reconcilers
+        services.cache.reconciled_kinds = reconcilers.keys()
+
+    async def run(self) -> None:
+        for key in self._all_keys():
+            self._services.queue.add(key)
+        async with asyncio.TaskGroup() as group:
+            for _ in range(WORKERS):
+                group.create_task(self._work())
+            await self._resync()
+
+    def _all_keys(self) -> list[Key]:
+        snapshot = self._services.cache.snapshot
+        return [view.key for name in self._reconcilers for view in snapshot.all(registry.KINDS[name])]
+
+    async def _resync(self) -> None:
+        """Goes over every object once a period, a few at a time."""
+        period = self._services.config.resync
+        while True:
+            keys = self._all_keys()
+            batches = [
+                keys[start : start + _RESYNC_BATCH] for start in range(0, len(keys), _RESYNC_BATCH)
+            ] or [[]]
+            for batch in batches:
+                await asyncio.sleep(period / len(batches))
+                for key in batch:
+                    self._services.queue.add(key)
+
+    async def _work(self) -> None:
+        queue, metrics = self._services.queue, self._services.metrics
+        while True:
+            key = await queue.take()
+            started = time.monotonic()
+            try:
+                result = await self._attempt(key)
+            finally:
+                queue.done(key)
+            metrics.reconciles.labels(key.kind, result).inc()
+            metrics.reconcile_seconds.labels(key.kind).observe(time.monotonic() - started)
+            # A pass with nothing to write never waits, and a long run of those would starve the watches.
+            await asyncio.sleep(0)
+
+    async def _attempt(self, key: Key) -> str:
+        queue = self._services.queue
+        try:
+            delay = await self._reconcilers[key.kind].reconcile(key)
+        except RetryError as error:
+            log.info("will retry: %s", error, extra={"object": str(key)})
+            result = "retry"
+        except ApiError as error:
+            log.warning("will retry: %s", error, extra={"object": str(key)})
+            result = "error"
+        except Exception:  # One object's fault must not stop the others.
+            log.exception("the reconcile failed", extra={"object": str(key)})
+            result = "error"
+        else:
+            queue.succeeded(key)
+            if delay is not None:
+                queue.add_after(key, delay)
+            return "success"
+        queue.retry(key)
+        self._services.metrics.queue_retries.inc()
+        return result
