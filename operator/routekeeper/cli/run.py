@@ -8,6 +8,7 @@ import typer
 
 from routekeeper.cli import options, policy_options
 from routekeeper.errors import RoutekeeperError
+from routekeeper.repair import policy
 
 
 class LogLevel(enum.StrEnum):
@@ -65,6 +66,30 @@ def run(
             help="Watch Secrets, to check references to them.",
         ),
     ] = False,
+    repair: Annotated[
+        policy.Mode,
+        typer.Option(
+            envvar="ROUTEKEEPER_REPAIR",
+            help="opt-in: only where annotated. safe: safe fixes also where not annotated. off: nowhere.",
+        ),
+    ] = policy.Mode.OPT_IN,
+    repair_grace: Annotated[
+        str,
+        typer.Option(
+            metavar="DURATION",
+            envvar="ROUTEKEEPER_REPAIR_GRACE",
+            help="How long a fault must last to be repaired.",
+        ),
+    ] = "30s",
+    repair_limit: Annotated[
+        int,
+        typer.Option(
+            min=1,
+            metavar="N",
+            envvar="ROUTEKEEPER_REPAIR_LIMIT",
+            help="Repairs a minute, in the whole cluster.",
+        ),
+    ] = 10,
     upstream_allow: policy_options.UpstreamAllow = None,
     upstream_deny: policy_options.UpstreamDeny = None,
     annotation_allow: policy_options.AnnotationAllow = None,
@@ -99,6 +124,7 @@ def run(
         listen=_address(listen),
         read_secrets=read_secrets,
         routes=policy_options.route_settings(upstream_allow, upstream_deny, annotation_allow, cluster_domain),
+        repairs=policy.Settings(repair, seconds("--repair-grace", repair_grace), repair_limit),
         resync=max(1.0, seconds("--resync", resync)),
     )
     logs.configure(log_level.upper())

@@ -2,6 +2,7 @@
 
 import enum
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from routekeeper.cluster import kinds, loose, parse, views
 from routekeeper.cluster.snapshot import Snapshot
@@ -22,6 +23,12 @@ class Mode(enum.StrEnum):
     OPT_IN = "opt-in"
     SAFE = "safe"
     OFF = "off"
+
+
+class Settings(NamedTuple):
+    mode: Mode
+    grace: float
+    per_minute: int
 
 
 def level(snapshot: Snapshot, ingress: views.Ingress) -> str | None:

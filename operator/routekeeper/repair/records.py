@@ -10,7 +10,7 @@ from typing import Any
 from routekeeper.cluster import kinds, loose
 from routekeeper.cluster.views import FieldPath, Json, Key
 from routekeeper.repair import edits
-from routekeeper.rules.findings import Edit, Finding
+from routekeeper.rules.findings import Edit, Finding, Fix
 
 ANNOTATION = f"{kinds.GROUP}/repairs"
 """Holds the records on an Ingress that has no IngressReport."""
@@ -30,7 +30,7 @@ class State(enum.StrEnum):
     UNDONE = "Undone"
 
 
-_MESSAGES = {
+MESSAGES = {
     State.REVERTED: "The repair was reverted and is not made again: the source manifest needs the change.",
     State.UNDONE: "The repair was undone and is not made again.",
 }
@@ -92,7 +92,7 @@ class Record:
 
     @property
     def message(self) -> str:
-        return _MESSAGES.get(self.state, "")
+        return MESSAGES.get(self.state, "")
 
     def is_same(self, other: "Record") -> bool:
         """The same repair, in whichever state."""
@@ -100,6 +100,14 @@ class Record:
 
     def holds(self, bodies: Mapping[Key, Json | None]) -> bool:
         return all(change.is_made(bodies[change.target]) for change in self.changes)
+
+    def was_overtaken(self, ingress: Json | None) -> bool:
+        """For a Pending record that is not in force: whether it may have been made, and then reverted."""
+        return (loose.number(loose.dig(ingress, "metadata").get("generation")) or 0) >= self.generation + 2
+
+    @property
+    def fix(self) -> Fix:
+        return Fix(self.summary, self.safe, tuple(change.edit(None) for change in self.changes))
 
     @property
     def targets(self) -> list[Key]:
@@ -178,7 +186,8 @@ def appended(history: Sequence[Record], record: Record) -> list[Record]:
 
 def completed(history: Sequence[Record], record: Record) -> list[Record]:
     """An earlier repair whose fields this one changed again can no longer be said to be reverted."""
-    written = {(change.target, change.route, change.path[-3:]) for change in record.changes}
+    # Not annotations: the repairs of different backends may each edit the same one.
+    written = {(c.target, c.route, c.path[-3:]) for c in record.changes if c.path[:1] == ("spec",)}
 
     def settled(each: Record) -> Record:
         overlaps = any((c.target, c.route, c.path[-3:]) in written for c in each.changes)

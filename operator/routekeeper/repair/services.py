@@ -1,6 +1,6 @@
 """What a Service leads to: its workloads, its container ports, and whether anything answers there."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import cast
 
 from routekeeper.cluster import kinds, views
@@ -88,7 +88,7 @@ def is_live(snapshot: Snapshot, service: views.Service, port: Port) -> bool | No
         return None
     sets = snapshot.endpoints_of(service.namespace, service.name)
     if sets or snapshot.live:
-        if any(_serves(group, entry) for each in sets for group in each.groups):
+        if entry.name in served_ports(sets):
             return True
         return False if sets or snapshot.proves_absence(kinds.ENDPOINT_SLICE, service.namespace) else None
     if pods := snapshot.workloads_selected_by(service.namespace, service.selector):
@@ -96,11 +96,14 @@ def is_live(snapshot: Snapshot, service: views.Service, port: Port) -> bool | No
     return False if snapshot.proves_absence(kinds.DEPLOYMENT, service.namespace) else None
 
 
-def _serves(group: views.EndpointGroup, entry: ServicePort) -> bool:
-    return any(port.name == entry.name for port in group.ports) and any(
-        each.ready is not False and each.serving is not False and not each.terminating
-        for each in group.endpoints
-    )
+def served_ports(sets: Iterable[views.View]) -> set[str | None]:
+    """The names of the ports behind which these EndpointSlices or Endpoints have something ready."""
+    groups = (group for each in sets if isinstance(each, views.EndpointSet) for group in each.groups)
+    return {port.name for group in groups if any(map(_is_ready, group.endpoints)) for port in group.ports}
+
+
+def _is_ready(endpoint: views.Endpoint) -> bool:
+    return endpoint.ready is not False and endpoint.serving is not False and not endpoint.terminating
 
 
 def runs(workload: views.Workload) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from routekeeper.cluster.kinds import Kind
+from routekeeper.repair import policy
 from routekeeper.routes import plan
 
 
@@ -17,6 +18,7 @@ class Config:
     listen: tuple[str | None, int]
     read_secrets: bool
     routes: plan.Settings
+    repairs: policy.Settings
     resync: float
 
     def scopes(self, kind: Kind) -> tuple[str | None, ...]:
