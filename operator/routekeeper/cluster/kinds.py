@@ -14,6 +14,9 @@ class Kind:
     api_version: str
     plural: str
     namespaced: bool = True
+    former_group: str | None = None
+    known_by_slug: bool = False
+    """Whether references name it by `Resource.slug`."""
 
     @property
     def group(self) -> str:

@@ -1,5 +1,6 @@
 """Raw objects become views here, once. No input makes it raise."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -9,11 +10,25 @@ from routekeeper.cluster.views import Json
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 SERVICE_NAME_LABEL = "kubernetes.io/service-name"
+_SECRET_MAKERS = ("Certificate", "SealedSecret", "ExternalSecret")
 
 
 def parse(kind: Kind, body: Json, default_namespace: str = "default") -> views.View:
     """`kind` is passed in because the items of a LIST do not carry theirs."""
-    return _PARSERS.get(kind.name, _resource)(body, _metadata(kind, body, default_namespace))
+    view = _PARSERS.get(kind.name, _resource)(body, _metadata(kind, body, default_namespace))
+    if kind.known_by_slug and isinstance(view, views.Resource):
+        view.slug = "-".join(re.findall(r"[^\W_]+", f"{view.namespace}-{view.name}"))
+    return view
+
+
+def parse_unknown(body: Json, default_namespace: str = "default") -> views.View | None:
+    """What matters of another kind: that it runs Pods, as a Rollout does, or that it makes a Secret."""
+    name, spec = loose.text(body.get("kind")), loose.mapping(body.get("spec"))
+    meta = _metadata(Kind(name, "", ""), body, default_namespace)
+    if name in _SECRET_MAKERS:
+        secret = spec.get("secretName") or loose.dig(spec, "target").get("name") or meta["name"]
+        return views.SecretSource(**meta, secret=loose.text(secret))
+    return _workload(body, meta) if name and loose.dig(spec, "template", "spec").get("containers") else None
 
 
 def _metadata(kind: Kind, body: Json, default_namespace: str) -> Json:

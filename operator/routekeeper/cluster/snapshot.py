@@ -92,7 +92,7 @@ class Snapshot:
         return touched
 
     def _outdate(self, touched: set[Term], key: Key) -> set[Term]:
-        touched.update((key, (key.kind,), (key.kind, key.namespace)))
+        touched.update((key, (key.kind,), (key.kind, key.namespace), ("named", key.kind, key.name)))
         return self.outdate(touched)
 
     def _unfile(self, view: View) -> set[Term]:
@@ -156,6 +156,14 @@ class Snapshot:
     def filed_under(self, term: Term) -> list[View]:
         self.note(term)
         return _sorted(self._index[term].values()) if term in self._index else []
+
+    def count_under(self, term: Term) -> int:
+        self.note(term)
+        return len(self._index.get(term, ()))
+
+    def namespaces_with(self, kind: Kind, name: str) -> list[str]:
+        self.note(("named", kind.name, name))
+        return sorted(space for space, named in self._objects.get(kind.name, {}).items() if name in named)
 
     def ingress(self, namespace: str, name: str) -> views.Ingress | None:
         return cast("views.Ingress | None", self.get(Key(kinds.INGRESS.name, namespace, name)))

@@ -265,6 +265,16 @@ class Secret(View):
 
 
 @dataclass(slots=True, kw_only=True)
+class SecretSource(View):
+    """An object in a file from which some operator will make a Secret, such as a Certificate."""
+
+    secret: str
+
+    def terms(self) -> Iterator[Term]:
+        yield ("secret-source", self.namespace, self.secret)
+
+
+@dataclass(slots=True, kw_only=True)
 class Resource(View):
     """Any other kind, with its spec and status as they came. A ConfigMap's `data` stands as its spec."""
 
@@ -272,8 +282,12 @@ class Resource(View):
     status: Json
     hosts: tuple[str, ...] = ()
     """The host names that it routes, for the kinds that do."""
+    slug: str = ""
+    """Namespace and name, with each run of other characters than letters and digits as one dash."""
 
     def terms(self) -> Iterator[Term]:
         yield from View.terms(self)
+        if self.slug:
+            yield ("slug", self.kind, self.slug)
         for host in self.hosts:
             yield ("host", self.kind, host)

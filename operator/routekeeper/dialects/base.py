@@ -23,8 +23,9 @@ class Dialect:
     """The controller's own kinds that routekeeper reads or writes."""
     env_prefix: str | None = None
     """Environment variables with this prefix stand for flags."""
+    env_separator: str = "-"
     config_files: tuple[str, ...] = ()
-    """Files that, if mounted, replace the flags."""
+    """Paths that, if mounted, replace the flags. Such a program takes the first source that it finds."""
     reads_ingresses: bool = True
 
     def has_string(self, controller: str) -> bool:
@@ -33,9 +34,11 @@ class Dialect:
 
 @dataclass(frozen=True)
 class Controller:
-    """What is known of the controller behind a class. None means not visible, which is not the same as off."""
+    """What is known of the controller behind a class. None means not visible, which is not off."""
 
     dialect: Dialect
     version: tuple[int, ...] | None = None
     flags: Mapping[str, str] | None = field(default=None, hash=False)
     """Lower-case names without dashes in front. A bare switch has the value "true"."""
+    namespace: str | None = None
+    """Where its workload runs."""

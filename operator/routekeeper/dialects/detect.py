@@ -1,4 +1,4 @@
-"""Which controller serves a class."""
+"""Which controller serves a class, and which one serves an Ingress."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,9 @@ from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects import registry
 from routekeeper.dialects.base import Controller, Dialect
-from routekeeper.dialects.reading import Reader, reader_for
+from routekeeper.dialects.faults import Fault, Severity
+from routekeeper.dialects.installs import installs, merged
+from routekeeper.dialects.reading import Reader
 
 CONTROLLER_ANNOTATION = f"{kinds.GROUP}/controller"
 CLASS_ANNOTATION = "kubernetes.io/ingress.class"
@@ -16,23 +18,30 @@ class Serving(NamedTuple):
     class_name: str | None
     controller: Controller | None
     reader: Reader
+    """For an unknown controller, one that follows the specification."""
+    verdict: Fault | None = None
+    """What is wrong with the Ingress's class."""
+
+    @property
+    def is_served(self) -> bool:
+        return self.verdict is None or self.verdict.severity is not Severity.ERROR
 
 
 def serving(snapshot: Snapshot, ingress: views.Ingress) -> Serving:
-    """Who reads this Ingress. For an unknown controller the Reader follows the specification."""
-    name = serving_class(snapshot, ingress)
-    controller = for_class(snapshot, name) if name else None
-    return Serving(name, controller, reader_for(snapshot, controller))
+    """Who reads this Ingress."""
+    from routekeeper.dialects import classes  # It is built on this module.
+
+    return classes.serving(snapshot, ingress)
+
+
+def serving_class(snapshot: Snapshot, ingress: views.Ingress) -> str | None:
+    """The class whose controller serves this Ingress, or the one that it names in vain."""
+    return serving(snapshot, ingress).class_name
 
 
 def for_class(snapshot: Snapshot, name: str) -> Controller | None:
     """None where nothing says, or where the evidence fits more than one controller."""
     return snapshot.memo(("controller", name), lambda: _detect(snapshot, name))
-
-
-def serving_class(snapshot: Snapshot, ingress: views.Ingress) -> str | None:
-    """The class whose controller serves this Ingress."""
-    return ingress.class_name or ingress.annotations.get(CLASS_ANNOTATION)
 
 
 def default_classes(snapshot: Snapshot) -> list[views.IngressClass]:
@@ -41,22 +50,54 @@ def default_classes(snapshot: Snapshot) -> list[views.IngressClass]:
     )
 
 
+def stated_dialect(snapshot: Snapshot, name: str | None) -> Dialect | None:
+    """What `--controller` says."""
+    return registry.DIALECTS.get(snapshot.controllers.get(name) or snapshot.controllers.get(None) or "")
+
+
+def installs_of(snapshot: Snapshot, dialect: Dialect) -> list[Reader]:
+    return [each for each in installs(snapshot) if each.controller and each.controller.dialect is dialect]
+
+
+def classes_of(snapshot: Snapshot, dialect: Dialect) -> list[views.IngressClass]:
+    served = ((each, for_class(snapshot, each.name)) for each in snapshot.ingress_classes())
+    return [each for each, controller in served if controller and controller.dialect is dialect]
+
+
+def known_as(name: str) -> list[Dialect]:
+    """The dialects that go by this class name."""
+    return [dialect for dialect in registry.DIALECTS.values() if name in dialect.class_names]
+
+
+def only_controller(readers: list[Reader]) -> Controller | None:
+    dialects = {reader.controller.dialect for reader in readers if reader.controller}
+    return merged(dialects.pop(), readers) if len(dialects) == 1 else None
+
+
 def _detect(snapshot: Snapshot, name: str) -> Controller | None:
-    dialect = _dialect(snapshot, name)
-    return Controller(dialect) if dialect else None
-
-
-def _dialect(snapshot: Snapshot, name: str) -> Dialect | None:
     ingress_class = snapshot.ingress_class(name)
-    stated = snapshot.controllers.get(name) or snapshot.controllers.get(None)
-    if ingress_class and not stated:
-        stated = ingress_class.annotations.get(CONTROLLER_ANNOTATION)
-    if stated:
-        return registry.DIALECTS.get(stated)
-    known = registry.DIALECTS.values()
     if ingress_class:
-        string = f"{ingress_class.controller}/"
-        fitting = [each for each in known if any(string.startswith(f"{own}/") for own in each.controllers)]
+        claiming = [each for each in installs(snapshot) if each.owns(ingress_class)]
     else:
-        fitting = [each for each in known if name in each.class_names]
-    return fitting[0] if len(fitting) == 1 else None
+        claiming = [each for each in installs(snapshot) if each.accepts_annotation(name)]
+    dialect = stated_dialect(snapshot, name)
+    if not dialect and ingress_class and CONTROLLER_ANNOTATION in ingress_class.annotations:
+        dialect = registry.DIALECTS.get(ingress_class.annotations[CONTROLLER_ANNOTATION])
+        if not dialect:
+            return None
+    if dialect:
+        own = installs_of(snapshot, dialect)
+        # With an IngressClass of another controller, the question is what would happen on this one.
+        asked = not ingress_class or not dialect.has_string(ingress_class.controller)
+        return merged(dialect, [each for each in own if each in claiming] or (own if asked else []))
+    if claiming:
+        return only_controller(claiming)
+    if ingress_class:
+        fitting = [each for each in registry.DIALECTS.values() if each.has_string(ingress_class.controller)]
+        return Controller(fitting[0]) if len(fitting) == 1 else None
+    fitting = known_as(name)
+    if len(fitting) > 1:
+        fitting = [each for each in fitting if installs_of(snapshot, each) or classes_of(snapshot, each)]
+    if len(fitting) != 1:
+        return None
+    return merged(fitting[0], [each for each in installs_of(snapshot, fitting[0]) if each.flags is None])

@@ -1,10 +1,10 @@
 """What a rule or a dialect found. The engine turns each Fault into a Finding on the Ingress."""
 
 import enum
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from routekeeper.cluster.views import FieldPath, Key
+from routekeeper.cluster.views import FieldPath, Key, View
 
 
 class Severity(enum.StrEnum):
@@ -56,3 +56,32 @@ def advice(settings: tuple[Setting, ...]) -> str:
     """The settings as one sentence."""
     sentence = ", and ".join(map(str, settings))
     return f"{sentence[:1].upper()}{sentence[1:]}." if sentence else ""
+
+
+def on_annotation(
+    code: str,
+    holder: View,
+    key: str,
+    message: str,
+    severity: Severity | None = None,
+    *,
+    settings: tuple[Setting, ...] = (),
+    field: FieldPath = (),
+    drops: str | None = None,
+) -> Fault:
+    """The message goes on from the key's name. `field` is the backend, for an annotation on a Service."""
+    on_ingress = holder.kind == "Ingress"
+    subject = key if on_ingress else f"{key} on {holder.kind} {holder.name}"
+    facts = {"holder": holder.key, "key": key, "settings": settings, "drops": drops}
+    return Fault(
+        code,
+        f"{subject} {message} {advice(settings)}".strip(),
+        annotation_path(key) if on_ingress else field,
+        severity,
+        {name: value for name, value in facts.items() if value},
+    )
+
+
+def listing(names: Iterable[object], limit: int = 8) -> str:
+    shown = [str(name) for name in names]
+    return ", ".join(shown[:limit]) + (f" and {len(shown) - limit} more" if len(shown) > limit else "")

@@ -3,18 +3,28 @@
 `detect.serving(snapshot, ingress).reader` is the Reader for an Ingress.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, cast
+from typing import ClassVar, Literal, NamedTuple, cast
 
-from routekeeper.cluster import views
+from routekeeper.cluster import kinds, loose, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import FieldPath, Port, ServicePort
 from routekeeper.dialects import registry
-from routekeeper.dialects.base import Controller
+from routekeeper.dialects.base import Controller, Dialect
 from routekeeper.dialects.faults import Fault, Setting
 from routekeeper.dialects.vocabulary import Vocabulary
 
+Dropped = Literal["path", "ingress"] | None
+_BAD_BACKEND = (
+    "ServiceNotFound",
+    "ServicePortNotFound",
+    "ServiceTypeUnsupported",
+    "ExternalNamePortMissing",
+    "ExternalNameUnsupported",
+)
+ACTION_PORT = "use-annotation"
+"""With this port name, a backend on ALB and its imitators names an action."""
 CLIENTS = "<the client's>"
 """As an SNI: whichever name the client asked for."""
 
@@ -40,6 +50,20 @@ class Link:
     def external_name(self) -> str:
         return (self.service.external_name or "").rstrip(".") if self.external else ""
 
+    @property
+    def outside_name(self) -> str:
+        """The external name, unless it is an address or one of the cluster's own names."""
+        name = self.external_name
+        return "" if is_address(name) or name.endswith((".svc", ".cluster.local")) else name
+
+
+def is_address(name: str) -> bool:
+    return ":" in name or name.replace(".", "").isdigit()
+
+
+def is_loopback(name: str) -> bool:
+    return name in ("localhost", "::1") or (is_address(name) and name.startswith("127."))
+
 
 class Upstream(NamedTuple):
     """What the controller does on the way to a backend."""
@@ -62,10 +86,11 @@ class Upstream(NamedTuple):
 class Reader:
     """Used as it is for a controller that routekeeper does not know."""
 
-    vocabulary: ClassVar[Vocabulary] = Vocabulary()
-    known: ClassVar[bool] = False
+    vocabulary = Vocabulary()
 
     annotation_outranks_field: ClassVar[bool] = True
+    reads_class_field: ClassVar[bool] = True
+    own_class_annotation: ClassVar[str | None] = None
     needs_class_object: ClassVar[bool] = True
     """Whether `ingressClassName` works only if an IngressClass has that name."""
     class_flag: ClassVar[str] = "ingress-class"
@@ -75,14 +100,19 @@ class Reader:
     dials_target_port_outside: ClassVar[bool] = False
     """For an ExternalName, whether `targetPort` is dialled rather than `port`."""
     needs_declared_port_outside: ClassVar[bool] = False
-    resolves_once: ClassVar[bool] = False
     retired: ClassVar[str] = ""
-    statuses: ClassVar[Mapping[str, str]] = {}
-    """What a client sees, by finding code, where it differs from the catalogue."""
+    bad_backend_drops: ClassVar[Dropped] = None
+    """What goes unrouted when a Service or its port is missing. None: the path answers 503."""
+    oldest_wins: ClassVar[bool] = True
+    reads_tls_secrets: ClassVar[bool] = True
+    compares_tls_hosts: ClassVar[bool] = True
+    binds_certificates_to_rules: ClassVar[bool] = False
+    """Whether a certificate is served only for a host that a rule names."""
 
     def __init__(self, snapshot: Snapshot, controller: Controller | None) -> None:
         self.snapshot = snapshot
         self.controller = controller
+        self.known = controller is not None
         self.title = controller.dialect.title if controller else "the controller"
         self.version = controller.version if controller else None
         self.flags = controller.flags if controller else None
@@ -95,7 +125,25 @@ class Reader:
 
     def older_than(self, *version: int) -> bool:
         """False for an unknown version, which is taken to be current."""
-        return self.version is not None and self.version < version
+        # A tag such as 3.2 floats to the newest patch.
+        return self.version is not None and (*self.version, 999) < version
+
+    def flag(self, name: str, default: str = "") -> str:
+        return (self.flags or {}).get(name) or default
+
+    def config(self, flag: str = "configmap") -> views.Json | None:
+        """The data of the ConfigMap that the flag names. None where it is not visible."""
+        namespace, _, name = self.flag(flag).rpartition("/")
+        found = self.snapshot.resource(kinds.CONFIG_MAP, namespace, name) if name else None
+        return {key: loose.scalar_text(value) for key, value in found.spec.items()} if found else None
+
+    def drops(self, code: str) -> Dropped:
+        """What the controller leaves out of its routes on an error with this code."""
+        return self.bad_backend_drops if code in _BAD_BACKEND else None
+
+    def setting(self, view: views.View, name: str, value: str | None) -> Setting:
+        """Keeps the spelling of a key that the object has already."""
+        return Setting(view.key, self.vocabulary.key_on(view, name) or self.vocabulary.key(name), value)
 
     # Classes. None means that it depends on flags that are not visible.
 
@@ -113,7 +161,11 @@ class Reader:
         stated = self.flags.get(self.class_flag)
         return name == stated if stated else name in self.controller.dialect.class_names
 
-    def accepts_classless(self, default: views.IngressClass | None) -> bool | None:
+    def reads_class_annotation(self) -> bool | None:
+        return True
+
+    def accepts_classless(self, own: views.IngressClass | None, is_default: bool | None) -> bool:
+        """By the default flags where they are not visible. `is_default` is None without a default class."""
         return False
 
     def recognises(self, ingress: views.Ingress) -> bool:
@@ -124,7 +176,10 @@ class Reader:
 
     def is_service(self, backend: views.Backend) -> bool:
         """False where the name stands for something else."""
-        return backend.service is not None
+        return backend.service is not None and (self.known or backend.port != ACTION_PORT)
+
+    def reads_default_backend(self, ingress: views.Ingress) -> bool:
+        return True
 
     def match_port(self, service: views.Service, port: Port) -> ServicePort | None:
         return service.port(port)
@@ -144,14 +199,32 @@ class Reader:
     def upstream(self, link: Link) -> Upstream:
         return Upstream(self.dialled(link))
 
+    def is_opaque(self, link: Link) -> bool:
+        """Whether TLS to the upstream is set in an object that routekeeper does not read."""
+        return not self.known
+
+    def may_set_host(self, link: Link) -> bool:
+        """Whether something that routekeeper cannot read, such as a snippet, may set the Host header."""
+        return any("snippet" in key for key in link.ingress.annotations)
+
+    def follows_dns(self, link: Link) -> bool:
+        """False where an external name is resolved only when the configuration is loaded."""
+        return True
+
     def takes_traffic(self, endpoint: views.Endpoint) -> bool:
         return endpoint.ready is not False
+
+    def lacks_pods(self, service: views.Service) -> bool:
+        """Whether it has endpoints, all of them written by hand for something other than a Pod."""
+        sets = [] if service.selector else self.snapshot.endpoints_of(service.namespace, service.name)
+        endpoints = [endpoint for each in sets for group in each.groups for endpoint in group.endpoints]
+        return bool(endpoints) and not any(endpoint.pod for endpoint in endpoints)
 
     def endpoint_port_fits(self, entry: ServicePort, port: views.EndpointPort) -> bool:
         return port.name == entry.name
 
-    def needs_endpoints(self, ingress: views.Ingress) -> bool:
-        """False where the controller answers by itself, as with a redirect."""
+    def needs_backends(self, ingress: views.Ingress) -> bool:
+        """False where requests succeed without them, as with a redirect."""
         return True
 
     # Cures. Each is empty where the controller has no annotation for it.
@@ -163,6 +236,9 @@ class Reader:
     def host_settings(self, link: Link, host: str) -> tuple[Setting, ...]:
         return ()
 
+    def sni_settings(self, link: Link, name: str) -> tuple[Setting, ...]:
+        return ()
+
     def sni_advice(self, link: Link) -> str:
         return f"{self.title} has no annotation for it."
 
@@ -172,20 +248,28 @@ class Reader:
 
     # Paths
 
-    def path_matches(self, ingress: views.Ingress, path: views.IngressPath, request: str) -> bool:
-        if path.path_type == "Exact":
-            return request == path.path
-        prefix = path.path.rstrip("/")
-        return request == prefix or request.startswith(f"{prefix}/")
+    def reads_pattern(self, ingress: views.Ingress, path: views.IngressPath) -> bool:
+        """Whether the wildcards or the regular expression in this path are read as such."""
+        return not self.known and path.path_type not in ("Exact", "Prefix")
+
+    def pattern_advice(self) -> str:
+        return "Use a plain path with pathType Prefix."
 
     def claim(self, ingress: views.Ingress, path: views.IngressPath) -> tuple[object, ...] | None:
         """Two paths on a host conflict when their claims are equal. None for one that is meant to share."""
         exact = path.path_type == "Exact"
         return (exact, path.path if exact else path.path.rstrip("/"))
 
-    def host_rival(self, ingress: views.Ingress, host: str) -> Fault | None:
-        """For a controller that gives out whole hosts."""
-        return None
+    def other_hosts(self, ingress: views.Ingress) -> list[str]:
+        """Hosts that annotations add to those of the rules."""
+        return []
+
+    def needs_certificate(self, ingress: views.Ingress) -> bool:
+        """False where the Secrets in `spec.tls` play no part."""
+        return self.reads_tls_secrets and not self.vocabulary.is_on(ingress, "ssl-passthrough")
+
+    def tls_secret_place(self, ingress: views.Ingress, secret_name: str) -> tuple[str, str]:
+        return ingress.namespace, secret_name
 
     # Faults that only this controller has
 
@@ -196,6 +280,9 @@ class Reader:
     def link_faults(self, link: Link, upstream: Upstream) -> Iterable[Fault]:
         return ()
 
+    def path_fault(self, ingress: views.Ingress, path: views.IngressPath) -> Fault | None:
+        return None
+
     def ingress_faults(self, ingress: views.Ingress) -> Iterable[Fault]:
         return ()
 
@@ -203,5 +290,8 @@ class Reader:
 def reader_for(snapshot: Snapshot, controller: Controller | None) -> Reader:
     if controller is None or not controller.dialect.reads_ingresses:
         return Reader(snapshot, None)
-    kind = getattr(registry.part(controller.dialect, "reading"), "READER", Reader)
-    return cast(Reader, kind(snapshot, controller))
+    return reader_class(controller.dialect)(snapshot, controller)
+
+
+def reader_class(dialect: Dialect) -> type[Reader]:
+    return cast(type[Reader], registry.part(dialect, "reading").READER)

@@ -39,9 +39,12 @@ def kind_of(body: Json) -> Kind | None:
         return None
     group = kinds.group_of(loose.text(body.get("apiVersion")))
     moved = group == "extensions" and kind.group in ("networking.k8s.io", "apps")
-    return kind if group == kind.group or moved else None
+    return kind if group in (kind.group, kind.former_group) or moved else None
 
 
 def parse_manifest(body: Json, default_namespace: str = "default") -> View | None:
     kind = kind_of(body)
-    return parse.parse(kind, body, default_namespace) if kind else None
+    if kind:
+        return parse.parse(kind, body, default_namespace)
+    # A namesake from another group, such as Knative's Service, must not take the place of the real one.
+    return None if loose.text(body.get("kind")) in KINDS else parse.parse_unknown(body, default_namespace)

@@ -1,11 +1,12 @@
 """The annotations that a controller reads: their names, where they belong and what values they take."""
 
+import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import resources
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from routekeeper.cluster import kinds
 from routekeeper.cluster.views import View
@@ -20,6 +21,14 @@ _BOOLEAN_WORDS = {
     "off": "false",
     "false": "false",
 }
+SHARED_PREFIX = "ingress.kubernetes.io/"
+# GKE keeps its status under the prefix from which others read settings.
+_STATUS_NAMES = frozenset(
+    (
+        *("backends", "url-map", "redirect-url-map", "ssl-cert", "static-ip"),
+        *("forwarding-rule", "https-forwarding-rule", "target-proxy", "https-target-proxy"),
+    )
+)
 GO_TRUE = ("1", "t", "T", "true", "True", "TRUE")
 GO_FALSE = ("0", "f", "F", "false", "False", "FALSE")
 
@@ -64,13 +73,35 @@ def with_seconds_unit(value: str) -> str | None:
     return f"{value}s" if value.isascii() and value.isdigit() else None
 
 
+def decoded(value: str) -> Any:
+    """None for what is not JSON."""
+    try:
+        return json.loads(value)
+    except (ValueError, RecursionError):
+        return None
+
+
+JSON = Value("JSON", lambda value: decoded(value) is not None)
 BOOLEAN = Value(
     '"true" or "false"',
     (GO_TRUE + GO_FALSE).__contains__,
     lambda value: _BOOLEAN_WORDS.get(value.strip().lower()),
 )
 INTEGER = Value("a whole number", matching(r"[+-]?\d+"))
+SIZE = Value(
+    "a number with k, m or g after it",
+    matching(r"\d+[kKmMgG]?"),
+    lambda value: match[1].lower() if (match := re.fullmatch(r"(?i)(\d+[kmg])i?b?", value)) else None,
+)
 SECONDS = Value("a bare number of seconds", INTEGER.accepts, _whole_seconds, "the default applies")
+
+
+def breaking(value: Value, otherwise: str) -> Value:
+    return value._replace(otherwise=otherwise, breaks=True)
+
+
+def split_list(value: str | None) -> list[str]:
+    return [item.strip() for item in (value or "").split(",") if item.strip()]
 
 
 def for_each(value: Value, names: str) -> dict[str, Value]:
@@ -87,6 +118,8 @@ class Vocabulary:
 
     prefixes: tuple[str, ...] = ()
     """Strongest first."""
+    borrowed: tuple[str, ...] = ()
+    """Prefixes that are not its own, under which it reads its names all the same."""
     package: str | None = None
     """The package whose keys.txt lists every name. Without one, no name is called unknown."""
     on_service: bool = False
@@ -109,8 +142,9 @@ class Vocabulary:
 
     def name_of(self, key: str) -> str | None:
         """None for a key that is not under this controller's prefixes."""
-        prefix, slash, name = key.partition("/")
-        return name if prefix + slash in self.prefixes else None
+        prefix, slash, name = key.rpartition("/")
+        borrowed = prefix + slash in self.borrowed and name in (self.names or ())
+        return name if borrowed or prefix + slash in self.prefixes else None
 
     def listed_as(self, name: str) -> str:
         """The name as the lists spell it."""
@@ -122,7 +156,7 @@ class Vocabulary:
     def key_on(self, view: View, name: str) -> str | None:
         """The key under which the object has this name."""
         if view.annotations:
-            for prefix in self.prefixes:
+            for prefix in self.prefixes + self.borrowed:
                 if prefix + name in view.annotations:
                     return prefix + name
         return None
@@ -144,5 +178,5 @@ class Vocabulary:
         return False
 
     def is_exempt(self, key: str) -> bool:
-        """Whether a key is nobody's mistake, such as one that the controller writes itself."""
-        return False
+        """Whether a key is nobody's mistake, such as one that a controller writes itself."""
+        return key.removeprefix(SHARED_PREFIX) in _STATUS_NAMES

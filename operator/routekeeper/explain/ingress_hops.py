@@ -111,7 +111,7 @@ def _backend_hops(snapshot: Snapshot, serving: detect.Serving, entry: Entry) -> 
     upstream = reader.upstream(link)
     if link.external:
         found.append(backend_hops.upstream_hop(link.external_name, upstream))
-    elif link.entry and reader.needs_endpoints(entry.ingress):
+    elif link.entry and reader.needs_backends(entry.ingress):
         hop = backend_hops.endpoints_hop(
             snapshot, service, link.entry, reader.takes_traffic, reader.endpoint_port_fits
         )

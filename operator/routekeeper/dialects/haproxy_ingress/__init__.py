@@ -8,5 +8,6 @@ DIALECT = Dialect(
     controllers=("haproxy-ingress.github.io/controller",),
     class_names=("haproxy",),
     images=("jcmoraisjr/haproxy-ingress",),
+    env_prefix="HAPROXY_INGRESS_",
     annotation_prefixes=("haproxy-ingress.github.io/", "ingress.kubernetes.io/"),
 )

@@ -7,6 +7,6 @@ DIALECT = Dialect(
     "ingress-nginx",
     controllers=("k8s.io/ingress-nginx",),
     class_names=("nginx",),
-    images=("ingress-nginx/controller", "ingress-nginx/controller-chroot"),
+    images=("ingress-nginx/controller", "ingress-nginx/controller-chroot", "nginx-ingress-controller"),
     annotation_prefixes=("nginx.ingress.kubernetes.io/",),
 )

@@ -8,5 +8,6 @@ DIALECT = Dialect(
     controllers=("ingress-controllers.konghq.com/kong",),
     class_names=("kong",),
     images=("kong/kubernetes-ingress-controller",),
+    env_prefix="CONTROLLER_",
     annotation_prefixes=("konghq.com/",),
 )

@@ -3,8 +3,13 @@
 from routekeeper.cluster.kinds import Kind
 from routekeeper.dialects.base import Dialect
 
-MIDDLEWARE = Kind("Middleware", "traefik.io/v1alpha1", "middlewares")
-SERVERS_TRANSPORT = Kind("ServersTransport", "traefik.io/v1alpha1", "serverstransports")
+_V2_GROUP = "traefik.containo.us"
+MIDDLEWARE = Kind(
+    "Middleware", "traefik.io/v1alpha1", "middlewares", former_group=_V2_GROUP, known_by_slug=True
+)
+SERVERS_TRANSPORT = Kind(
+    "ServersTransport", "traefik.io/v1alpha1", "serverstransports", former_group=_V2_GROUP, known_by_slug=True
+)
 INGRESS_ROUTE_TCP = Kind("IngressRouteTCP", "traefik.io/v1alpha1", "ingressroutetcps")
 
 DIALECT = Dialect(
@@ -12,7 +17,10 @@ DIALECT = Dialect(
     "Traefik",
     controllers=("traefik.io/ingress-controller",),
     class_names=("traefik",),
-    images=("traefik",),
+    images=("traefik", "mirrored-library-traefik", "library-traefik"),
+    env_prefix="TRAEFIK_",
+    env_separator=".",
+    config_files=("/etc/traefik", "/etc/traefik/traefik", "/traefik"),
     annotation_prefixes=("traefik.ingress.kubernetes.io/",),
     kinds=(MIDDLEWARE, SERVERS_TRANSPORT, INGRESS_ROUTE_TCP),
 )

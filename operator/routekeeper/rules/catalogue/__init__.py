@@ -1,21 +1,16 @@
 """Every finding code."""
 
 from routekeeper.errors import RoutekeeperError
+from routekeeper.rules.catalogue import annotations, backends, ingresses, upstreams
 from routekeeper.rules.catalogue.entry import Entry as Entry
-from routekeeper.rules.findings import Severity
 
-CATALOGUE: dict[str, Entry] = {
-    "ServiceNotFound": Entry(
-        "ServiceNotFound",
-        Severity.ERROR,
-        "The backend's Service does not exist",
-        "An Ingress can only name a Service in its own namespace.",
-        "503, or 404.",
-        "Correct the name, or create the Service.",
-        "kind: Service\nmetadata: {name: shop-web}\n",
-        "kind: Service\nmetadata: {name: web}\n",
-    )
+SECTIONS: dict[str, tuple[Entry, ...]] = {
+    "The Ingress and its class": ingresses.ENTRIES,
+    "Services and endpoints": backends.ENTRIES,
+    "Talking to the upstream": upstreams.ENTRIES,
+    "Annotations": annotations.ENTRIES,
 }
+CATALOGUE: dict[str, Entry] = {entry.code: entry for entries in SECTIONS.values() for entry in entries}
 
 
 def lookup(code: str) -> Entry:

@@ -1,0 +1,244 @@
+"""Follows an Ingress's class, or its lack of one, to the controller that serves it."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import FieldPath
+from routekeeper.dialects import detect, registry
+from routekeeper.dialects.base import Controller, Dialect
+from routekeeper.dialects.detect import CLASS_ANNOTATION, Serving
+from routekeeper.dialects.faults import Fault, Severity, annotation_path, error_if, listing, quoted
+from routekeeper.dialects.installs import installs, merged
+from routekeeper.dialects.reading import reader_class, reader_for
+
+CLASS_FIELD: FieldPath = ("spec", "ingressClassName")
+# Controllers without a dialect that take a class annotation and need no IngressClass.
+_FREE_STANDING = ("istio", "azure/application-gateway", "addon-http-application-routing", "ambassador")
+
+
+def serving(snapshot: Snapshot, ingress: views.Ingress) -> Serving:
+    field, annotation = ingress.class_name or "", ingress.annotations.get(CLASS_ANNOTATION, "")
+    if not field and not annotation and ingress.annotations:
+        annotation = next(filter(None, map(ingress.annotations.get, _own_class_annotations())), "")
+    stored, addressed = snapshot.live or bool(ingress.uid), bool(ingress.addresses)
+    found = snapshot.memo(
+        ("serving", field, annotation, str(stored), str(addressed)),
+        lambda: _Question(snapshot, stored, addressed).answer(field, annotation),
+    )
+    return found if found.controller else _by_own_marks(snapshot, ingress, found)
+
+
+@cache
+def _own_class_annotations() -> list[str]:
+    return [key for dialect in _dialects() if (key := reader_class(dialect).own_class_annotation)]
+
+
+def _dialects() -> list[Dialect]:
+    return [dialect for dialect in registry.DIALECTS.values() if dialect.reads_ingresses]
+
+
+def _by_own_marks(snapshot: Snapshot, ingress: views.Ingress, found: Serving) -> Serving:
+    """Where the cluster does not tell, the Ingress may show which controller it was written for."""
+    if found.class_name is None:
+        readers = (reader_for(snapshot, Controller(dialect)) for dialect in _dialects())
+        reader = next((each for each in readers if each.recognises(ingress)), None)
+        return Serving(None, reader.controller, reader) if reader else found
+    if snapshot.ingress_class(found.class_name) or installs(snapshot):
+        return found
+    namesakes = detect.known_as(found.class_name)
+    used = [
+        dialect
+        for dialect in namesakes
+        if any(key.startswith(dialect.annotation_prefixes) for key in ingress.annotations)
+    ]
+    if len(used) != 1:
+        return found
+    return found._replace(controller=Controller(used[0]), reader=reader_for(snapshot, Controller(used[0])))
+
+
+@dataclass
+class _Question:
+    snapshot: Snapshot
+    stored: bool
+    """The API server has the Ingress already."""
+    addressed: bool
+    """Some controller has, or once had, written an address into its status."""
+
+    def answer(self, field: str, annotation: str) -> Serving:
+        if field and annotation and field != annotation:
+            return self.by_both(field, annotation)
+        if stated := detect.stated_dialect(self.snapshot, field or annotation or None):
+            if field or annotation:
+                return self.served(field or annotation)
+            return self.served_by(
+                self.default_name, merged(stated, detect.installs_of(self.snapshot, stated))
+            )
+        if field and annotation:
+            by_field, by_annotation = self.by_field(field), self.by_annotation(annotation)
+            return by_annotation if by_field.verdict and self.prefers_annotation(by_annotation) else by_field
+        if field:
+            return self.by_field(field)
+        return self.by_annotation(annotation) if annotation else self.classless()
+
+    @property
+    def default_name(self) -> str | None:
+        defaults = detect.default_classes(self.snapshot)
+        return max(defaults, key=lambda each: each.created).name if defaults else None
+
+    @property
+    def sees_classes(self) -> bool:
+        return self.snapshot.proves_absence(kinds.INGRESS_CLASS)
+
+    @property
+    def sees_installs(self) -> bool:
+        return all(self.snapshot.proves_absence(kind) for kind in (kinds.DEPLOYMENT, kinds.DAEMON_SET))
+
+    def served(self, name: str, verdict: Fault | None = None) -> Serving:
+        return self.served_by(name, detect.for_class(self.snapshot, name), verdict)
+
+    def served_by(
+        self, name: str | None, controller: Controller | None, verdict: Fault | None = None
+    ) -> Serving:
+        return Serving(name, controller, reader_for(self.snapshot, controller), verdict)
+
+    def unserved(self, code: str, problem: str, path: FieldPath, certain: bool) -> Fault:
+        names = tuple(each.name for each in self.snapshot.ingress_classes())
+        cure = f"Set ingressClassName to one of: {listing(names)}." if names else "No IngressClass exists."
+        facts = {"candidates": names, "use_annotation": False, "drops": "ingress"}
+        return Fault(code, f"{problem} {cure}", path, error_if(certain), facts)
+
+    @staticmethod
+    def prefers_annotation(found: Serving) -> bool:
+        reader = found.reader
+        overruled = reader.switch("ingress-class-precedence") or reader.reads_class_annotation() is False
+        return found.verdict is None and reader.annotation_outranks_field and not overruled
+
+    def by_both(self, field: str, annotation: str) -> Serving:
+        by_field, by_annotation = self.answer(field, ""), self.answer("", annotation)
+        winner = (
+            by_annotation if by_annotation.controller and self.prefers_annotation(by_annotation) else None
+        )
+        if not winner and by_field.is_served and not self.prefers_annotation(by_field):
+            winner = by_field
+        if not self.stored:
+            effect = "The API server refuses to create such an Ingress."
+        elif winner:
+            effect = f"{winner.reader.title} serves it as {quoted(winner.class_name or '')}."
+        else:
+            effect = "Controllers differ on which one counts, so it may be served by none."
+        both_known = by_field.controller and by_annotation.controller
+        verdict = Fault(
+            "ClassConflict",
+            f"ingressClassName is {quoted(field)} but {CLASS_ANNOTATION} is {quoted(annotation)}. {effect} "
+            "Keep only one of the two.",
+            CLASS_FIELD,
+            error_if(not self.stored or (not winner and bool(both_known) and not self.addressed)),
+            {"field": field, "annotation": annotation},
+        )
+        return (winner or by_field)._replace(verdict=verdict)
+
+    def by_field(self, name: str) -> Serving:
+        found, ingress_class = self.served(name), self.snapshot.ingress_class(name)
+        reader = found.reader
+        if not reader.reads_class_field:
+            message = (
+                f"{reader.title} ignores every Ingress that sets ingressClassName. "
+                f"Remove the field and set the annotation {CLASS_ANNOTATION}: {quoted(name)}."
+            )
+            facts = {"candidates": (name,), "use_annotation": True, "drops": "ingress"}
+            return found._replace(verdict=Fault("ClassNotFound", message, CLASS_FIELD, Severity.ERROR, facts))
+        if ingress_class:
+            return found._replace(verdict=self.disowned(ingress_class, found.controller))
+        if not self.sees_classes or not reader.needs_class_object:
+            return found
+        problem = f"There is no IngressClass {quoted(name)}, so no controller serves this Ingress."
+        return found._replace(verdict=self.unserved("ClassNotFound", problem, CLASS_FIELD, True))
+
+    def disowned(self, ingress_class: views.IngressClass, controller: Controller | None) -> Fault | None:
+        """The class names a controller whose every install is set up for other classes."""
+        running = detect.installs_of(self.snapshot, controller.dialect) if controller else []
+        if not running or not self.sees_installs or detect.CONTROLLER_ANNOTATION in ingress_class.annotations:
+            return None
+        if any(each.flags is None or each.owns(ingress_class) for each in running):
+            return None
+        message = (
+            f"The flags of {running[0].title} do not select IngressClass {ingress_class.name}, whose controller "
+            f"is {quoted(ingress_class.controller)}. Make the class and the controller's class flags agree."
+        )
+        return Fault("ClassNotFound", message, CLASS_FIELD, error_if(not self.addressed), {"candidates": ()})
+
+    def by_annotation(self, name: str) -> Serving:
+        found, path = self.served(name), annotation_path(CLASS_ANNOTATION)
+        if found.reader.reads_class_annotation() is not True:
+            return self.unread_annotation(found)
+        if takers := [each for each in installs(self.snapshot) if each.accepts_annotation(name)]:
+            controller = detect.only_controller(takers)
+            owned = (c.name for c in self.snapshot.ingress_classes() if all(t.owns(c) for t in takers))
+            return self.served_by(
+                name if self.snapshot.ingress_class(name) else next(owned, name), controller
+            )
+        running = detect.installs_of(self.snapshot, found.controller.dialect) if found.controller else []
+        if running and all(each.flags is not None for each in running):
+            problem = f"The flags of {found.reader.title} do not select the class annotation {quoted(name)}."
+            certain = self.sees_installs and not self.addressed
+            return found._replace(verdict=self.unserved("ClassNotFound", problem, path, certain))
+        classes = self.snapshot.ingress_classes()
+        if (
+            running
+            or not self.sees_classes
+            or not found.reader.needs_class_object
+            or name in _FREE_STANDING
+            or any(name in (each.name, each.controller) for each in classes)
+            or (not classes and detect.known_as(name))
+        ):
+            return found
+        own = detect.classes_of(self.snapshot, found.controller.dialect) if found.controller else []
+        if own and not found.reader.annotation_follows_class_name:
+            return self.served(own[0].name) if len(own) == 1 else found
+        all_known = all(detect.for_class(self.snapshot, each.name) for each in classes)
+        problem = (
+            f"The class annotation says {quoted(name)}, but no IngressClass or controller has that name."
+        )
+        certain = bool(classes) and all_known and not self.addressed
+        return found._replace(verdict=self.unserved("ClassNotFound", problem, path, certain))
+
+    def unread_annotation(self, found: Serving) -> Serving:
+        classless = self.classless()
+        if classless.controller and not classless.verdict:
+            return classless
+        problem = f"Current releases of {found.reader.title} do not read {CLASS_ANNOTATION}."
+        certain = found.reader.reads_class_annotation() is False and not classless.is_served
+        verdict = self.unserved("ClassMissing", problem, annotation_path(CLASS_ANNOTATION), certain)
+        return found._replace(verdict=verdict)
+
+    def classless(self) -> Serving:
+        default = self.default_name
+        if default and not self.stored:
+            return self.served(default)  # The API server will fill it in.
+        classes = self.snapshot.ingress_classes()
+        offers = [(each, self.served(each.name)) for each in classes]
+        takers = [
+            offer
+            for each, offer in offers
+            if offer.reader.accepts_classless(each, each.name == default if default else None)
+        ] or [
+            Serving(None, reader.controller, reader)
+            for reader in installs(self.snapshot)
+            if not any(map(reader.owns, classes))
+            and reader.accepts_classless(None, False if default else None)
+        ]
+        if takers:
+            controller = detect.only_controller([each.reader for each in takers])
+            return self.served_by(takers[0].class_name, controller)
+        if not self.sees_classes:
+            return self.served_by(None, None)
+        problem = "The Ingress names no class, and no class is the default."
+        if default:
+            problem = f"The Ingress names no class. The default, {default}, is only given to new Ingresses."
+        readers = [offer.reader for _, offer in offers]
+        # Those who make a class the default often set its controller to take classless Ingresses too.
+        certain = all(each.known and (each.flags is not None or not default) for each in readers)
+        certain = certain and bool(classes) and not self.addressed
+        return self.served_by(None, None, self.unserved("ClassMissing", problem, ("spec",), certain))

@@ -1,0 +1,110 @@
+"""The controllers whose workloads are visible, with their versions and flags."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.dialects import registry
+from routekeeper.dialects.base import Controller, Dialect
+from routekeeper.dialects.reading import Reader, reader_for
+
+_VERSION = re.compile(r"(?<![\d.])(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?")
+_VARIABLE = re.compile(r"\$\((\w+)\)")
+_SHELLS = ("sh", "bash", "ash")
+# A variable in one of these hides nothing that a verdict rests on.
+_INCIDENTAL = re.compile(
+    r"publish|election|configmap|default-|certificate|token|secret|password|email|status"
+)
+_ROLLED_OUT = (kinds.POD.name, kinds.REPLICA_SET.name)
+
+
+def installs(snapshot: Snapshot) -> list[Reader]:
+    return snapshot.memo(("installs",), lambda: list(_find(snapshot)))
+
+
+def merged(dialect: Dialect, readers: list[Reader]) -> Controller:
+    """What several installs of one dialect agree on."""
+    found = [reader.controller for reader in readers if reader.controller]
+    if found and all(each == found[0] for each in found):
+        return found[0]
+    versions = {each.version for each in found}
+    return Controller(dialect, versions.pop() if len(versions) == 1 else None)
+
+
+def _find(snapshot: Snapshot) -> Iterator[Reader]:
+    for dialect in registry.DIALECTS.values():
+        running = list(_containers(snapshot, dialect))
+        # A template says what its Pods will run; old Pods and ReplicaSets only say what they ran.
+        templates = [each for each in running if not (each[0].kind in _ROLLED_OUT and each[0].owners)]
+        for workload, container in templates or running:
+            version = _VERSION.search(container.tag)
+            controller = Controller(
+                dialect,
+                tuple(int(part) for part in version.groups() if part) if version else None,
+                _flags(dialect, container, workload.namespace),
+                workload.namespace,
+            )
+            if (reader := reader_for(snapshot, controller)).runs():
+                yield reader
+
+
+def _containers(snapshot: Snapshot, dialect: Dialect) -> Iterator[tuple[views.Workload, views.Container]]:
+    for image in dialect.images:
+        for workload in snapshot.workloads_running(image.rpartition("/")[2]):
+            if workload.replicas != 0 and workload.kind not in (kinds.JOB.name, kinds.CRON_JOB.name):
+                for container in workload.containers:
+                    if f"/{container.repository}".endswith(f"/{image}"):
+                        yield workload, container
+
+
+def _flags(dialect: Dialect, container: views.Container, namespace: str) -> dict[str, str] | None:
+    """None unless every setting is in sight."""
+    if container.args and container.args[0].rpartition("/")[2] in _SHELLS:
+        return None
+    known = {name: value for name, value in container.env if value is not None}
+    known.setdefault("POD_NAMESPACE", namespace)
+    args = [_VARIABLE.sub(lambda match: known.get(match[1], match[0]), arg) for arg in container.args]
+    flags = _parse(args)
+    hidden = (_VARIABLE.search(value) and not _INCIDENTAL.search(name) for name, value in flags.items())
+    if any(hidden) or any(arg.startswith("$(") for arg in args):
+        return None
+    if dialect.config_files:
+        if "configfile" in flags or any(_is_config(dialect, mount) for mount in container.mounts):
+            return None
+        return flags or _from_environment(dialect, container) or None
+    from_environment = _from_environment(dialect, container)
+    return None if from_environment is None else from_environment | flags
+
+
+def _is_config(dialect: Dialect, mount: str) -> bool:
+    path = PurePosixPath(mount)
+    return str(path.parent / path.stem) in dialect.config_files
+
+
+def _parse(args: list[str]) -> dict[str, str]:
+    flags: dict[str, str] = {}
+    awaiting = None
+    for arg in args:
+        if arg.startswith("-"):
+            name, equals, value = arg.lstrip("-").partition("=")
+            flags[name.lower()] = value if equals else "true"
+            awaiting = None if equals else name.lower()
+        elif awaiting:
+            flags[awaiting], awaiting = arg, None
+    flags.pop("", None)
+    return flags
+
+
+def _from_environment(dialect: Dialect, container: views.Container) -> dict[str, str] | None:
+    if not dialect.env_prefix:
+        return {}
+    flags = {}
+    for variable, value in container.env:
+        if variable.startswith(dialect.env_prefix):
+            name = variable.removeprefix(dialect.env_prefix).lower().replace("_", dialect.env_separator)
+            if value is None and not _INCIDENTAL.search(name):
+                return None
+            flags[name] = value or ""
+    return None if container.has_env_from else flags
