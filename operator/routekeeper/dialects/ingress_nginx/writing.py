@@ -27,10 +27,11 @@ class NginxAnnotationWriter(Writer):
             settings = {"ssl-passthrough": "true", "backend-protocol": "HTTPS"}
             if tls.redirect:
                 settings["force-ssl-redirect"] = "true"
-            return [
-                *objects.upstream_service(rule),
-                objects.ingress(rule, site, objects.prefixed(PREFIX, settings)),
+            ingresses = [
+                objects.ingress(part, site, objects.prefixed(PREFIX, settings), name=name)
+                for name, part in self.passthrough_parts(rule).items()
             ]
+            return [*objects.upstream_service(rule), *ingresses]
         spelling = self.spell(rule, site)
         settings = dict(spelling.settings)
         secrets: list[Json] = []
@@ -55,6 +56,10 @@ class NginxAnnotationWriter(Writer):
     def fence(self, rule: model.Rule, site: Site) -> list[Json]:
         service, closed = objects.dead_end(rule)
         return [service, *self.children(closed, site)]
+
+    def passthrough_parts(self, rule: model.Rule) -> dict[str, model.Rule]:
+        """The rule as Ingresses, by name."""
+        return {rule.name: rule}
 
     def spell(self, rule: model.Rule, site: Site) -> path_writing.Spelling:
         raise NotImplementedError

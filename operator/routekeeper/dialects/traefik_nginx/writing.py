@@ -1,6 +1,9 @@
 """Routes for Traefik's NGINX provider: ingress-nginx's keys, with Traefik's meaning."""
 
-from routekeeper.dialects import model
+import dataclasses
+import re
+
+from routekeeper.dialects import model, names
 from routekeeper.dialects.ingress_nginx import path_writing
 from routekeeper.dialects.ingress_nginx.writing import NginxAnnotationWriter
 from routekeeper.dialects.traefik_nginx import DIALECT
@@ -23,6 +26,15 @@ class TraefikNginxWriter(NginxAnnotationWriter):
             raise unsupported(
                 "Traefik cannot redirect one passthrough host: remove tls.redirect, and redirect on the entry point"
             )
+
+    def passthrough_parts(self, rule: model.Rule) -> dict[str, model.Rule]:
+        # Traefik names a router by the host's letters and digits, so *.a.com would overwrite a.com.
+        if len({tuple(re.findall("[a-z0-9]+", host)) for host in rule.hosts}) == len(rule.hosts):
+            return {rule.name: rule}
+        return {
+            f"{rule.name}-{names.digest(host)}": dataclasses.replace(rule, hosts=(host,))
+            for host in rule.hosts
+        }
 
     def protocol_settings(self, upstream: model.Upstream, site: Site) -> dict[str, str]:
         _refuse_disabled_name(upstream, site)

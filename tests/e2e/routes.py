@@ -1,0 +1,42 @@
+"""Shorthand for tests of ExternalRoutes."""
+
+from routekeeper.lab import objects
+
+LABEL = "routekeeper.io/route"
+CHILD_KINDS = ("Ingress", "Service", "EndpointSlice", "Middleware", "ServersTransport", "IngressRouteTCP")
+
+
+def external(lab, server, base="", **fields):
+    """The `external` block for a lab upstream, trusting the lab's CA."""
+    block = {"url": server.url + base, **fields}
+    if block["url"].startswith("https"):
+        block["tls"] = {"caBundle": lab.ca.pem, **fields.get("tls", {})}
+    return block
+
+
+def apply_route(lab, namespace, ingress_class, rules, name="shop", reason="Ready", **spec):
+    """Applies a route, on a host of the namespace's own, and waits for that verdict."""
+    spec.setdefault("hosts", [host_of(namespace)])
+    if ingress_class:
+        spec["ingressClassName"] = ingress_class
+    lab.apply(objects.external_route(name, rules=rules, **spec), namespace)
+    return wait_for(lab, namespace, reason, name)
+
+
+def wait_for(lab, namespace, reason, name="shop"):
+    return lab.wait_for("ExternalRoute", name, namespace, "Ready", str(reason == "Ready"), reason, timeout=30)
+
+
+def host_of(namespace):
+    return f"{namespace}.example.com"
+
+
+def children(lab, namespace, kind, route="shop"):
+    """Those that routekeeper wrote: Kubernetes copies a Service's labels to slices of its own."""
+    found = lab.list(kind, namespace, f"{LABEL}={route}")
+    return [each for each in found if each["metadata"]["ownerReferences"][0]["kind"] == "ExternalRoute"]
+
+
+def only_child(lab, namespace, kind, route="shop"):
+    (child,) = children(lab, namespace, kind, route)
+    return child
