@@ -39,3 +39,4 @@ lock:
 	$(COMPILE) pyproject.toml -o requirements/runtime.txt
 	$(COMPILE) pyproject.toml --extra lab --group dev -c requirements/runtime.txt -o requirements/dev.txt
 	echo uv | $(COMPILE) - -c requirements/dev.txt -o requirements/uv.txt
+	echo hatchling | $(COMPILE) - -c requirements/dev.txt -o requirements/build.txt

@@ -1,0 +1,1 @@
+../../../crds/routekeeper.yaml

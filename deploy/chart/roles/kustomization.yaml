@@ -1,0 +1,11 @@
+# Both the chart and deploy/operator read these roles. docs/security.md says why each right is needed.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - observe.yaml
+  - observe-cluster.yaml
+  - write.yaml
+  - create-secrets.yaml
+  - write-endpointslices.yaml
+  - view.yaml
+  - edit.yaml

@@ -1,0 +1,21 @@
+# Writes the children of routes, and repairs. A report-only install leaves it out.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: routekeeper-write
+rules:
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [create, patch, delete]
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [create, patch, delete]
+  - apiGroups: [traefik.io]
+    resources: [middlewares, serverstransports, ingressroutetcps]
+    verbs: [create, patch, delete]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes, grpcroutes, tlsroutes, backendtlspolicies]
+    verbs: [create, patch, delete]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]

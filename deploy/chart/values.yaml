@@ -1,0 +1,74 @@
+image:
+  repository: routekeeper
+  tag: ""  # Default: the chart's appVersion.
+  digest: ""  # Wins over the tag.
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+replicas: 2
+
+crds:
+  enabled: true  # False for every release but one.
+  keep: true  # Deleting the CRDs deletes every route and what it built.
+
+# Namespaces to serve, with Roles in each. Empty: the whole cluster.
+watchNamespaces: []
+# Write nothing but reports, status and Events.
+reportOnly: false
+repair: opt-in  # opt-in, safe or "off"
+probe: true
+controllers: []  # [CLASS=]DIALECT, overriding detection.
+upstreamAllow: []
+upstreamDeny: []
+annotationAllow: []
+extraArgs: []
+extraEnv: []
+
+rbac:
+  readSecrets: false
+  createSecrets: true
+  writeEndpointSlices: true
+  # Read IngressClasses, GatewayClasses and Namespaces. Without it, set `controllers`.
+  readClusterKinds: true
+  # Add routes and reports to the built-in view, edit and admin roles.
+  aggregate: true
+
+resources:
+  requests: {cpu: 50m, memory: 160Mi}
+  limits: {memory: 512Mi}
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  seccompProfile: {type: RuntimeDefault}
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+
+networkPolicy:
+  enabled: false
+  # Who may scrape. Empty: the namespace `monitoring`.
+  from: []
+  # Empty leaves egress open. Rules must allow the API server, DNS, the controllers and the upstreams.
+  egress: []
+
+serviceMonitor:
+  enabled: false
+  namespace: ""
+  labels: {}
+  interval: 30s
+  relabelings: []
+  metricRelabelings: []
+
+prometheusRule:
+  enabled: false
+  namespace: ""
+  labels: {}
+
+dashboard:
+  enabled: false
+  namespace: ""
+  labels: {grafana_dashboard: "1"}
