@@ -3,6 +3,9 @@
 import pytest
 
 from routekeeper.lab import Lab
+from routekeeper.lab.faults import FaultyProxy
+from routekeeper.lab.lab import OPERATOR_ACCOUNT
+from tests.e2e.convergence import Worlds
 
 LOG_TAIL = 6000
 _running = pytest.StashKey[Lab]()
@@ -63,3 +66,22 @@ def pytest_runtest_makereport(item):
             if process.running or process is ours[-1]:
                 report.sections.append((f"log of {process.name}", process.log()[-LOG_TAIL:]))
     return report
+
+
+@pytest.fixture
+def worlds(lab):
+    worlds = Worlds(lab)
+    yield worlds
+    worlds.close()
+
+
+@pytest.fixture
+def proxy(lab):
+    with FaultyProxy(lab) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def proxied_operator(lab, proxy, start_operator):
+    """An operator, without probes, that reaches the API server through `proxy`."""
+    return start_operator("--no-probe", kubeconfig=lab.kubeconfig(account=OPERATOR_ACCOUNT, server=proxy.url))
