@@ -46,3 +46,13 @@ def grant(lab, release, namespace="routekeeper-system", **values):
     rights = [body for body in helm({"crds": {"enabled": False}} | values, release, namespace) if body["kind"] in kinds]
     lab.apply(rights)
     return f"{namespace}/{rights[0]['metadata']['name']}"
+
+
+def twin_account(lab, name):
+    """Another ServiceAccount with exactly the shipped one's rights."""
+    for kind in ("RoleBinding", "ClusterRoleBinding"):
+        for binding in lab.list(kind, "routekeeper-system", "app.kubernetes.io/instance=routekeeper"):
+            subjects = [{"kind": "ServiceAccount", "namespace": "routekeeper-system", "name": name}]
+            metadata = {"name": f"{binding['metadata']['name']}-{name}"}
+            lab.apply(binding | {"metadata": metadata, "subjects": subjects}, "routekeeper-system")
+    return f"routekeeper-system/{name}"
