@@ -7,7 +7,7 @@ INSTALLED := $(VENV)/.installed
 WORKERS ?= 4
 PARALLEL = --numprocesses $(WORKERS) --dist loadfile
 
-.PHONY: install test lint demo generate lock
+.PHONY: install test test-1.29 lint demo demo-shell generate lock
 
 install: $(INSTALLED)
 
@@ -28,8 +28,15 @@ lint: $(INSTALLED)
 test: lint
 	$(BIN)/pytest $(PARALLEL)
 
+# The oldest supported Kubernetes. Not part of CI.
+test-1.29: $(INSTALLED)
+	ROUTEKEEPER_LAB_KUBERNETES=1.29 $(BIN)/pytest $(PARALLEL) tests/e2e
+
 demo: $(INSTALLED)
-	@$(BIN)/routekeeper demo $(if $(SHELL_OPEN),--shell)
+	@$(BIN)/routekeeper demo
+
+demo-shell: $(INSTALLED)
+	@$(BIN)/routekeeper demo --shell
 
 generate: $(INSTALLED)
 	$(BIN)/routekeeper crds > crds/routekeeper.yaml

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from routekeeper.cli import check, crds, explain, fix, render, rules, run, terminal
+from routekeeper.cli import check, crds, demo, explain, fix, render, rules, run, terminal
 from routekeeper.errors import RoutekeeperError
 
 COULD_NOT_RUN = 2
@@ -43,6 +43,7 @@ app.command()(explain.explain)
 app.command()(fix.fix)
 app.command()(fix.undo)
 app.command()(rules.rules)
+app.command()(demo.demo)
 
 
 def main() -> None:

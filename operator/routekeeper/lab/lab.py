@@ -15,6 +15,7 @@ from typing import Self
 
 import trustme
 
+from routekeeper.api import crds
 from routekeeper.errors import RoutekeeperError
 from routekeeper.lab import addresses, authority, control_plane, objects, programs, sandbox, traefik
 from routekeeper.lab.cluster import Cluster, Object
@@ -77,21 +78,13 @@ class Lab(Cluster):
         self._cleanup.close()
 
     def _start(self) -> None:
-        import importlib.util
-
-        own = (
-            importlib.import_module("routekeeper.api.crds").manifests()
-            if importlib.util.find_spec("routekeeper.api.crds")
-            else []
-        )
-
         plane = self.control_plane
         for process in (plane.etcd, plane.api_server, plane.controller_manager, self.dns.process):
             self.adopt(process)
         plane.etcd.spawn()
         self.dns.start()
         plane.start_api_server()
-        self.install_crds([*own, *(traefik.crds() if self._data_planes else [])])
+        self.install_crds([*crds.manifests(), *(traefik.crds() if self._data_planes else [])])
         # Only now: the garbage collector looks for new kinds just twice a minute.
         plane.controller_manager.spawn()
         self.apply(objects.manifest("v1", "Node", NODE, spec={"podCIDR": addresses.PODS}))

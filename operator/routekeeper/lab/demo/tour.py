@@ -39,7 +39,7 @@ class Tour:
     def apply(self, text: str) -> list[Object]:
         """Shows YAML and applies it. The word LAB_CA stands for the lab's CA certificate."""
         code = Syntax(text.strip(), "yaml", theme="ansi_dark", background_color="default")
-        self.console.print(Padding(code, (1, 4, 0), expand=False))
+        self.console.print(Padding(code, (1, 0, 0, 4), expand=False))
         documents = yaml.safe_load_all(text.replace("LAB_CA", json.dumps(self.lab.ca.pem)))
         return list(self.lab.apply(documents, NAMESPACE))
 
