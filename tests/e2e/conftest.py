@@ -5,15 +5,27 @@ import pytest
 from routekeeper.lab import Lab
 from routekeeper.lab.faults import FaultyProxy
 from routekeeper.lab.lab import OPERATOR_ACCOUNT
+from tests.e2e import installs
 from tests.e2e.convergence import Worlds
 
 LOG_TAIL = 6000
 _running = pytest.StashKey[Lab]()
 
 
+class InstalledLab(Lab):
+    """Its operators have the rights that deploy/ ships for their flags, and no others."""
+
+    def operator(self, *flags, **options):
+        reads_secrets = "--read-secrets" in flags or "ROUTEKEEPER_READ_SECRETS" in (options.get("env") or {})
+        if reads_secrets and "account" not in options:
+            options["account"] = installs.grant(self, "with-secrets", rbac={"readSecrets": True})
+        return super().operator(*flags, **options)
+
+
 @pytest.fixture(scope="session")
 def lab(request):
-    with Lab() as lab:
+    with InstalledLab() as lab:
+        lab.kubectl("apply", "--server-side", "-k", installs.DEPLOY / "operator")
         request.config.stash[_running] = lab
         yield lab
         del request.config.stash[_running]

@@ -8,7 +8,15 @@ from collections import defaultdict
 
 from routekeeper.lab import consistently, eventually, objects
 
-CHILD_KINDS = ("Ingress", "Service", "EndpointSlice", "Middleware", "ServersTransport", "IngressRouteTCP", "Secret")
+CHILD_KINDS = (
+    "Ingress",
+    "Service",
+    "EndpointSlice",
+    "Middleware",
+    "ServersTransport",
+    "IngressRouteTCP",
+    "Secret",
+)
 DIALECTS = ("haproxy-ingress", "haproxytech", "ingress-nginx", "traefik", "traefik-nginx")
 HOST = "shop.example.com"
 
@@ -43,11 +51,15 @@ class Worlds:
         return {"hosts": [HOST], "rules": [by_name, by_address]}
 
     def second(self):
-        by_name = {"external": {"url": f"https://{self.partner}:8443/v2", "tls": {"caBundle": self.lab.ca.pem}}}
+        by_name = {
+            "external": {"url": f"https://{self.partner}:8443/v2", "tls": {"caBundle": self.lab.ca.pem}}
+        }
         return {"hosts": [HOST], "rules": [by_name, {"path": "/api", "service": {"name": "api", "port": 80}}]}
 
     def apply(self, namespace, spec, dialect="traefik", name="shop"):
-        return self.lab.apply(objects.external_route(name, ingressClassName=f"{namespace}-{dialect}", **spec), namespace)
+        return self.lab.apply(
+            objects.external_route(name, ingressClassName=f"{namespace}-{dialect}", **spec), namespace
+        )
 
     def settled(self, spec, dialect="traefik"):
         """A new namespace whose route is Ready."""
@@ -68,7 +80,9 @@ class Worlds:
                 if metadata["namespace"] in self.namespaces and metadata["name"] != "api":
                     states[metadata["namespace"]][f"{kind}/{metadata['name']}"] = _child(body, owners)
         return {
-            namespace: _less_unused_secrets(json.loads(json.dumps(states[namespace]).replace(namespace, "NS")))
+            namespace: _less_unused_secrets(
+                json.loads(json.dumps(states[namespace]).replace(namespace, "NS"))
+            )
             for namespace in self.namespaces
         }
 
@@ -78,7 +92,9 @@ class Worlds:
         def equal():
             states = self.states()
             for namespace, reference in references.items():
-                assert states[namespace] == states[reference], _difference(states[namespace], states[reference])
+                assert states[namespace] == states[reference], _difference(
+                    states[namespace], states[reference]
+                )
             return True
 
         def quiet():

@@ -12,7 +12,9 @@ DEPLOY = Path(__file__).parents[2] / "deploy"
 
 
 def run(program, *arguments, **options):
-    result = subprocess.run([programs.program(program), *arguments], capture_output=True, text=True, **options)
+    result = subprocess.run(
+        [programs.program(program), *arguments], capture_output=True, text=True, **options
+    )
     assert result.returncode == 0, result.stderr
     return result.stdout
 
@@ -36,14 +38,26 @@ def overlay(folder, base, components=(), **fields):
 
 
 def helm(values=None, release="routekeeper", namespace="routekeeper-system"):
-    arguments = ["template", release, DEPLOY / "chart", "-n", namespace, "--kube-version=1.29.0", "--skip-tests"]
+    arguments = [
+        "template",
+        release,
+        DEPLOY / "chart",
+        "-n",
+        namespace,
+        "--kube-version=1.29.0",
+        "--skip-tests",
+    ]
     return load(run("helm", *arguments, "-f", "-", input=yaml.safe_dump(values or {})))
 
 
 def grant(lab, release, namespace="routekeeper-system", **values):
     """Applies the ServiceAccount and rights that the chart gives for these values. Returns the account."""
     kinds = ("ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding")
-    rights = [body for body in helm({"crds": {"enabled": False}} | values, release, namespace) if body["kind"] in kinds]
+    rights = [
+        body
+        for body in helm({"crds": {"enabled": False}} | values, release, namespace)
+        if body["kind"] in kinds
+    ]
     lab.apply(rights)
     return f"{namespace}/{rights[0]['metadata']['name']}"
 

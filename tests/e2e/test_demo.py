@@ -9,8 +9,8 @@ def test_the_tour_runs_to_its_end_and_then_opens_a_shell():
     assert result.returncode == 0, result.stdout + result.stderr
     rest = result.stdout
     for shown in [
-        "301",
         "Maximum (2) redirects followed",
+        "HTTP/2 301",
         "200 from api.partner.test",
         "SNI api.partner.test",
         "Ready=True",

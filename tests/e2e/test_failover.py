@@ -118,13 +118,18 @@ def test_a_leader_cut_off_from_its_lease_stops_in_time_and_can_lead_again(pair, 
 def test_shards_lead_side_by_side_each_with_its_own_lease(lab, worlds, start_operator):
     east, west, neither = (worlds.new() for _ in range(3))
     home = lab.kubeconfig(namespace=neither)
-    shards = [start_operator("--no-probe", "--leader-elect", "--namespace", name, kubeconfig=home) for name in (east, west)]
+    shards = [
+        start_operator("--no-probe", "--leader-elect", "--namespace", name, kubeconfig=home)
+        for name in (east, west)
+    ]
     for namespace in (neither, east, west):
         worlds.apply(namespace, worlds.first())
     for namespace, shard in zip((east, west), shards, strict=True):
         lab.wait_for("ExternalRoute", "shop", namespace)
         assert leads(shard)
-        assert {sample.labels["namespace"] for sample in shard.metrics("routekeeper_route_condition")} == {namespace}
+        assert {sample.labels["namespace"] for sample in shard.metrics("routekeeper_route_condition")} == {
+            namespace
+        }
     assert len(lab.list("Lease", neither)) == 2
     assert not lab.list("Ingress", neither)
 

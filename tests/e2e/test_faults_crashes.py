@@ -50,7 +50,9 @@ def test_kill_after_each_write_in_turn(lab, worlds, proxy, proxied_operator, bef
     earlier = len(operator.writes(reference))
     change(reference)
     lab.wait_for("ExternalRoute", "shop", reference)
-    count = eventually(lambda: operator.writes(reference)[earlier:][-1].subresource and len(operator.writes(reference)))
+    count = eventually(
+        lambda: operator.writes(reference)[earlier:][-1].subresource and len(operator.writes(reference))
+    )
     assert count - earlier >= 6
 
     namespaces = prepare(count - earlier)

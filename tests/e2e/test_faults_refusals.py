@@ -54,7 +54,9 @@ def test_a_namespace_is_deleted(lab, worlds, start_operator):
     eventually(lambda: lab.get("ExternalRoute", "shop", namespace)["metadata"].get("deletionTimestamp"))
     eventually(lambda: not lab.list("Service", namespace))
     attempts = len(operator.writes(namespace))
-    consistently(lambda: len(operator.writes(namespace)) == attempts, "no write for a route that is being deleted")
+    consistently(
+        lambda: len(operator.writes(namespace)) == attempts, "no write for a route that is being deleted"
+    )
     lab.patch("ExternalRoute", "shop", namespace, {"metadata": {"finalizers": None}})
     eventually(lambda: not lab.find("Namespace", namespace), "the namespace to go", 120)
     assert attempts < 60
@@ -70,7 +72,13 @@ def test_a_quota_or_admission_refusal_shows_in_status_and_is_retried(lab, worlds
     lab.apply(webhook(lab, denied, "Ingresses need a cost centre"))
     try:
         probe = objects.ingress("trial", "trial.test", "api")
-        eventually(lambda: lab.kubectl("create", "-n", denied, "--dry-run=server", "-f-", input=json.dumps(probe), check=False).returncode)
+        eventually(
+            lambda: (
+                lab.kubectl(
+                    "create", "-n", denied, "--dry-run=server", "-f-", input=json.dumps(probe), check=False
+                ).returncode
+            )
+        )
         for namespace, cause in ((over_quota, "exceeded quota"), (denied, "Ingresses need a cost centre")):
             worlds.apply(namespace, worlds.first())
             route = lab.wait_for("ExternalRoute", "shop", namespace, "Ready", "False", "ApplyFailed")
@@ -85,7 +93,11 @@ def test_a_quota_or_admission_refusal_shows_in_status_and_is_retried(lab, worlds
 def webhook(lab, namespace, message):
     def deny(request):
         review = json.loads(request.body)
-        review["response"] = {"uid": review.pop("request")["uid"], "allowed": False, "status": {"message": message}}
+        review["response"] = {
+            "uid": review.pop("request")["uid"],
+            "allowed": False,
+            "status": {"message": message},
+        }
         return Response(200, json.dumps(review).encode(), {"content-type": "application/json"})
 
     server = lab.upstream()
@@ -93,9 +105,13 @@ def webhook(lab, namespace, message):
     hook = {
         "name": "deny.example.com",
         "clientConfig": {"url": server.url, "caBundle": authority.encode(lab.ca.pem)},
-        "rules": [{"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["CREATE"], "resources": ["ingresses"]}],
+        "rules": [
+            {"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["CREATE"], "resources": ["ingresses"]}
+        ],
         "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}},
         "sideEffects": "None",
         "admissionReviewVersions": ["v1"],
     }
-    return objects.manifest("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "deny", webhooks=[hook])
+    return objects.manifest(
+        "admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "deny", webhooks=[hook]
+    )

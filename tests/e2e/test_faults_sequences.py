@@ -38,7 +38,10 @@ def random_rule(rng, worlds, path):
 
 def random_spec(rng, worlds):
     paths = rng.sample(["/", "/api", "/api/v1", "/static"], rng.randint(1, 3))
-    spec = {"hosts": rng.sample(HOSTS, rng.randint(1, 2)), "rules": [random_rule(rng, worlds, path) for path in paths]}
+    spec = {
+        "hosts": rng.sample(HOSTS, rng.randint(1, 2)),
+        "rules": [random_rule(rng, worlds, path) for path in paths],
+    }
     spec |= rng.choice([{}, {"tls": {"secretName": "shop"}}, {"tls": {"redirect": False}}])
     return spec | rng.choice([{}, {}, {"annotations": {"cert-manager.io/cluster-issuer": "lab"}}])
 
@@ -47,11 +50,17 @@ def tampering(rng, kind, child):
     """A patch, or None to delete. A child that loses its owner is someone else's, so that is not here."""
     annotations = child["metadata"].get("annotations", {})
     patches = [None, {"metadata": {"labels": None}}]
-    patches += [{"metadata": {"annotations": {key: None}}} for key in rng.sample(sorted(annotations), 1 if annotations else 0)]
+    patches += [
+        {"metadata": {"annotations": {key: None}}}
+        for key in rng.sample(sorted(annotations), 1 if annotations else 0)
+    ]
     if kind == "Ingress":
         steering = STEERING.get(annotations.get("routekeeper.io/dialect"))
         patches += [{"metadata": {"annotations": {steering: "/elsewhere"}}}] if steering else []
-        patches += [{"spec": {"rules": [{"host": "tampered.example.com"}]}}, {"spec": {"ingressClassName": "other"}}]
+        patches += [
+            {"spec": {"rules": [{"host": "tampered.example.com"}]}},
+            {"spec": {"ingressClassName": "other"}},
+        ]
         patches += [{"spec": {"defaultBackend": {"service": {"name": "api", "port": {"number": 80}}}}}]
     elif kind == "Service":
         patches += [{"spec": {"ports": [{"port": 1}]}}, {"spec": {"selector": {"app": "other"}}}]
@@ -88,7 +97,9 @@ class Sequence:
         # A generator of its own: what exists at this moment must not change the later specs.
         rng = random.Random(self.rng.random())
         kinds = [kind for kind in CHILD_KINDS if kind != "Secret"]
-        children = [child for kind in kinds for child in self.lab.list(kind, self.namespace, "routekeeper.io/route")]
+        children = [
+            child for kind in kinds for child in self.lab.list(kind, self.namespace, "routekeeper.io/route")
+        ]
         for child in rng.sample(children, min(2, len(children))):
             kind, name = child["kind"], child["metadata"]["name"]
             with contextlib.suppress(ApiError):  # Pruned in the meantime.

@@ -10,7 +10,9 @@ from routekeeper.lab.faults import Fault
 def gap(lab, worlds, proxied_operator):
     """Changes to make while the operator cannot see, and then the check that it caught up."""
     reference = worlds.settled(worlds.second())
-    edited, tampered, deleted = (worlds.settled(spec) for spec in (worlds.first(), worlds.second(), worlds.first()))
+    edited, tampered, deleted = (
+        worlds.settled(spec) for spec in (worlds.first(), worlds.second(), worlds.first())
+    )
     unresolved, unresolved_reference = worlds.settled(worlds.second()), worlds.new()
     lab.delete("Service", "api", unresolved_reference)
     worlds.apply(unresolved_reference, worlds.second())
@@ -25,7 +27,12 @@ def gap(lab, worlds, proxied_operator):
         lab.delete("Service", "api", unresolved)
 
     def check():
-        references = {edited: reference, tampered: reference, deleted: empty, unresolved: unresolved_reference}
+        references = {
+            edited: reference,
+            tampered: reference,
+            deleted: empty,
+            unresolved: unresolved_reference,
+        }
         worlds.assert_converges(references, proxied_operator)
         eventually(lambda: not proxied_operator.metrics("routekeeper_route_condition", namespace=deleted))
 
@@ -68,8 +75,12 @@ def test_watches_fall_silent(proxy, gap):
     check()
 
 
-@pytest.mark.parametrize("stale", [{"externalroutes"}, {"ingresses", "services", "endpointslices", "middlewares"}])
-def test_a_route_is_replaced_under_its_name_while_the_cache_is_stale(lab, worlds, proxy, proxied_operator, stale):
+@pytest.mark.parametrize(
+    "stale", [{"externalroutes"}, {"ingresses", "services", "endpointslices", "middlewares"}]
+)
+def test_a_route_is_replaced_under_its_name_while_the_cache_is_stale(
+    lab, worlds, proxy, proxied_operator, stale
+):
     reference, namespace = worlds.settled(worlds.second()), worlds.settled(worlds.first())
     proxy.delayed = stale
     lab.delete("ExternalRoute", "shop", namespace)
@@ -94,7 +105,11 @@ def test_a_stale_cache_never_costs_someone_else_their_object(lab, worlds, proxy,
         service = objects.manifest("v1", "Service", child["metadata"]["name"], spec={"ports": [{"port": 1}]})
         theirs.append(lab.create(service, namespace))
     worlds.apply(namespace, worlds.second())
-    eventually(lambda: any(write.code >= 400 for write in proxied_operator.writes(namespace) if write.resource == "services"))
+    eventually(
+        lambda: any(
+            write.code >= 400 for write in proxied_operator.writes(namespace) if write.resource == "services"
+        )
+    )
     proxy.delayed = set()
     lab.wait_for("ExternalRoute", "shop", namespace, "Programmed", "False", "NameTaken")
     assert [lab.get("Service", body["metadata"]["name"], namespace) for body in theirs] == theirs

@@ -78,7 +78,10 @@ def test_it_says_what_to_do_on_another_kind_of_machine(monkeypatch):
 
 def test_a_failed_download_is_one_line_and_leaves_no_half_install(lab, tmp_path):
     mirror = lab.upstream(tls=False)
-    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path), "ROUTEKEEPER_LAB_CHANNEL": f"{mirror.url}/forge"}
+    environment = os.environ | {
+        "XDG_CACHE_HOME": str(tmp_path),
+        "ROUTEKEEPER_LAB_CHANNEL": f"{mirror.url}/forge",
+    }
     result = subprocess.run(DEMO, capture_output=True, text=True, env=environment)
     assert result.returncode == 2
     assert result.stderr.splitlines()[-1].startswith("routekeeper: cannot install base from conda-forge")

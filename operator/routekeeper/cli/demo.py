@@ -20,7 +20,9 @@ def demo(
     if sys.platform != "linux":
         raise RoutekeeperError("the lab needs Linux: run it in a virtual machine (Lima, Multipass, WSL 2)")
     if not all(importlib.util.find_spec(module) for module in _EXTRAS):
-        raise RoutekeeperError("the demo needs the `lab` extra: run `make demo`, or pip install '.[lab]', in a clone")
+        raise RoutekeeperError(
+            "the demo needs the `lab` extra: run `make demo`, or pip install '.[lab]', in a clone"
+        )
     from routekeeper.lab.demo import main
 
     main.run(shell)

@@ -10,6 +10,8 @@ from routekeeper.cli import options, policy_options
 from routekeeper.errors import RoutekeeperError
 from routekeeper.repair import policy
 
+_LABEL = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
+
 
 class LogLevel(enum.StrEnum):
     DEBUG = "debug"
@@ -40,6 +42,38 @@ def run(
             help="Serve only this namespace. Repeatable. Default: all.",
         ),
     ] = None,
+    leader_elect: Annotated[
+        bool,
+        typer.Option(
+            "--leader-elect",
+            envvar="ROUTEKEEPER_LEADER_ELECT",
+            help="Write only while holding a Lease, so that several replicas can run.",
+        ),
+    ] = False,
+    lease_name: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            envvar="ROUTEKEEPER_LEASE_NAME",
+            help="Default: routekeeper, with a hash of the namespaces if any are given.",
+        ),
+    ] = None,
+    lease_namespace: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            envvar="ROUTEKEEPER_LEASE_NAMESPACE",
+            help="Default: the Pod's, or the kubeconfig context's.",
+        ),
+    ] = None,
+    report_only: Annotated[
+        bool,
+        typer.Option(
+            "--report-only",
+            envvar="ROUTEKEEPER_REPORT_ONLY",
+            help="Write only reports, status and Events: build no route and make no repair.",
+        ),
+    ] = False,
     all_namespaces: Annotated[bool, typer.Option("--all-namespaces", "-A", hidden=True)] = False,
     controllers: Annotated[
         list[str] | None,
@@ -119,6 +153,10 @@ def run(
     settings = config.Config(
         kubeconfig=kubeconfig,
         context=context,
+        leader_elect=leader_elect,
+        lease_name=_name("--lease-name", lease_name),
+        lease_namespace=_name("--lease-namespace", lease_namespace),
+        report_only=report_only,
         namespaces=() if all_namespaces else _namespaces(namespaces),
         controllers=options.controllers(policy_options.listed(controllers)),
         listen=_address(listen),
@@ -143,9 +181,15 @@ def seconds(flag: str, text: str) -> float:
 def _namespaces(values: list[str] | None) -> tuple[str, ...]:
     names = tuple(sorted(set(policy_options.listed(values))))
     for name in names:
-        if not re.fullmatch("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
+        if not re.fullmatch(_LABEL, name):
             raise RoutekeeperError(f"--namespace {name!r}: that is not a namespace's name")
     return names
+
+
+def _name(flag: str, name: str | None) -> str | None:
+    if name is not None and not re.fullmatch(rf"{_LABEL}(\.{_LABEL})*", name):
+        raise RoutekeeperError(f"{flag} {name!r}: use lower-case letters, digits and hyphens")
+    return name
 
 
 def _address(text: str) -> tuple[str | None, int]:

@@ -97,11 +97,17 @@ class FaultyProxy:
         if fault is Fault.HANG:
             await asyncio.Event().wait()
         if fault is not Fault.RESET:
-            url = request.rel_url.update_query(resourceVersion="1") if fault is Fault.EXPIRE else request.rel_url
+            url = (
+                request.rel_url.update_query(resourceVersion="1")
+                if fault is Fault.EXPIRE
+                else request.rel_url
+            )
             headers = {key: value for key, value in request.headers.items() if key.lower() not in _HOP_BY_HOP}
             try:
                 target = f"{self._lab.server}{url}"
-                async with self._session.request(request.method, target, headers=headers, data=body) as answer:
+                async with self._session.request(
+                    request.method, target, headers=headers, data=body
+                ) as answer:
                     call.status = answer.status
                     if fault is not Fault.LOSE_ANSWER:
                         return await self._relay(request, transport, call, answer)
@@ -111,7 +117,11 @@ class FaultyProxy:
         return web.Response()
 
     async def _relay(
-        self, request: web.BaseRequest, transport: asyncio.Transport, call: Call, answer: aiohttp.ClientResponse
+        self,
+        request: web.BaseRequest,
+        transport: asyncio.Transport,
+        call: Call,
+        answer: aiohttp.ClientResponse,
     ) -> web.StreamResponse:
         headers = {"Content-Type": answer.content_type}
         if not call.is_watch:

@@ -1,6 +1,6 @@
 """Requests to the API server, with plain dicts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
@@ -9,6 +9,7 @@ import orjson
 
 from routekeeper.cluster.views import Json
 from routekeeper.runtime.credentials import Credentials
+from routekeeper.runtime.leadership import Leadership, NotLeadingError
 from routekeeper.runtime.metrics import Metrics
 
 JSON_PATCH = "application/json-patch+json"
@@ -45,8 +46,7 @@ def error_from(status: int, body: bytes | Json) -> ApiError:
 class Client:
     def __init__(self, credentials: Credentials, metrics: Metrics) -> None:
         self.server = credentials.server
-        self.before_write: Callable[[], None] = lambda: None
-        """Every write passes here first, and is not sent if it raises."""
+        self.leadership = Leadership()
         self._credentials, self._metrics = credentials, metrics
         self.session = self.new_session()
 
@@ -69,8 +69,11 @@ class Client:
     async def write(
         self, method: str, path: str, body: object, content_type: str = "application/json"
     ) -> Json:
-        self.before_write()
-        return await self.request(method, path, body, content_type)
+        try:
+            async with self.leadership.writing():
+                return await self.request(method, path, body, content_type)
+        except NotLeadingError:
+            raise ApiError(0, "this replica does not hold the Lease") from None
 
     async def request(
         self,

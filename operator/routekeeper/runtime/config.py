@@ -12,6 +12,10 @@ from routekeeper.routes import plan
 class Config:
     kubeconfig: str | None
     context: str | None
+    leader_elect: bool = False
+    lease_name: str | None = None
+    lease_namespace: str | None = None
+    report_only: bool = False
     namespaces: tuple[str, ...]
     """Empty means all."""
     controllers: Mapping[str | None, str]

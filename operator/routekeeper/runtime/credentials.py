@@ -10,6 +10,7 @@ import aiohttp
 from kubernetes.aio import config as kube_config
 from kubernetes.aio.client import Configuration
 from kubernetes.aio.client.rest import RESTClientObject
+from kubernetes.aio.config.incluster_config import SERVICE_TOKEN_FILENAME
 
 from routekeeper.errors import RoutekeeperError
 
@@ -37,6 +38,14 @@ class Credentials:
             self.ssl_context = RESTClientObject(settings).ssl_context
         except OSError as error:
             raise RoutekeeperError(f"cannot load the certificates in {self._source}: {error}") from None
+
+    def home_namespace(self) -> str:
+        """The Pod's own, or the one that the kubeconfig's context names."""
+        if self._in_cluster:
+            return Path(SERVICE_TOKEN_FILENAME).with_name("namespace").read_text().strip()
+        contexts, current = kube_config.list_kube_config_contexts(self._path)
+        chosen = next((each for each in contexts if each["name"] == self._context), current)
+        return str(chosen["context"].get("namespace") or "default")
 
     async def authenticate(
         self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType

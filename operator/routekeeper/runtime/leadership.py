@@ -21,12 +21,13 @@ class Leadership:
 
     def __init__(self) -> None:
         self._until = -math.inf
+        self._has_resigned = False
         self._extended = asyncio.Event()
         self._writes: set[asyncio.Timeout] = set()
 
     @property
     def is_held(self) -> bool:
-        return clock() < self._until
+        return clock() < self._until and not self._has_resigned
 
     def hold_until(self, deadline: float) -> None:
         """Writes that are still unanswered at the deadline are abandoned."""
@@ -42,8 +43,8 @@ class Leadership:
             await self._extended.wait()
 
     async def resign(self, patience: float) -> bool:
-        """Starts no more writes. Returns whether those under way were answered in time."""
-        self._until, deadline = -math.inf, clock() + patience
+        """Starts no more writes, for good. Returns whether those under way were answered in time."""
+        self._has_resigned, deadline = True, clock() + patience
         while self._writes and clock() < deadline:  # noqa: ASYNC110 (once, at shutdown)
             await asyncio.sleep(0.01)
         return not self._writes

@@ -27,7 +27,6 @@ DURATION = 15
 _WRITE_FOR = 10.0
 _RENEW_EVERY, _LOOK_EVERY = 2.0, 1.0
 _TIMEOUT = aiohttp.ClientTimeout(total=3)
-_LAST_WRITES_WITHIN = 1.0
 
 
 def default_name(namespaces: Sequence[str]) -> str:
@@ -53,24 +52,31 @@ class Election:
                 await self._campaign()
             except ApiError as error:
                 if not self._state and not error.is_passing and error.status != 409:
-                    raise RoutekeeperError(f"cannot use Lease {self.namespace}/{self.name}: {error}") from None
+                    raise RoutekeeperError(
+                        f"cannot use Lease {self.namespace}/{self.name}: {error}"
+                    ) from None
                 self._ours = None
                 if not self._leadership.is_held and error.status != 409:
                     self._note("not leading: cannot use the Lease", logging.WARNING, error=str(error))
             await asyncio.sleep(_RENEW_EVERY if self._ours else _LOOK_EVERY)
 
     async def release(self) -> None:
-        """Lets the standby take over at once, unless a write of ours may still be on its way."""
-        if not await self._leadership.resign(_LAST_WRITES_WITHIN):
-            log.warning("leaving the Lease to run out, as a write is unanswered")
+        """Lets the standby take over at once."""
+        if not self._state:
             return
         try:
             # Read anew: a renewal may have been under way when the loop was stopped.
             lease = await self._request("GET", self._path)
             if lease["spec"].get("holderIdentity") == self._identity:
-                await self._request("PUT", self._path, lease | {"spec": lease["spec"] | {"holderIdentity": ""}})
+                await self._request(
+                    "PUT", self._path, lease | {"spec": lease["spec"] | {"holderIdentity": ""}}
+                )
         except ApiError as error:
-            log.log(logging.DEBUG if error.status == 404 else logging.WARNING, "cannot release the Lease: %s", error)
+            log.log(
+                logging.DEBUG if error.status == 404 else logging.WARNING,
+                "cannot release the Lease: %s",
+                error,
+            )
 
     async def _campaign(self) -> None:
         lease = self._ours or await self._read()

@@ -92,7 +92,8 @@ class Metrics:
         for gauge in self.object_gauges:
             gauge.set(key, ())
 
-    def chunks(self) -> Iterator[bytes]:
+    def chunks(self, *, objects: bool = True) -> Iterator[bytes]:
+        """A replica that has lost the Lease leaves out the objects' series, which it no longer keeps."""
         yield prometheus.generate_latest(self.registry)
-        for gauge in self.object_gauges:
+        for gauge in self.object_gauges if objects else ():
             yield from gauge.chunks()

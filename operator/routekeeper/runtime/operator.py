@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import signal
 from collections.abc import Coroutine
 from contextlib import AsyncExitStack
@@ -11,13 +12,14 @@ from routekeeper.cluster import kinds
 from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.errors import RoutekeeperError
-from routekeeper.runtime import optional_watches, preflight
+from routekeeper.runtime import lease, optional_watches, preflight
 from routekeeper.runtime.cache import Cache, Stream
 from routekeeper.runtime.client import Client
 from routekeeper.runtime.config import Config
 from routekeeper.runtime.credentials import Credentials
 from routekeeper.runtime.events import Events
 from routekeeper.runtime.kopf_watches import KopfWatches
+from routekeeper.runtime.leadership import Leadership
 from routekeeper.runtime.metrics import Metrics
 from routekeeper.runtime.resolving import Resolver
 from routekeeper.runtime.routes import RouteReconciler
@@ -31,6 +33,7 @@ log = logging.getLogger(__name__)
 
 _KOPF_KINDS = (kinds.EXTERNAL_ROUTE, kinds.INGRESS, kinds.SERVICE, kinds.INGRESS_CLASS)
 _KOPF_STOPS_WITHIN = 2.0
+_LAST_WRITES_WITHIN = 1.0
 
 
 def run(config: Config) -> None:
@@ -54,7 +57,7 @@ async def _run(config: Config) -> None:
             client,
             cache,
             queue,
-            Writer(client, cache),
+            Writer(client, cache, report_only=config.report_only),
             Events(client, queue),
             metrics,
             Resolver(cache),
@@ -68,7 +71,15 @@ async def _run(config: Config) -> None:
         cleanup.push_async_callback(server.stop)
         await server.start()
         jobs = [optional_watches.OptionalWatch(client, cache, stream).run() for stream in optional]
-        await _supervise(watches, [*jobs, _lead(services)])
+        election = None
+        if config.leader_elect:
+            namespace = config.lease_namespace or credentials.home_namespace()
+            election = lease.Election(
+                client, namespace, config.lease_name or lease.default_name(config.namespaces)
+            )
+        await _supervise(
+            watches, client.leadership, [*jobs, _campaign(services, election), _lead(services)], election
+        )
 
 
 def _streams(services: Services, watched: list[Kind]) -> list[Stream]:
@@ -77,19 +88,33 @@ def _streams(services: Services, watched: list[Kind]) -> list[Stream]:
     ]
 
 
-async def _lead(services: Services) -> None:
-    """Everything that writes. It starts only once the cache is whole."""
+async def _campaign(services: Services, election: lease.Election | None) -> None:
+    """Only a replica with a whole cache may lead."""
     await services.cache.synced.wait()
     log.info("every kind is listed", extra={"namespaces": services.config.namespaces or "all"})
+    if election:
+        await election.run()
+    else:
+        services.client.leadership.hold_until(math.inf)
+        await asyncio.Event().wait()
+
+
+async def _lead(services: Services) -> None:
+    """Everything that writes. It starts with leadership, and the workers pause whenever that is lost."""
+    await services.client.leadership.held()
     reconcilers: dict[str, Reconciler] = {kinds.EXTERNAL_ROUTE.name: RouteReconciler(services)}
-    services.metrics.leader.set(1)
     async with asyncio.TaskGroup() as group:
         group.create_task(services.resolver.run())
         group.create_task(services.events.run())
         group.create_task(Workers(services, reconcilers).run())
 
 
-async def _supervise(watches: KopfWatches, jobs: list[Coroutine[Any, Any, None]]) -> None:
+async def _supervise(
+    watches: KopfWatches,
+    leadership: Leadership,
+    jobs: list[Coroutine[Any, Any, None]],
+    election: lease.Election | None,
+) -> None:
     """Runs until a signal comes or a part ends. Our tasks stop first, or Kopf would wait for them."""
     kopf_started, kopf_stop, signalled = asyncio.Event(), asyncio.Event(), asyncio.Event()
 
@@ -103,9 +128,13 @@ async def _supervise(watches: KopfWatches, jobs: list[Coroutine[Any, Any, None]]
     kopf_task = asyncio.create_task(watches.run(kopf_started, kopf_stop))
     ended, _ = await asyncio.wait([*ours, kopf_task], return_when=asyncio.FIRST_COMPLETED)
     log.info("stopping")
+    is_quiet = await leadership.resign(_LAST_WRITES_WITHIN)
     for task in ours:
         task.cancel()
     await asyncio.wait(ours)
+    # With a write still on its way, the Lease is left to run out.
+    if election and is_quiet:
+        await election.release()
     kopf_stop.set()
     await asyncio.wait([kopf_task], timeout=_KOPF_STOPS_WITHIN)
     for task in ended:

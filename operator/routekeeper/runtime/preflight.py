@@ -25,6 +25,8 @@ _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 async def check(client: Client, config: Config) -> list[Kind]:
     """Returns the kinds that are sure to be there and readable."""
     rights = dict(REQUIRED_RIGHTS)
+    if config.report_only:
+        rights |= {(kind, ""): ("get", *_READ) for kind in (kinds.INGRESS, kinds.SERVICE)}
     if not config.controllers:
         rights[kinds.INGRESS_CLASS, ""] = _READ
     if config.read_secrets:

@@ -8,7 +8,9 @@ from routekeeper.errors import RoutekeeperError
 from routekeeper.runtime.kopf_watches import WATCH_GRACE, WATCH_SECONDS
 from routekeeper.runtime.services import Services
 
-_STALE_AFTER = 3 * (WATCH_SECONDS + WATCH_GRACE)
+# A working watch is opened again every WATCH_SECONDS. A restart is a last resort, so liveness waits longer.
+_NOT_READY_AFTER = WATCH_SECONDS + WATCH_GRACE + 5
+_NOT_LIVE_AFTER = 3 * (WATCH_SECONDS + WATCH_GRACE)
 
 
 class Server:
@@ -42,28 +44,31 @@ class Server:
         return oldest
 
     async def _healthz(self, _: web.Request) -> web.Response:
-        stale = [
-            kind for kind, contact in self._last_contacts().items() if time.time() - contact > _STALE_AFTER
-        ]
+        return self._watches_within(_NOT_LIVE_AFTER)
+
+    def _watches_within(self, seconds: float) -> web.Response:
+        stale = [kind for kind, contact in self._last_contacts().items() if time.time() - contact > seconds]
         if stale:
             return web.Response(status=503, text=f"no working watch on {', '.join(stale)}\n")
         return web.Response(text="ok\n")
 
-    async def _readyz(self, request: web.Request) -> web.Response:
+    async def _readyz(self, _: web.Request) -> web.Response:
         streams = self._services.cache.streams.values()
         if waiting := sorted({stream.kind.name for stream in streams if not stream.is_settled}):
             return web.Response(status=503, text=f"not yet listed: {', '.join(waiting)}\n")
-        return await self._healthz(request)
+        return self._watches_within(_NOT_READY_AFTER)
 
     async def _metrics(self, request: web.Request) -> web.StreamResponse:
         metrics = self._services.metrics
         metrics.queue_depth.set(len(self._services.queue))
         metrics.synced.set(self._services.cache.synced.is_set())
+        is_leader = self._services.client.leadership.is_held
+        metrics.leader.set(is_leader)
         metrics.watch_contact.clear()
         for kind, contact in self._last_contacts().items():
             metrics.watch_contact.labels(kind).set(contact)
         response = web.StreamResponse(headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
         await response.prepare(request)
-        for chunk in metrics.chunks():
+        for chunk in metrics.chunks(objects=is_leader):
             await response.write(chunk)
         return response

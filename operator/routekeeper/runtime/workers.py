@@ -50,6 +50,7 @@ class Workers:
         queue, metrics = self._services.queue, self._services.metrics
         while True:
             key = await queue.take()
+            await self._services.client.leadership.held()
             started = time.monotonic()
             try:
                 result = await self._attempt(key)

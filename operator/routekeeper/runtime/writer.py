@@ -1,5 +1,6 @@
 """Writes whose answers go straight into the cache, so that the next pass sees them."""
 
+from routekeeper.cluster.kinds import GROUP, Kind
 from routekeeper.cluster.views import Json, Key, View
 from routekeeper.dialects import registry
 from routekeeper.runtime.cache import Cache
@@ -9,12 +10,20 @@ from routekeeper.runtime.client import JSON_PATCH, MERGE_PATCH, ApiError, Client
 class Writer:
     """In each method, `origin` is the reconcile at work: its own write does not queue it again."""
 
-    def __init__(self, client: Client, cache: Cache) -> None:
-        self._client, self._cache = client, cache
+    def __init__(self, client: Client, cache: Cache, *, report_only: bool = False) -> None:
+        self._client, self._cache, self._report_only = client, cache, report_only
+
+    def _writable(self, name: str) -> Kind:
+        kind = registry.KINDS[name]
+        if self._report_only and kind.group != GROUP:
+            raise ApiError(
+                403, "routekeeper runs with --report-only: install it in full to have routes built"
+            )
+        return kind
 
     async def create(self, manifest: Json, origin: Key | None = None) -> View:
         """Fails if the name is taken, so it never overwrites."""
-        kind, metadata = registry.KINDS[manifest["kind"]], manifest["metadata"]
+        kind, metadata = self._writable(manifest["kind"]), manifest["metadata"]
         with self._cache.requesting(Key(kind.name, metadata["namespace"], metadata["name"])):
             answer = await self._client.write("POST", kind.path(metadata["namespace"]), manifest)
             return self._cache.learn(kind, answer, origin)
@@ -28,7 +37,7 @@ class Writer:
             patch = [{"op": "replace", "path": "/metadata/resourceVersion", "value": version}, *patch]
         else:
             patch = patch | {"metadata": patch.get("metadata", {}) | {"resourceVersion": version}}
-        kind = registry.KINDS[live.kind]
+        kind = self._writable(live.kind)
         path = kind.path(live.namespace, live.name) + (f"/{part}" if part else "")
         with self._cache.requesting(live.key):
             answer = await self._client.write(
@@ -37,7 +46,7 @@ class Writer:
             return self._cache.learn(kind, answer, origin)
 
     async def delete(self, live: View, origin: Key | None = None) -> None:
-        kind = registry.KINDS[live.kind]
+        kind = self._writable(live.kind)
         options = {"preconditions": {"uid": live.uid, "resourceVersion": live.resource_version}}
         with self._cache.requesting(live.key):
             answer = await self._client.write("DELETE", kind.path(live.namespace, live.name), options)

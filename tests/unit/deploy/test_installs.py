@@ -50,7 +50,9 @@ def test_both_forms_are_equal(base, components, values, tmp_path):
 
 def test_both_forms_of_the_namespaced_install_are_equal(tmp_path):
     built = installs.kustomize(installs.overlay(tmp_path, "namespaced", namespace="shop"))
-    assert comparable(built) == comparable(installs.helm(NO_CRDS | {"watchNamespaces": ["shop"]}, namespace="shop"))
+    assert comparable(built) == comparable(
+        installs.helm(NO_CRDS | {"watchNamespaces": ["shop"]}, namespace="shop")
+    )
 
 
 def test_a_namespaced_install_can_do_without_cluster_wide_objects():
@@ -75,7 +77,11 @@ def test_bad_values_are_refused_by_name(values, named):
 
 
 def test_values_stay_text_and_long_release_names_fit():
-    values = {"repair": False, "upstreamDeny": ["*.corp: #x"], "podLabels": {"app.kubernetes.io/name": "other"}}
+    values = {
+        "repair": False,
+        "upstreamDeny": ["*.corp: #x"],
+        "podLabels": {"app.kubernetes.io/name": "other"},
+    }
     bodies = installs.helm(NO_CRDS | values, release="r" * 53, namespace="123")
     assert max(len(body["metadata"]["name"]) for body in bodies) <= 63
     [deployment] = (body for body in bodies if body["kind"] == "Deployment")

@@ -28,10 +28,7 @@ OPERATOR_FLAGS: list[str] = []
 def run(shell: bool) -> None:
     console = Console(highlight=False)
     with Lab() as lab:
-        console.print(
-            f"Kubernetes {programs.kubernetes_version()} and CoreDNS are up, in a private network namespace. "
-            "Starting Traefik and routekeeper."
-        )
+        console.print(f"Kubernetes {programs.kubernetes_version()} is up, in a private network namespace.")
         tour = Tour(lab, lab.operator(*OPERATOR_FLAGS), lab.upstream("api.partner.test"), console)
         for number, step in enumerate(STEPS, 1):
             console.print()
@@ -43,7 +40,9 @@ def run(shell: bool) -> None:
         if shell:
             _open_shell(tour)
         else:
-            tour.say("That is the tour. `make demo-shell`, or `routekeeper demo --shell`, keeps the lab open.")
+            tour.say(
+                "That is the tour. `make demo-shell`, or `routekeeper demo --shell`, keeps the lab open."
+            )
 
 
 def _open_shell(tour: Tour) -> None:

@@ -56,7 +56,9 @@ def loop_by_hand(tour: Tour) -> None:
     tour.lab.traefik.expect(BY_HAND, status=301, scheme="https")
     too_many_redirects = 47
     tour.run(f"curl -sSkIL --max-redirs 2 https://{BY_HAND}/", f"https://{BY_HAND}/", too_many_redirects)
-    tour.say("Traefik sends plain HTTP, so the partner redirects to the same URL for ever. Nothing logs an error.")
+    tour.say(
+        "Traefik sends plain HTTP, so the partner redirects to the same URL for ever. Nothing logs an error."
+    )
 
 
 def declare_route(tour: Tour) -> None:
@@ -71,7 +73,9 @@ def declare_route(tour: Tour) -> None:
     tour.run(_curl("/api"), "200 from api")
     seen = tour.partner.requests[-1]
     tour.say(f"The partner was reached on port {seen.port}, with SNI {seen.sni} and Host {seen.host}.")
-    tour.run("kubectl get ingresses,services,middlewares,serverstransports -l routekeeper.io/route=shop -o name")
+    tour.run(
+        "kubectl get ingresses,services,middlewares,serverstransports -l routekeeper.io/route=shop -o name"
+    )
 
 
 def show_conditions(tour: Tour) -> None:
@@ -85,7 +89,8 @@ def show_conditions(tour: Tour) -> None:
 def restore_service(tour: Tour) -> None:
     """A deleted Service comes back"""
     lab = tour.lab
-    [before] = (service["metadata"] for service in lab.list("Service", NAMESPACE, "routekeeper.io/route=shop"))
+    services = lab.list("Service", NAMESPACE, "routekeeper.io/route=shop")
+    [before] = (service["metadata"] for service in services if service["spec"]["type"] == "ExternalName")
     tour.run(f"kubectl delete service {before['name']} --wait=false", "deleted")
     eventually(lambda: lab.get("Service", before["name"], NAMESPACE)["metadata"]["uid"] != before["uid"])
     tour.run(f"kubectl get service {before['name']}", "ExternalName")

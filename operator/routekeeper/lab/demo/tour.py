@@ -30,6 +30,7 @@ class Tour:
     console: Console = field(default_factory=lambda: Console(highlight=False))
 
     def say(self, text: str) -> None:
+        self.console.print()
         self.console.print(Text(text), width=min(self.console.width, 100))
 
     def publish(self, host: str) -> None:
@@ -54,7 +55,6 @@ class Tour:
         )
         for line in result.stdout.rstrip().splitlines():
             self.console.print(Text(f"  {line}"), soft_wrap=True)
-        self.console.print()
         if result.returncode != status or expect not in result.stdout:
             raise RoutekeeperError(f"the demo expected status {status} and {expect!r} from: {command}")
         return result.stdout
