@@ -131,7 +131,8 @@ def _no_workload(snapshot: Snapshot, service: views.Service, entry: ServicePort,
     namespace = service.namespace
     near = _nearly_selected(snapshot, service)
     unseen = [kind for kind in _TEMPLATES if not snapshot.proves_absence(kind, namespace)]
-    if unseen and not proven_empty:
+    certain = proven_empty or not unseen
+    if not certain:
         near = [] if snapshot.live else [each for each in near if _was_meant(snapshot, service, entry, each)]
         if not near:
             return not_checked(snapshot, unseen[0], namespace, f"The workload behind {service.name}", ())

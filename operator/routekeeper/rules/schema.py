@@ -21,7 +21,9 @@ def faults(subject: Subject) -> Iterator[Fault]:
         scalar = not value.startswith(("[", "{"))
         yield fault._replace(facts={**fault.facts, "settings": (Setting(ingress.key, key, value),) * scalar})
     if ingress.api_version != kinds.INGRESS.api_version:
-        message = f"{ingress.api_version} is not served from Kubernetes 1.22 on. Convert to {kinds.INGRESS.api_version}."
+        message = (
+            f"{ingress.api_version} was removed in Kubernetes 1.22. Convert to {kinds.INGRESS.api_version}."
+        )
         yield Fault("RemovedAPIVersion", message, ("apiVersion",))
     elif ingress.legacy_backends:
         message = "serviceName and servicePort belong to v1beta1. In v1, write service.name and service.port."
