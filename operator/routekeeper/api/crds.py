@@ -1,13 +1,13 @@
 """The CustomResourceDefinitions, generated from the models. `make generate` writes them to crds/."""
 
-from routekeeper.api import route, schema, status
+from routekeeper.api import report, route, schema, status
 from routekeeper.cluster import kinds
 from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.views import Json
 
 
 def manifests() -> list[Json]:
-    return [_external_route()]
+    return [_external_route(), _ingress_report()]
 
 
 def _column(name: str, path: str, *, wide: bool = False) -> Json:
@@ -18,9 +18,7 @@ def _condition(type_: str, field: str = "status") -> str:
     return f'.status.conditions[?(@.type=="{type_}")].{field}'
 
 
-def _definition(
-    kind: Kind, short_name: str, root: Json, columns: list[Json], *, status_subresource: bool
-) -> Json:
+def _definition(kind: Kind, short_name: str, root: Json, columns: list[Json]) -> Json:
     standard = {"apiVersion": {"type": "string"}, "kind": {"type": "string"}, "metadata": {"type": "object"}}
     age = {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"}
     version = {
@@ -31,9 +29,8 @@ def _definition(
         "schema": {
             "openAPIV3Schema": {"type": "object", **root, "properties": standard | root["properties"]}
         },
+        "subresources": {"status": {}},
     }
-    if status_subresource:
-        version["subresources"] = {"status": {}}
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
@@ -79,4 +76,20 @@ def _external_route() -> Json:
         _column("Controller", ".status.controller", wide=True),
         _column("Message", _condition("Ready", "message"), wide=True),
     ]
-    return _definition(kinds.EXTERNAL_ROUTE, "extroute", root, columns, status_subresource=True)
+    return _definition(kinds.EXTERNAL_ROUTE, "extroute", root, columns)
+
+
+def _ingress_report() -> Json:
+    root = {
+        "description": "What routekeeper found in the Ingress of the same name. The operator writes it.",
+        "properties": {"status": schema.structural(report.ReportStatus)},
+    }
+    columns = [
+        _column("Class", ".status.ingressClassName"),
+        _column("Ready", _condition("Ready")),
+        _column("Healthy", _condition("Healthy")),
+        _column("Reason", ".status.reason"),
+        _column("Controller", ".status.controller", wide=True),
+        _column("Message", _condition("Ready", "message"), wide=True),
+    ]
+    return _definition(kinds.INGRESS_REPORT, "ingreport", root, columns)

@@ -1,6 +1,6 @@
 """The schema of the ExternalRoute's status. The operator writes it as plain data."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -28,6 +28,36 @@ Conditions = Annotated[
     list[Condition],
     Field(json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]}),
 ]
+
+
+class ReportedFix(Model):
+    """A change that would clear the finding."""
+
+    summary: str
+    """What it does, and for an unsafe one, why it is unsafe."""
+    safe: bool
+    """Whether the evidence leaves no doubt."""
+    patch: list[dict[str, Any]]
+    """JSON patch operations, each with the object that it applies to."""
+
+
+class ReportedFinding(Model):
+    """A fault, a risk or a note."""
+
+    code: str
+    """`routekeeper rules CODE` explains it."""
+    severity: Literal["error", "warning", "info"]
+    """An error means that traffic is broken."""
+    object: str
+    """The Ingress, as Kind/namespace/name."""
+    field: str | None = None
+    """The field at fault, as a JSON pointer."""
+    message: str
+    """What is wrong and what to do."""
+    symptom: str | None = None
+    """What a client sees."""
+    fix: ReportedFix | None = None
+    """Present where there is one right answer."""
 
 
 class RuleStatus(Model):
@@ -75,5 +105,7 @@ class RouteStatus(Model):
     """Where the controller says that it serves the route."""
     rules: list[RuleStatus] | None = None
     """Each rule's state, in the spec's order."""
+    findings: list[ReportedFinding] | None = None
+    """What the rules found in the generated Ingresses, such as a Service with no ready endpoints."""
     children: list[Child] | None = None
     """The generated objects."""

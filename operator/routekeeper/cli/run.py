@@ -124,6 +124,14 @@ def run(
             help="Repairs a minute, in the whole cluster.",
         ),
     ] = 10,
+    endpoint_grace: Annotated[
+        str,
+        typer.Option(
+            metavar="DURATION",
+            envvar="ROUTEKEEPER_ENDPOINT_GRACE",
+            help="How long a Service that had endpoints must be without them for that to be reported.",
+        ),
+    ] = "10s",
     upstream_allow: policy_options.UpstreamAllow = None,
     upstream_deny: policy_options.UpstreamDeny = None,
     annotation_allow: policy_options.AnnotationAllow = None,
@@ -163,6 +171,7 @@ def run(
         read_secrets=read_secrets,
         routes=policy_options.route_settings(upstream_allow, upstream_deny, annotation_allow, cluster_domain),
         repairs=policy.Settings(repair, seconds("--repair-grace", repair_grace), repair_limit),
+        endpoint_grace=seconds("--endpoint-grace", endpoint_grace),
         resync=max(1.0, seconds("--resync", resync)),
     )
     logs.configure(log_level.upper())

@@ -9,6 +9,7 @@ from routekeeper.cluster.views import ServicePort
 from routekeeper.dialects.faults import Fault, error_if, listing, quoted
 from routekeeper.dialects.reading import Link
 from routekeeper.dialects.references import not_checked
+from routekeeper.rules import slips
 from routekeeper.rules.subject import Subject
 
 _POD_NAME = "statefulset.kubernetes.io/pod-name"
@@ -136,6 +137,7 @@ def _no_workload(snapshot: Snapshot, service: views.Service, entry: ServicePort,
         near = [] if snapshot.live else [each for each in near if _was_meant(snapshot, service, entry, each)]
         if not near:
             return not_checked(snapshot, unseen[0], namespace, f"The workload behind {service.name}", ())
+        certain = any(_is_slip(service, each) for each in near)
     message = (
         f"The selector of Service {service.name}, {_labels(service.selector)}, matches no Pod or workload."
     )
@@ -143,7 +145,17 @@ def _no_workload(snapshot: Snapshot, service: views.Service, entry: ServicePort,
         labels = {key: value for key, value in near[0].pod_labels.items() if key in service.selector}
         message += f" {_named(near[0])} comes close, with {_labels(labels or near[0].pod_labels)}."
     message += " Correct the selector or the Pods' labels."
-    return Fault("SelectorMatchesNothing", message, facts={"candidates": tuple(each.key for each in near)})
+    facts = {"candidates": tuple(each.key for each in near)}
+    return Fault("SelectorMatchesNothing", message, severity=error_if(certain), facts=facts)
+
+
+def _is_slip(service: views.Service, workload: views.Workload) -> bool:
+    """A label with quite another value may just mark a sibling, such as an application's worker."""
+    unmatched = service.selector.items() - workload.pod_labels.items()
+    return workload.name == service.name or all(
+        key not in workload.pod_labels or slips.is_typo(value, workload.pod_labels[key])
+        for key, value in unmatched
+    )
 
 
 def _nearly_selected(snapshot: Snapshot, service: views.Service) -> list[views.Workload]:

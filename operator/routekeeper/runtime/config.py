@@ -23,6 +23,7 @@ class Config:
     read_secrets: bool
     routes: plan.Settings
     repairs: policy.Settings
+    endpoint_grace: float
     resync: float
 
     def scopes(self, kind: Kind) -> tuple[str | None, ...]:

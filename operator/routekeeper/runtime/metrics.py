@@ -53,6 +53,7 @@ class Metrics:
         self.conditions = self.object_gauge(
             "route_condition", "1 for the present state of each condition of an ExternalRoute or Ingress."
         )
+        self.findings = self.object_gauge("findings", "Findings on an Ingress or ExternalRoute, by code.")
         self.reconciles = self.counter("reconcile_total", "Reconciles, by kind and result.", "kind", "result")
         self.reconcile_seconds = prometheus.Histogram(
             "routekeeper_reconcile_duration_seconds",

@@ -14,6 +14,8 @@ _READ = ("list", "watch")
 REQUIRED_RIGHTS: dict[tuple[Kind, str], tuple[str, ...]] = {
     (kinds.EXTERNAL_ROUTE, ""): ("get", *_READ),
     (kinds.EXTERNAL_ROUTE, "status"): ("patch",),
+    (kinds.INGRESS_REPORT, ""): ("get", *_READ, "create", "patch", "delete"),
+    (kinds.INGRESS_REPORT, "status"): ("patch",),
     (kinds.INGRESS, ""): ("get", *_READ, "create", "patch", "delete"),
     (kinds.SERVICE, ""): ("get", *_READ, "create", "patch", "delete"),
 }

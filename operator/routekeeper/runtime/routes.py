@@ -11,7 +11,10 @@ from routekeeper.dialects import registry
 from routekeeper.dialects.writing import RefusalError
 from routekeeper.routes import changes, plan, status, vetting
 from routekeeper.routes.changes import Change
+from routekeeper.rules import reporting
+from routekeeper.runtime import route_findings
 from routekeeper.runtime.client import ApiError
+from routekeeper.runtime.findings import Publisher
 from routekeeper.runtime.services import RetryError, Services
 
 _MOST_REPLANS = 200
@@ -41,6 +44,7 @@ class _NamespaceEndingError(Exception):
 class RouteReconciler:
     def __init__(self, services: Services) -> None:
         self._services = services
+        self._publisher = Publisher(services)
         self._offered: dict[Key, float] = {}
         self._restores: dict[Key, tuple[int, float]] = {}
 
@@ -53,7 +57,7 @@ class RouteReconciler:
             for _ in range(_MOST_REPLANS):
                 planned = self._plan(work)
                 if planned is None:
-                    self._services.metrics.forget(key)
+                    self._publisher.forget(key)
                     self._restores.pop(key, None)
                     return None
                 if await self._write_children(work, planned) and await self._write_status(work, planned):
@@ -156,7 +160,14 @@ class RouteReconciler:
                 if why not in reported
             ]
         with services.cache.tracking(work.key, extend=True) as snapshot:
+            findings = route_findings.judge(planned, snapshot)
             wanted = status.build(planned, snapshot, datetime.now(UTC))
+        is_judged = view.status.get("observedGeneration") == view.generation
+        before = reporting.entries_in(view.status)
+        if listed := self._publisher.steady(
+            work.key, reporting.entries(findings), before if is_judged else None
+        ):
+            wanted["findings"] = listed
         if wanted != view.status:
             try:
                 await services.writer.patch(
@@ -169,6 +180,8 @@ class RouteReconciler:
                 await services.writer.refresh(work.key, work.key)
                 return False
         services.metrics.set_conditions(work.key, wanted["conditions"])
+        self._publisher.count(work.key, listed)
+        self._publisher.announce(view, before, listed)
         self._announce(work, view, wanted)
         return True
 
