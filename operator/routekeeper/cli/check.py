@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from routekeeper.cli import options
+from routekeeper.cli import options, policy_options
 
 
 class Format(enum.StrEnum):
@@ -38,6 +38,9 @@ def check(
         typer.Option("--ignore", metavar="CODE", help="Codes to leave out. Repeatable, or with commas."),
     ] = None,
     read_secrets: options.ReadSecrets = False,
+    upstream_allow: policy_options.UpstreamAllow = None,
+    upstream_deny: policy_options.UpstreamDeny = None,
+    annotation_allow: policy_options.AnnotationAllow = None,
     kubeconfig: options.Kubeconfig = None,
     context: options.Context = None,
     recursive: options.Recursive = False,
@@ -46,8 +49,7 @@ def check(
     from routekeeper.cli import check_report, check_sarif, check_text, sources, terminal
     from routekeeper.rules import catalogue
 
-    codes = (code.strip() for value in ignore or () for code in value.split(","))
-    ignored = {catalogue.lookup(code).code for code in codes if code}
+    ignored = {catalogue.lookup(code).code for code in policy_options.listed(ignore)}
     loaded = sources.load(
         files,
         kubeconfig=kubeconfig,
@@ -58,7 +60,13 @@ def check(
         complete=complete,
         read_secrets=read_secrets,
     )
-    report = check_report.build(loaded, ignored)
+    of_routes = []
+    if loaded.routes():
+        from routekeeper.explain import routes
+
+        settings = policy_options.route_settings(upstream_allow, upstream_deny, annotation_allow)
+        of_routes = routes.findings(loaded.snapshot, loaded.scope, settings)
+    report = check_report.build(loaded, of_routes, ignored)
     if output is Format.TEXT:
         terminal.write("\n".join(check_text.lines(report)))
     else:

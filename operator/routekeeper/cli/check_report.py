@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from routekeeper.cli.sources import Loaded
-from routekeeper.cluster import kinds
 from routekeeper.cluster.views import Json
-from routekeeper.repair import propose
 from routekeeper.rules import engine
-from routekeeper.rules.findings import Finding
+from routekeeper.rules.findings import Finding, Severity
 
 
 class Located(NamedTuple):
@@ -45,12 +43,18 @@ class Report:
         }
 
 
-def build(loaded: Loaded, ignored: Collection[str]) -> Report:
+def build(loaded: Loaded, of_routes: list[Finding], ignored: Collection[str]) -> Report:
     snapshot, ingresses = loaded.snapshot, loaded.ingresses()
-    routes = snapshot.all(kinds.EXTERNAL_ROUTE, loaded.scope)
-    findings = [finding for ingress in ingresses for finding in engine.diagnose(snapshot, ingress)]
-    findings = propose.with_fixes(snapshot, (each for each in findings if each.code not in ignored))
-    return Report(loaded, [_locate(loaded, finding) for finding in findings], len(ingresses), len(routes))
+    findings = of_routes + [
+        finding for ingress in ingresses for finding in engine.diagnose(snapshot, ingress)
+    ]
+    findings = [finding for finding in findings if finding.code not in ignored]
+    if any(finding.severity is not Severity.INFO for finding in findings):
+        from routekeeper.repair import propose
+
+        findings = propose.with_fixes(snapshot, findings)
+    located = [_locate(loaded, finding) for finding in findings]
+    return Report(loaded, located, len(ingresses), len(loaded.routes()))
 
 
 def _locate(loaded: Loaded, finding: Finding) -> Located:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from routekeeper.cli import options, terminal
+from routekeeper.cli import options, policy_options, terminal
 from routekeeper.errors import RoutekeeperError
 
 MATCHING_SECONDS = 15
@@ -37,6 +37,9 @@ def explain(
     ] = False,
     output: options.Output = options.Format.TEXT,
     read_secrets: options.ReadSecrets = False,
+    upstream_allow: policy_options.UpstreamAllow = None,
+    upstream_deny: policy_options.UpstreamDeny = None,
+    annotation_allow: policy_options.AnnotationAllow = None,
     kubeconfig: options.Kubeconfig = None,
     context: options.Context = None,
     recursive: options.Recursive = False,
@@ -59,9 +62,17 @@ def explain(
         complete=complete,
         read_secrets=read_secrets,
     )
+    snapshot, url = loaded.snapshot, urls.with_scheme(url)
+    policy = (upstream_allow, upstream_deny, annotation_allow)
+    refusals = []
+    if loaded.routes():
+        from routekeeper.explain import routes
+
+        refusals = routes.findings(snapshot, loaded.scope, policy_options.route_settings(*policy))
+        if files:
+            routes.add_children(snapshot, policy_options.route_settings(*policy))
     with _cpu_limit():
-        explanation = tracing.explain(loaded.snapshot, request, loaded.scope, class_name)
-    url = urls.with_scheme(url)
+        explanation = tracing.explain(snapshot, request, loaded.scope, class_name, refusals)
     if output is options.Format.JSON:
         terminal.write_json({"url": url, **explanation.to_json()})
     else:

@@ -53,6 +53,9 @@ class Loaded:
     def ingresses(self) -> list[views.Ingress]:
         return self.snapshot.ingresses(self.scope)
 
+    def routes(self) -> list[views.View]:
+        return self.snapshot.all(kinds.EXTERNAL_ROUTE, self.scope)
+
     def raw(self, key: Key) -> Json | None:
         """The object as it was written, or as the cluster holds it."""
         if key in self.documents:

@@ -3,7 +3,7 @@
 from routekeeper.cluster import kinds
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Key
-from routekeeper.dialects import detect
+from routekeeper.dialects import detect, marks
 from routekeeper.dialects.matching import Entry, Standing
 from routekeeper.explain import backend_hops
 from routekeeper.explain.choosing import Contest
@@ -43,7 +43,8 @@ def hops(snapshot: Snapshot, contest: Contest, shown: Standing, faults: Faults) 
     if is_plain and (status := contest.matcher.redirect(entry)):
         found.append(Hop("redirect", f"Redirect ({status}) to HTTPS; the client asks again"))
         is_plain = False
-    found += _backend_hops(snapshot, serving, entry)
+    if marks.FENCE not in ingress.annotations:
+        found += _backend_hops(snapshot, serving, entry)
     for finding in faults.of_entry(entry):
         if finding.severity is not Severity.INFO and not (is_plain and finding.path[:2] == ("spec", "tls")):
             (_hop_for(finding, found) or rule).add(finding)
@@ -90,6 +91,9 @@ def _rule_hop(contest: Contest, shown: Standing) -> Hop:
         hop.notes.append(f"It matches because {why}.")
     if not contest.served:
         hop.notes.append("The controller leaves this rule out, so the request gets its default answer.")
+    if marks.FENCE in shown.entry.ingress.annotations:
+        hop.state = State.FAILED
+        hop.notes.append("It stands in for a rule that cannot be served, and answers an error on purpose.")
     for tie in contest.ties:
         hop.state = State.UNKNOWN
         hop.notes.append(f"{_titled(tie.entry).title} ranks the same, and may take the request instead.")

@@ -1,18 +1,33 @@
 """Puts an Explanation together."""
 
+from collections.abc import Sequence
+
 from routekeeper.cluster import kinds
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects import detect
 from routekeeper.dialects.matching import Request
-from routekeeper.explain import choosing, ingress_hops, misses
+from routekeeper.explain import choosing, ingress_hops, misses, route_hops
 from routekeeper.explain.faults import Faults
 from routekeeper.explain.model import Explanation, Hop, State
+from routekeeper.rules.findings import Finding
 
 
 def explain(
-    snapshot: Snapshot, request: Request, namespace: str | None = None, class_name: str | None = None
+    snapshot: Snapshot,
+    request: Request,
+    namespace: str | None = None,
+    class_name: str | None = None,
+    refusals: Sequence[Finding] = (),
 ) -> Explanation:
-    """`namespace` and `class_name` narrow down which rules compete."""
+    """`namespace` and `class_name` narrow down which rules compete. `refusals` are those of ExternalRoutes."""
+    explanation = _through_ingresses(snapshot, request, namespace, class_name)
+    route_hops.add_refusals(explanation, snapshot, request, refusals)
+    return explanation
+
+
+def _through_ingresses(
+    snapshot: Snapshot, request: Request, namespace: str | None, class_name: str | None
+) -> Explanation:
     ingresses = [
         ingress
         for ingress in snapshot.ingresses(namespace)

@@ -1,7 +1,7 @@
 """Every finding code."""
 
 from routekeeper.errors import RoutekeeperError
-from routekeeper.rules.catalogue import annotations, backends, ingresses, upstreams
+from routekeeper.rules.catalogue import annotations, backends, ingresses, routes, upstreams
 from routekeeper.rules.catalogue.entry import Entry as Entry
 
 SECTIONS: dict[str, tuple[Entry, ...]] = {
@@ -9,6 +9,7 @@ SECTIONS: dict[str, tuple[Entry, ...]] = {
     "Services and endpoints": backends.ENTRIES,
     "Talking to the upstream": upstreams.ENTRIES,
     "Annotations": annotations.ENTRIES,
+    "ExternalRoutes": routes.ENTRIES,
 }
 CATALOGUE: dict[str, Entry] = {entry.code: entry for entries in SECTIONS.values() for entry in entries}
 

@@ -1,0 +1,45 @@
+"""Shows an ExternalRoute's refusals where they bear on the request. A refused rule has no Ingress to follow."""
+
+from collections.abc import Sequence
+
+from routekeeper.cluster import loose, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.dialects import matching, model
+from routekeeper.dialects.matching import Request
+from routekeeper.explain.model import Explanation, Hop, Miss, State
+from routekeeper.rules.findings import Finding, Severity
+
+
+def add_refusals(
+    explanation: Explanation, snapshot: Snapshot, request: Request, refusals: Sequence[Finding]
+) -> None:
+    for finding in refusals:
+        route = snapshot.get(finding.object)
+        if not isinstance(route, views.Resource) or not _bears_on(route, finding, request):
+            continue
+        hop = next((hop for hop in explanation.hops if hop.object == route.key), None)
+        if hop is None and explanation.backend and explanation.state is not State.FAILED:
+            explanation.misses.insert(0, Miss(route.key, finding.path, "not in place", finding.message))
+            continue
+        if hop is None:
+            hop = Hop("route", f"{route.kind} {route.namespace}/{route.name}", object=route.key)
+            if explanation.entry is None:
+                explanation.hops.clear()
+            explanation.hops.insert(0, hop)
+        hop.path = finding.path
+        hop.add(finding)
+        if finding.severity is not Severity.ERROR and hop.state is State.OK:
+            hop.state = State.UNKNOWN
+
+
+def _bears_on(route: views.Resource, finding: Finding, request: Request) -> bool:
+    rules = loose.mappings(route.spec.get("rules")) or [{}]
+    if finding.path[:2] == ("spec", "rules") and finding.code != "RouteInvalid":
+        rules = [rule for index, rule in enumerate(rules) if finding.path[2:3] == (index,)]
+    for rule in rules:
+        hosts = loose.texts(rule.get("hosts") or route.spec.get("hosts"))
+        fit = matching.exact if rule.get("pathType") == "Exact" else matching.segment_prefix
+        has_host = request.host in hosts or model.wildcard_of(request.host) in hosts
+        if has_host and fit(loose.text(rule.get("path")) or "/", request.path).matches:
+            return True
+    return False

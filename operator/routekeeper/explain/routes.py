@@ -1,0 +1,94 @@
+"""What ExternalRoutes become, and why some do not. It needs pydantic: import it only when there are routes."""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import cast
+
+from routekeeper.cluster import kinds, loose, views
+from routekeeper.cluster.snapshot import Coverage, Snapshot
+from routekeeper.cluster.views import FieldPath
+from routekeeper.dialects import detect, registry
+from routekeeper.routes import offline, plan
+from routekeeper.rules import engine
+from routekeeper.rules.findings import Finding, Severity
+
+_CODES = {
+    "InvalidSpec": "RouteInvalid",
+    "SecretNotFound": "TLSSecretNotFound",
+    **{code: code for code in ("ClassNotFound", "ServiceNotFound", "ServicePortNotFound", "RouteConflict")},
+}
+
+
+def findings(snapshot: Snapshot, namespace: str | None, settings: plan.Settings) -> list[Finding]:
+    """A cluster's routes are judged by their status, as only the operator knows its policy and DNS."""
+    if snapshot.live:
+        return [finding for view in _routes(snapshot, namespace) for finding in _reported(view)]
+    plans = (offline.plan_route(view, snapshot, settings) for view in _routes(snapshot, namespace))
+    return [finding for planned in plans for finding in _refused(planned, snapshot)]
+
+
+def add_children(snapshot: Snapshot, settings: plan.Settings) -> None:
+    """Adds what the operator would create for the routes in files."""
+    for view in _routes(snapshot, None):
+        if not view.uid:  # Children know their owner by it.
+            snapshot.put(dataclasses.replace(view, uid=str(view.key)))
+    plans = [offline.plan_route(view, snapshot, settings) for view in _routes(snapshot, None)]
+    for planned in plans:
+        for body in planned.objects:
+            if child := registry.parse_manifest(body):
+                snapshot.put(child)
+
+
+def _routes(snapshot: Snapshot, namespace: str | None) -> list[views.Resource]:
+    return cast(list[views.Resource], snapshot.all(kinds.EXTERNAL_ROUTE, namespace))
+
+
+def _finding(view: views.Resource, reason: str, message: str, path: FieldPath) -> Finding:
+    code = _CODES.get(reason, "RouteRefused")
+    message = message if reason in _CODES else f"{reason}: {message}"
+    return Finding(code, Severity.ERROR, view.key, message, path)
+
+
+def _refused(planned: plan.Plan, snapshot: Snapshot) -> Iterator[Finding]:
+    view = planned.view
+    for problem in planned.problems:
+        yield _finding(view, problem.reason, str(problem), getattr(problem.__cause__, "path", ("spec",)))
+    rules = sorted(planned.rules, key=lambda each: each.rule.index)
+    seen = set()
+    for each in rules:
+        for problem in each.problems:
+            is_about_class = planned.site is None and problem.reason in ("ClassNotFound", "Unsupported")
+            if not is_about_class:
+                yield _finding(view, problem.reason, str(problem), ("spec", "rules", each.rule.index))
+            elif problem.reason not in seen:
+                seen.add(problem.reason)
+                yield _about_class(view, problem.reason, str(problem), snapshot)
+
+
+def _about_class(view: views.Resource, reason: str, message: str, snapshot: Snapshot) -> Finding:
+    path = ("spec", "ingressClassName")
+    name = loose.text(view.spec.get("ingressClassName"))
+    is_known = snapshot.ingress_class(name) or (name and detect.for_class(snapshot, name))
+    if is_known or snapshot.proves_absence(kinds.INGRESS_CLASS):
+        return _finding(view, reason, message, path)
+    facts = {"kind": kinds.INGRESS_CLASS.name, "coverage": Coverage.PARTIAL}
+    return Finding(engine.NOT_CHECKED, Severity.INFO, view.key, f"Not checked: {message}", path, facts=facts)
+
+
+def _reported(view: views.Resource) -> Iterator[Finding]:
+    if view.status.get("observedGeneration") != view.generation:
+        message = "The operator has not acted on this version of the route. Is it running?"
+        yield Finding("RouteRefused", Severity.WARNING, view.key, message)
+        return
+    states = loose.mappings(view.status.get("rules"))
+    failing = [
+        (("spec", "rules", index), state) for index, state in enumerate(states) if not state.get("ready")
+    ]
+    conditions = loose.mappings(view.status.get("conditions"))
+    whole = [
+        (("spec",), each)
+        for each in conditions
+        if (each.get("type"), each.get("status")) == ("Ready", "False")
+    ]
+    for path, state in failing or whole:
+        yield _finding(view, loose.text(state.get("reason")), loose.text(state.get("message")), path)

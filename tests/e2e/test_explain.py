@@ -1,0 +1,128 @@
+"""`explain` is held against real Traefik: both say which backend gets each of many seeded requests."""
+
+import json
+import random
+import subprocess
+import sys
+
+import pytest
+
+from routekeeper.cli import sources
+from routekeeper.explain import tracing, urls
+from routekeeper.lab import objects
+
+BACKENDS = [f"b{number}" for number in range(5)]
+SEGMENTS = ["api", "apiary", "API", "v1", "a", "static.files"]
+TRAEFIK = "traefik.ingress.kubernetes.io/router."
+NGINX = "nginx.ingress.kubernetes.io/"
+
+
+@pytest.fixture(scope="module")
+def home(lab, module_namespace):
+    for name in BACKENDS:
+        lab.backend(name, module_namespace)
+    return module_namespace
+
+
+def backend(name):
+    return {"service": {"name": name, "port": {"number": 80}}}
+
+
+def random_path(rng, most):
+    return "/" + "/".join(rng.choices(SEGMENTS, k=rng.randint(0, most))) if most else "/"
+
+
+def random_annotations(rng, class_name):
+    if class_name == "nginx":
+        usual = [{}] * 8
+        return rng.choice([*usual, {f"{NGINX}use-regex": "true"}, {f"{NGINX}canary": "true"}])
+    return rng.choice(
+        [
+            *[{}] * 6,
+            {f"{TRAEFIK}priority": str(rng.randint(1, 80))},
+            {f"{TRAEFIK}pathmatcher": rng.choice(["Path", "PathRegexp"])},
+            {f"{TRAEFIK}tls": "true"},
+            {f"{TRAEFIK}entrypoints": rng.choice(["web", "websecure"])},
+            {f"{TRAEFIK}misspelt": "true"},
+        ]
+    )
+
+
+def random_ingress(rng, name, class_name, domain):
+    rules = []
+    for _ in range(rng.randint(1, 2)):
+        host = rng.choice([domain, f"a.{domain}", f"shop.{domain}", f"*.{domain}", f"*.a.{domain}"])
+        paths = []
+        for _ in range(rng.randint(1, 3)):
+            path = random_path(rng, 2).rstrip("/") + rng.choice(["", "", "/"]) or "/"
+            path_type = rng.choice(["Prefix", "Prefix", "Exact", "ImplementationSpecific"])
+            service = rng.choice([*BACKENDS * 2, "missing"])
+            paths.append({"path": path, "pathType": path_type, "backend": backend(service)})
+        rules.append({"host": host, "http": {"paths": paths}})
+    spec = {"ingressClassName": class_name, "rules": rules}
+    if rng.random() < 0.15:
+        spec["defaultBackend"] = backend(rng.choice(BACKENDS))
+    metadata = {"annotations": random_annotations(rng, class_name)}
+    return objects.manifest("networking.k8s.io/v1", "Ingress", name, metadata, spec=spec)
+
+
+def catch_alls(class_name):
+    hostless = objects.ingress("hostless", "", "b0", ingress_class=class_name, path="/v1/static.files")
+    spec = {"ingressClassName": class_name, "defaultBackend": backend("b1")}
+    return [hostless, objects.manifest("networking.k8s.io/v1", "Ingress", "default", spec=spec)]
+
+
+@pytest.mark.parametrize("class_name", ["traefik", "nginx"])
+def test_explain_agrees_with_traefik(lab, home, class_name):
+    plane, rng = getattr(lab, class_name), random.Random(class_name)
+    domains = [f"site{number}.test" for number in range(10)]
+    ingresses = [random_ingress(rng, f"r{n}", class_name, domains[n % len(domains)]) for n in range(40)]
+    ingresses += [*catch_alls(class_name), objects.ingress("last", "last.test", "b2", 80, class_name)]
+    lab.apply(ingresses, home)
+    try:
+        plane.expect("last.test", upstream="b2")
+        snapshot = sources.load(kubeconfig=str(lab.admin_kubeconfig), all_namespaces=True).snapshot
+        disagreements, decided, answers = [], 0, set()
+        for _ in range(500):
+            host = rng.choice(["", "", "a.", "shop.", "SHOP.", "x.", "x.a.", "x.y."]) + rng.choice(domains)
+            path = random_path(rng, 3) + rng.choice(["", "", "/", "x", "?q=/api", "/../%61pi"])
+            scheme = rng.choice(["http", "http", "http", "https"])
+            told = tracing.explain(snapshot, urls.parse(f"{scheme}://{host}{path}"), class_name=class_name)
+            response = plane.get(host, path, scheme=scheme)
+            got = response.headers.get("x-upstream") or {404: None, 503: "missing"}[response.status]
+            allowed = [target and target.service for target in (told.backend, *told.rivals)]
+            decided += len(allowed) == 1
+            answers.add(got)
+            if got not in allowed:
+                disagreements.append(
+                    (scheme, host, path, got, allowed, told.entry and told.entry.ingress.name)
+                )
+        assert not disagreements, "\n".join(map(str, disagreements))
+        assert decided > 400
+        assert answers >= set(BACKENDS)
+    finally:
+        for ingress in ingresses:
+            lab.delete("Ingress", ingress["metadata"]["name"], home)
+        plane.expect("last.test", status=404)
+
+
+def explain(lab, *arguments):
+    command = [sys.executable, "-m", "routekeeper", "explain", *arguments, "-o", "json"]
+    done = subprocess.run(command, env=lab.environment(), capture_output=True, text=True)
+    assert done.stderr == ""
+    return done.returncode, json.loads(done.stdout)
+
+
+def test_the_failing_hop_is_marked_on_a_cluster(lab, namespace):
+    server = lab.backend("web", namespace)
+    lab.apply(objects.ingress("web", "hops.test", "web", ingress_class="nginx"), namespace)
+    lab.nginx.expect("hops.test")
+    code, told = explain(lab, "http://hops.test/cart")
+    assert (code, told["backend"]) == (0, {"namespace": namespace, "service": "web", "port": 80})
+    assert [hop["kind"] for hop in told["hops"]] == ["class", "controller", "rule", "service", "endpoints"]
+    assert f"{server.address}:8080" in told["hops"][-1]["title"]
+
+    lab.set_ready("web", namespace, False)
+    lab.nginx.expect("hops.test", status=503)
+    code, told = explain(lab, "http://hops.test/cart")
+    assert (code, [hop["kind"] for hop in told["hops"] if hop["state"] == "failed"]) == (1, ["endpoints"])

@@ -1,0 +1,37 @@
+import gc
+import io
+import json
+import sys
+from typing import NamedTuple
+
+import pytest
+
+from routekeeper.cli.main import main
+
+
+class Result(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, tmp_path):
+    """Runs the command line in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(gc, "freeze", lambda: None)
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "argv", ["routekeeper", *map(str, arguments)])
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return Result(stopped.value.code, *capsys.readouterr())
+
+    return run
