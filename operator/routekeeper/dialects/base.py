@@ -27,6 +27,8 @@ class Dialect:
     config_files: tuple[str, ...] = ()
     """Paths that, if mounted, replace the flags. Such a program takes the first source that it finds."""
     reads_ingresses: bool = True
+    external_name_switch: str = ""
+    """The setting without which the controller refuses ExternalName Services."""
 
     def has_string(self, controller: str) -> bool:
         return any(f"{controller}/".startswith(f"{own}/") for own in self.controllers)

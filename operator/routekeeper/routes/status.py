@@ -52,7 +52,7 @@ def build(plan: Plan, snapshot: Snapshot, now: datetime, health: Sequence[Verdic
         "classFromDefault": plan.choice.from_default,
         "controller": plan.site and plan.site.controller.dialect.name,
         "hosts": plan.route and _summary(plan.route.hosts),
-        "addresses": _addresses(view, snapshot),
+        "addresses": addresses(view, snapshot),
         "rules": [_rule_state(each) for each in rules],
         "children": [{"kind": key.kind, "name": key.name} for key in sorted(children)],
     }
@@ -113,7 +113,7 @@ def _summary(hosts: tuple[str, ...]) -> str:
     return ",".join(hosts[:_MOST_HOSTS_SHOWN]) + (f" + {more} more" if more > 0 else "")
 
 
-def _addresses(view: views.Resource, snapshot: Snapshot) -> list[str]:
+def addresses(view: views.Resource, snapshot: Snapshot) -> list[str]:
     children = [child for child in snapshot.children_of(view) if marks.FENCE not in child.annotations]
     return sorted(
         {address for child in children if isinstance(child, views.Ingress) for address in child.addresses}

@@ -7,6 +7,7 @@ DIALECT = Dialect(
     "Contour",
     controllers=("projectcontour.io",),
     class_names=("contour",),
+    external_name_switch="enableExternalNameService",
     images=("projectcontour/contour", "bitnami/contour"),
     annotation_prefixes=("projectcontour.io/",),
 )

@@ -17,6 +17,7 @@ DIALECT = Dialect(
     "Traefik",
     controllers=("traefik.io/ingress-controller",),
     class_names=("traefik",),
+    external_name_switch="--providers.kubernetesingress.allowexternalnameservices",
     images=("traefik", "mirrored-library-traefik", "library-traefik"),
     env_prefix="TRAEFIK_",
     env_separator=".",

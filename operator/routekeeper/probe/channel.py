@@ -1,0 +1,179 @@
+"""One TCP or TLS connection, on a bare non-blocking socket.
+
+asyncio's TLS streams allocate 256 KiB a connection and copy every record twice, which matters with thousands
+of upstreams. No session is resumed: in TLS 1.3 that saves little, and it would hide a bad certificate.
+"""
+
+import asyncio
+import errno
+import functools
+import hashlib
+import os
+import socket
+import ssl
+
+import certifi
+from cryptography import x509
+
+from routekeeper.probe.model import TLS, Certificate, Failure, ProbeError
+
+_SHORTAGES = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM}
+_VERIFY_FAILURES = {
+    9: Failure.CERTIFICATE_DATES,
+    10: Failure.CERTIFICATE_DATES,
+    62: Failure.CERTIFICATE_NAME,
+    64: Failure.CERTIFICATE_NAME,
+}
+"""By OpenSSL's X509_V_ERR number."""
+_NOT_TLS = {"WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE", "PACKET_LENGTH_TOO_LONG", "UNKNOWN_PROTOCOL"}
+
+
+class Channel:
+    """Raises ProbeError for whatever goes wrong. The caller bounds the time, and closes it."""
+
+    def __init__(self, address: str) -> None:
+        self._address = address
+        self._loop = asyncio.get_running_loop()
+        try:
+            self._socket = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
+        except OSError as error:
+            raise _connect_error(error.errno) from None
+        self._socket.setblocking(False)
+        self.certificate: Certificate | None = None
+
+    def close(self) -> None:
+        self._socket.close()
+
+    async def connect(self, port: int) -> None:
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        code = self._socket.connect_ex((self._address, port))
+        if code == errno.EINPROGRESS:
+            await self._until_ready(writing=True)
+            code = self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
+        if code:
+            raise _connect_error(code)
+
+    async def start_tls(self, tls: TLS, http2: bool) -> None:
+        try:
+            context = _context(tls.verify, tls.ca_bundle if tls.verify else None, http2)
+        except (ssl.SSLError, ValueError, TypeError):
+            raise ProbeError(Failure.BAD_CA_BUNDLE) from None
+        # An address is checked against the certificate, but never sent as SNI.
+        name = (tls.server_name or self._address).rstrip(".")
+        try:
+            self._socket = secured = context.wrap_socket(
+                self._socket, server_hostname=name, do_handshake_on_connect=False
+            )
+            while True:
+                try:
+                    secured.do_handshake()
+                    break
+                except (ssl.SSLWantReadError, ssl.SSLWantWriteError) as wait:
+                    await self._until_ready(isinstance(wait, ssl.SSLWantWriteError))
+        except (OSError, ValueError) as error:
+            raise _handshake_error(error) from None
+        self.certificate = _certificate(secured)
+        if http2 and secured.selected_alpn_protocol() != "h2":
+            raise ProbeError(Failure.NO_HTTP2)
+
+    async def send(self, data: bytes) -> None:
+        while data:
+            try:
+                data = data[self._socket.send(data) :]
+            except (BlockingIOError, ssl.SSLWantWriteError, ssl.SSLWantReadError) as wait:
+                await self._until_ready(not isinstance(wait, ssl.SSLWantReadError))
+            except OSError as error:
+                await self.receive()  # An alert that says why may be waiting.
+                raise _transfer_error(error) from None
+
+    async def receive(self) -> bytes:
+        """At least one byte."""
+        # Always waiting first gives other tasks, and the timeout, their turn while a peer floods us.
+        writing = False
+        while True:
+            await self._until_ready(writing)
+            try:
+                data = self._socket.recv(16384)  # A whole TLS record, so none stays hidden from the poll.
+            except (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError) as wait:
+                writing = isinstance(wait, ssl.SSLWantWriteError)
+                continue
+            except OSError as error:
+                raise _transfer_error(error) from None
+            if not data:
+                raise ProbeError(Failure.CLOSED)
+            return data
+
+    async def _until_ready(self, writing: bool) -> None:
+        loop, descriptor = self._loop, self._socket.fileno()
+        ready = loop.create_future()
+        (loop.add_writer if writing else loop.add_reader)(descriptor, _wake, ready)
+        try:
+            await ready
+        finally:
+            (loop.remove_writer if writing else loop.remove_reader)(descriptor)
+
+
+def _wake(ready: asyncio.Future[None]) -> None:
+    if not ready.done():
+        ready.set_result(None)
+
+
+@functools.lru_cache(maxsize=4096)
+def _context(verify: bool, ca_bundle: str | None, http2: bool) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    # What proxies accept, which is more than Python's own list.
+    context.set_ciphers("DEFAULT")
+    context.set_alpn_protocols(["h2" if http2 else "http/1.1"])
+    context.options |= ssl.OP_NO_TICKET
+    if not verify:
+        context.check_hostname = False
+        context.verify_mode = ssl.CERT_NONE
+    elif ca_bundle:
+        context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+        # Python refuses a bundle whose comments are not ASCII.
+        context.load_verify_locations(cadata=ca_bundle.encode("ascii", "ignore").decode())
+    else:
+        context.load_verify_locations(cafile=os.environ.get("SSL_CERT_FILE") or certifi.where())
+    return context
+
+
+def _certificate(secured: ssl.SSLSocket) -> Certificate | None:
+    leaf = secured.getpeercert(binary_form=True)
+    if not leaf:
+        return None
+    try:
+        expires = x509.load_der_x509_certificate(leaf).not_valid_after_utc.timestamp()
+    except (ValueError, x509.InvalidVersion):
+        return None
+    return Certificate(hashlib.blake2b(leaf, digest_size=8).digest(), expires)
+
+
+def _connect_error(code: int | None) -> ProbeError:
+    if code in _SHORTAGES:
+        return ProbeError(Failure.LOCAL)
+    if code == errno.ETIMEDOUT:
+        return ProbeError(Failure.CONNECT_TIMEOUT)
+    return ProbeError(Failure.REFUSED if code in (errno.ECONNREFUSED, errno.ECONNRESET) else Failure.NO_ROUTE)
+
+
+def _handshake_error(error: Exception) -> ProbeError:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        failure = _VERIFY_FAILURES.get(error.verify_code, Failure.CERTIFICATE_UNTRUSTED)
+        return ProbeError(failure, "" if failure is Failure.CERTIFICATE_NAME else error.verify_message)
+    reason = getattr(error, "reason", None) if isinstance(error, ssl.SSLError) else None
+    if reason in _NOT_TLS:
+        return ProbeError(Failure.NOT_TLS)
+    if reason == "TLSV1_ALERT_NO_APPLICATION_PROTOCOL":
+        return ProbeError(Failure.NO_HTTP2)
+    if not reason or "EOF" in reason:
+        return ProbeError(Failure.HANDSHAKE_REJECTED, "it closed the connection")
+    return ProbeError(Failure.HANDSHAKE_REJECTED, reason.lower().replace("_", " "))
+
+
+def _transfer_error(error: OSError) -> ProbeError:
+    # In TLS 1.3 a server asks for a client certificate during the handshake, but objects only after it.
+    wanted = getattr(error, "reason", None) in (
+        "TLSV13_ALERT_CERTIFICATE_REQUIRED",
+        "SSLV3_ALERT_BAD_CERTIFICATE",
+    )
+    return ProbeError(Failure.CLIENT_CERTIFICATE if wanted else Failure.CLOSED)

@@ -1,0 +1,103 @@
+"""What is asked and what came of it. Plain data, shared by the code that sends and the code that judges."""
+
+import enum
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Protocol(enum.StrEnum):
+    HTTP1 = "HTTP1"
+    HTTP2 = "HTTP2"
+    GRPC = "GRPC"
+
+
+class TLS(NamedTuple):
+    server_name: str | None
+    """Sent as SNI and checked in the certificate. None sends no SNI."""
+    verify: bool = False
+    ca_bundle: str | None = None
+    """PEM. None stands for the public roots."""
+
+
+class Request(NamedTuple):
+    port: int
+    host: str
+    """The Host header."""
+    path: str = "/"
+    tls: TLS | None = None
+    protocol: Protocol = Protocol.HTTP1
+    limit: float = 10.0
+    """Seconds for everything from connecting to the last header."""
+    as_proxy: bool = False
+    """Says that the client used HTTPS, so that only an unconditional redirect shows."""
+    grpc_service: str = ""
+
+
+class Failure(enum.Enum):
+    LOCAL = enum.auto()
+    """This process ran short of something. That says nothing about the other end."""
+    REFUSED = enum.auto()
+    NO_ROUTE = enum.auto()
+    CONNECT_TIMEOUT = enum.auto()
+    HANDSHAKE_TIMEOUT = enum.auto()
+    HANDSHAKE_REJECTED = enum.auto()
+    NOT_TLS = enum.auto()
+    CLIENT_CERTIFICATE = enum.auto()
+    BAD_CA_BUNDLE = enum.auto()
+    CERTIFICATE_DATES = enum.auto()
+    CERTIFICATE_NAME = enum.auto()
+    CERTIFICATE_UNTRUSTED = enum.auto()
+    NO_HTTP2 = enum.auto()
+    CLOSED = enum.auto()
+    NOT_HTTP = enum.auto()
+    TOO_LARGE = enum.auto()
+    RESPONSE_TIMEOUT = enum.auto()
+
+
+NOT_CONNECTED = frozenset({Failure.REFUSED, Failure.NO_ROUTE, Failure.CONNECT_TIMEOUT})
+
+
+class ProbeError(Exception):
+    def __init__(self, failure: Failure, detail: str = "") -> None:
+        self.failure = failure
+        self.detail = detail
+
+
+class Certificate(NamedTuple):
+    digest: bytes
+    expires: float
+    """Seconds since the epoch."""
+
+
+class Reply(NamedTuple):
+    """The head of a response, cut down to what tells one sender from another."""
+
+    status: int
+    location: str = ""
+    media_type: str = ""
+    length: str = ""
+    header_names: frozenset[str] = frozenset()
+    grpc_status: int | None = None
+    grpc_serving: bool | None = None
+
+    def resembles(self, original: "Reply") -> bool:
+        """Whether this could be `original` after a proxy has passed it on."""
+        same_kind = (self.status, self.media_type) == (original.status, original.media_type)
+        return same_kind and self.header_names >= original.header_names
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """Has either a reply or a failure."""
+
+    reply: Reply | None = None
+    failure: Failure | None = None
+    detail: str = ""
+    """The TLS library's word for the failure. Never text from the other end."""
+    certificate: Certificate | None = None
+    seconds: float = 0.0
+
+    @property
+    def status(self) -> int:
+        """0 without a reply."""
+        return self.reply.status if self.reply else 0

@@ -1,0 +1,86 @@
+"""Probes one URL once, for the command line."""
+
+import asyncio
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.dialects.matching import Entry
+from routekeeper.probe import conditions
+from routekeeper.probe.checks import Check, Endpoint, Excuse, Front, Target, Visit
+from routekeeper.probe.ingress_checks import Builder
+from routekeeper.probe.model import Outcome
+from routekeeper.probe.prober import Prober
+from routekeeper.probe.reachable import Judgement
+from routekeeper.probe.route_checks import check_for_request
+from routekeeper.routes.policy import UpstreamPolicy
+from routekeeper.rules.engine import diagnose
+
+
+class Step(NamedTuple):
+    hop: str
+    """`dns`, `upstream` or `controller`."""
+    ok: bool | None
+    """None where the probe cannot tell."""
+    reason: str
+    message: str
+
+
+def probe_url(
+    snapshot: Snapshot,
+    url: str,
+    ingress: views.Ingress,
+    path: views.IngressPath | None,
+    policy: UpstreamPolicy | None = None,
+) -> list[Step]:
+    """`ingress` and `path` are what takes the URL; `path` is None for the default backend."""
+    parts = urlsplit(url if "://" in url else f"http://{url}")
+    host, secure = (parts.hostname or "").rstrip("."), parts.scheme == "https"
+    target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
+    builder = Builder(snapshot, ingress, diagnose(snapshot, ingress))
+    check = builder.for_request(Entry(ingress, path), host, target, secure).check
+    if owner := ingress.route_owner:
+        route = snapshot.resource(kinds.EXTERNAL_ROUTE, ingress.namespace, owner.name)
+        check = (route and check_for_request(route, ingress, check, host, target)) or check
+    if parts.port and isinstance(visit := check.visit, Visit) and (usual := visit.front.endpoint(secure)):
+        own = Endpoint(usual.host, parts.port) if usual.port in (80, 443) else usual
+        front = Front(visit.front.http, own) if secure else Front(own, visit.front.https)
+        check = check._replace(visit=visit._replace(front=front))
+    return asyncio.run(_probe(Prober(snapshot, policy or UpstreamPolicy()), check))
+
+
+async def _probe(prober: Prober, check: Check) -> list[Step]:
+    result = await prober.probe(check, 0.0)
+    steps = []
+    if isinstance(target := check.target, Target):
+        direct = result.reachable
+        if direct and direct.reason == "DNSFailure":
+            steps.append(Step("dns", False, direct.reason, direct.message))
+        else:
+            if result.direct and (found := (await prober.resolve(target.name)).addresses) != (target.name,):
+                steps.append(Step("dns", True, "Resolved", f"{target.name} is {', '.join(found)}"))
+            steps.append(_step("upstream", target, direct, result.direct))
+    elif isinstance(target, Excuse):
+        steps.append(_step("upstream", target, None, None))
+    return [*steps, _step("controller", check.visit, result.serving, result.through)]
+
+
+def _step(
+    hop: str, asked: Target | Visit | Excuse, judged: Judgement | None, outcome: Outcome | None
+) -> Step:
+    if isinstance(asked, Excuse):
+        return Step(hop, None, asked.reason, conditions.sentence(asked.message))
+    if judged is None:
+        return Step(hop, None, "NotProbed", "This machine could not open a connection.")
+    if judged.holds and outcome:
+        answer = f"answers {outcome.status}" if outcome.reply else "completes a TLS handshake"
+        return Step(hop, True, judged.reason, f"{asked} {answer} in {outcome.seconds * 1000:.0f} ms")
+    if judged.reason == "ControllerNotReached":
+        return Step(
+            hop,
+            None,
+            judged.reason,
+            "The controller gives this machine no answer; try from inside its network.",
+        )
+    return Step(hop, judged.holds, judged.reason, conditions.sentence(judged.message))

@@ -1,0 +1,185 @@
+"""Answers that the lab's controllers do not give, judged without a network."""
+
+import asyncio
+
+import pytest
+
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.probe import reachable, serving, wire
+from routekeeper.probe.checks import Advice, Check, Endpoint, Front, Need, Sample, Target, Trip, Visit
+from routekeeper.probe.dns import Answer
+from routekeeper.probe.model import TLS, Failure, Outcome, Reply, Request
+from routekeeper.probe.prober import Prober
+from routekeeper.routes.policy import UpstreamPolicy
+
+TARGET = Target("api.test", Request(443, "api.test", tls=TLS("api.test")))
+VISIT = Visit(Front(Endpoint("lb.test", 80), Endpoint("lb.test", 443)), "shop.test", "/", False, "/")
+CHECK = Check("", TARGET, VISIT, Advice(*Advice._fields))
+
+
+def answer(status, media_type="application/json", *names, length="9", location=""):
+    return Outcome(Reply(status, location, media_type, length, frozenset(names)))
+
+
+OWN_404 = answer(404, "text/plain", length="19")
+WELCOME = answer(200, "text/html")
+
+
+def judged(direct, through, control=OWN_404, check=CHECK, **trip):
+    first = reachable.judge(check, check.target, Sample(direct), 0) if direct else None
+    result = serving.judge(check, VISIT, Trip(through, False, control=control, direct=direct, **trip), first)
+    return result.holds, result.reason
+
+
+@pytest.mark.parametrize(
+    ("direct", "through", "options", "expected"),
+    [
+        pytest.param(answer(404), answer(404), {}, (True, "Served"), id="upstreams-404"),
+        pytest.param(answer(404), OWN_404, {}, (False, "NotRouted"), id="controllers-404"),
+        pytest.param(OWN_404, OWN_404, {}, (None, "Inconclusive"), id="the-same-404-from-both"),
+        pytest.param(
+            answer(200), answer(404, "text/html"), {}, (False, "NotRouted"), id="a-shorter-paths-404"
+        ),
+        pytest.param(
+            answer(200), WELCOME, {"control": WELCOME}, (False, "NotRouted"), id="default-backend-200"
+        ),
+        pytest.param(answer(200), WELCOME, {}, (None, "Inconclusive"), id="other-content"),
+        pytest.param(answer(200), answer(401), {}, (None, "Inconclusive"), id="login-at-the-controller"),
+        pytest.param(answer(403), answer(200), {}, (True, "Served"), id="only-the-controller-is-allowed"),
+        pytest.param(
+            answer(200, "a/b", "etag"), answer(200, "a/b"), {}, (True, "Served"), id="header-stripped"
+        ),
+        pytest.param(answer(200), answer(503, "text/html"), {}, (False, "BadGateway"), id="controllers-503"),
+        pytest.param(answer(503), answer(503), {}, (False, "UnexpectedStatus"), id="upstreams-503"),
+        pytest.param(answer(200), Outcome(failure=Failure.CLOSED), {}, (False, "BadGateway"), id="reset"),
+        pytest.param(
+            answer(200),
+            Outcome(failure=Failure.CLOSED),
+            {"control": Outcome(failure=Failure.CLOSED)},
+            (None, "ControllerNotReached"),
+            id="wants-the-proxy-protocol",
+        ),
+        pytest.param(
+            answer(200),
+            answer(302, "", "set-cookie", location="/"),
+            {"looped": True},
+            (None, "Inconclusive"),
+            id="cookie",
+        ),
+        pytest.param(
+            answer(200), answer(302, location="/"), {"looped": True}, (False, "RedirectLoop"), id="loop"
+        ),
+        pytest.param(
+            answer(200),
+            answer(308, location="https://shop.test/"),
+            {},
+            (None, "Inconclusive"),
+            id="no-https-port",
+        ),
+        pytest.param(
+            None, OWN_404, {"check": CHECK._replace(target=None)}, (None, "Inconclusive"), id="pods-404"
+        ),
+        pytest.param(
+            None,
+            OWN_404,
+            {"check": CHECK._replace(target=None, known_broken=True)},
+            (False, "NotRouted"),
+            id="404-with-a-known-fault",
+        ),
+        pytest.param(
+            answer(503),
+            answer(503),
+            {"check": CHECK._replace(target=TARGET._replace(expect=(503,)))},
+            (True, "Served"),
+            id="expected-503",
+        ),
+    ],
+)
+def test_serving(direct, through, options, expected):
+    assert judged(direct, through, **options) == expected
+
+
+@pytest.mark.parametrize("failure", [each for each in Failure if each is not Failure.LOCAL])
+def test_every_failure_has_a_reason_and_a_finished_message(failure):
+    result = reachable.judge(CHECK, TARGET, Sample(Outcome(failure=failure)), 0)
+    assert result.holds is False
+    assert result.message.endswith(".")
+    assert "{" not in result.message
+
+
+def test_a_shortage_in_the_operator_blames_nobody():
+    local = Outcome(failure=Failure.LOCAL)
+    assert reachable.judge(CHECK, TARGET, Sample(local), 0) is None
+    assert serving.judge(CHECK, VISIT, Trip(local, False), None) is None
+
+
+def probe(monkeypatch, records, reply, checks=(CHECK,)):
+    """Rounds with the network taken away. Returns them, and what would have been sent."""
+    sent = []
+
+    async def send_to_any(addresses, request, kept=None):
+        sent.append((*addresses, request.host))
+        await asyncio.sleep(0)
+        return reply(request)
+
+    async def look_up(name):
+        return Answer((records[name],), ttl=30)
+
+    async def run():
+        prober = Prober(Snapshot(), UpstreamPolicy(), look_up=look_up)
+        return await asyncio.gather(*(prober.probe(check, 0) for check in checks))
+
+    monkeypatch.setattr(wire, "send_to_any", send_to_any)
+    return asyncio.run(run()), sent
+
+
+RECORDS = {"api.test": "192.0.2.1", "lb.test": "192.0.2.2"}
+
+
+@pytest.mark.parametrize("address", ["169.254.169.254", "127.0.0.1", "::ffff:127.0.0.1"])
+def test_nothing_is_sent_for_a_denied_upstream_not_even_through_the_controller(monkeypatch, address):
+    [result], sent = probe(monkeypatch, RECORDS | {"api.test": address}, lambda _: answer(200))
+    assert (sent, result.reachable.reason, result.serving.holds) == ([], "UpstreamDenied", None)
+
+
+def test_a_controller_address_cannot_be_a_metadata_address(monkeypatch):
+    [result], sent = probe(monkeypatch, RECORDS | {"lb.test": "169.254.169.254"}, lambda _: answer(200))
+    assert (sent, result.serving.reason) == ([("192.0.2.1", "api.test")], "NoAddress")
+
+
+def test_routes_with_one_upstream_share_its_probe(monkeypatch):
+    checks = [CHECK._replace(visit=VISIT._replace(host=f"shop{n}.test")) for n in range(20)]
+    results, sent = probe(monkeypatch, RECORDS, lambda _: answer(200), checks)
+    assert all(each.reachable.holds and each.serving.holds for each in results)
+    assert (sent.count(("192.0.2.1", "api.test")), len(sent)) == (1, 21)
+
+
+def test_a_firewall_round_the_operator_is_no_fault_of_the_route(monkeypatch):
+    def reply(request):
+        hosts = {"api.test": Outcome(failure=Failure.CONNECT_TIMEOUT), "shop.test": answer(200)}
+        return hosts.get(request.host, OWN_404)
+
+    [result], _ = probe(monkeypatch, RECORDS, reply)
+    assert (result.reachable[:2], result.serving.holds) == ((None, "NoDirectAccess"), True)
+
+
+@pytest.mark.parametrize(("hidden", "holds"), [((), False), ((Need.HOST,), None)])
+def test_a_snippet_that_may_set_the_host_leaves_the_direct_failure_in_doubt(monkeypatch, hidden, holds):
+    target = TARGET._replace(request=TARGET.request._replace(host="shop.test"))
+    check = CHECK._replace(target=target, visit=None, imitated=True, hidden=hidden)
+    [result], _ = probe(
+        monkeypatch, RECORDS, lambda request: answer(200 if request.host == "api.test" else 421), [check]
+    )
+    assert result.reachable.holds is holds
+
+
+def test_a_passing_fault_is_not_credited_to_the_host_header(monkeypatch):
+    statuses = iter([503])
+    target = TARGET._replace(request=TARGET.request._replace(host="shop.test"))
+    [result], _ = probe(
+        monkeypatch,
+        RECORDS,
+        lambda _: answer(next(statuses, 200)),
+        [CHECK._replace(target=target, visit=None)],
+    )
+    assert (result.reachable.holds, result.reachable.cure) == (True, None)

@@ -1,0 +1,179 @@
+"""Single requests to misbehaving servers on loopback."""
+
+import asyncio
+import contextlib
+import os
+import ssl
+import tracemalloc
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from routekeeper.lab.authority import Authority
+from routekeeper.probe import reuse, wire
+from routekeeper.probe.model import TLS, Failure, Protocol, Request
+
+CA = Authority()
+TRUSTING = TLS("api.test", True, CA.pem)
+OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
+
+
+def context(name="api.test", **options):
+    server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    CA.issue(name, **options).configure_cert(server)
+    return server
+
+
+@contextlib.asynccontextmanager
+async def serving(first, then=b"", pause=0.0, tls=None, heads=None):
+    """Answers each request with `first`, and then with `then` for ever."""
+
+    async def handle(reader, writer):
+        with contextlib.suppress(OSError, EOFError, asyncio.CancelledError), contextlib.closing(writer):
+            while head := await reader.read(65536):
+                if heads is not None:
+                    heads.append((writer.get_extra_info("peername"), head))
+                writer.write(first)
+                while then:
+                    writer.write(then)
+                    await writer.drain()
+                    await asyncio.sleep(pause)
+
+    async with await asyncio.start_server(handle, "127.0.0.1", 0, ssl=tls) as server:
+        yield server.sockets[0].getsockname()[1]
+
+
+def ask(*script, server_tls=None, heads=None, **request):
+    async def run():
+        async with serving(*script, tls=server_tls, heads=heads) as port:
+            return await wire.send("127.0.0.1", Request(port, **{"host": "api.test", "limit": 20} | request))
+
+    return asyncio.run(run())
+
+
+@pytest.mark.parametrize(
+    ("script", "request_", "status", "failure"),
+    [
+        pytest.param((b"",), {"limit": 0.2}, 0, Failure.RESPONSE_TIMEOUT, id="hangs"),
+        pytest.param(
+            (b"",), {"limit": 0.2, "tls": TRUSTING}, 0, Failure.HANDSHAKE_TIMEOUT, id="hangs-in-tls"
+        ),
+        pytest.param(
+            (b"HTTP/1.1 200 OK\r\nX: ", b"x", 0.01), {"limit": 0.3}, 0, Failure.RESPONSE_TIMEOUT, id="drips"
+        ),
+        pytest.param(
+            (b"HTTP/1.1 200 OK\r\n", b"X: y\r\n" * 999), {}, 0, Failure.TOO_LARGE, id="endless-head"
+        ),
+        pytest.param(
+            (b"", b"HTTP/1.1 100 Continue\r\n\r\n" * 99), {}, 0, Failure.TOO_LARGE, id="endless-100"
+        ),
+        pytest.param((b"HTTP/1.1 200 OK\r\n\r\n", b"x" * 65536), {}, 200, None, id="endless-body"),
+        pytest.param(
+            (b"\0\0\0\4\0\0\0\0\0", b"\0\0\1\xee\0\0\0\0\0x" * 999),
+            {"protocol": Protocol.GRPC},
+            0,
+            Failure.TOO_LARGE,
+            id="endless-frames",
+        ),
+        pytest.param((b"SSH-2.0-x\r\n",), {}, 0, Failure.NOT_HTTP, id="other-protocol"),
+        pytest.param((b"HTTP/1.1 OK\r\n\r\n",), {}, 0, Failure.NOT_HTTP, id="no-status"),
+        pytest.param((OK,), {"tls": TRUSTING}, 0, Failure.NOT_TLS, id="plain-port"),
+        pytest.param((OK,), {"protocol": Protocol.HTTP2}, 0, Failure.NO_HTTP2, id="only-http1"),
+        pytest.param((b"HTTP/1.1 103 Hints\r\n\r\nHTTP/1.0 204\n\n",), {}, 204, None, id="early-hints"),
+    ],
+)
+def test_a_misbehaving_server_costs_bounded_time_and_memory(script, request_, status, failure):
+    tracemalloc.start()
+    try:
+        outcome = ask(*script, **request_)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert (outcome.status, outcome.failure) == (status, failure)
+    assert peak < 4_000_000  # The server's buffers included.
+
+
+YESTERDAY = datetime.now(UTC) - timedelta(days=1)
+
+
+@pytest.mark.parametrize(
+    ("server", "tls", "failure"),
+    [
+        (context(), TRUSTING, None),
+        (context(), TLS("api.test", True, f"# Zertifikat für uns\r\n{CA.pem}"), None),
+        (context("127.0.0.1"), TLS(None, True, CA.pem), None),
+        (context(), TLS(None, True, CA.pem), Failure.CERTIFICATE_NAME),
+        (context("other.test"), TRUSTING, Failure.CERTIFICATE_NAME),
+        (context("other.test"), TLS("api.test"), None),
+        (context(not_after=YESTERDAY), TRUSTING, Failure.CERTIFICATE_DATES),
+        (context(), TLS("api.test", True), Failure.CERTIFICATE_UNTRUSTED),
+        (context(), TLS("api.test", True, "no PEM"), Failure.BAD_CA_BUNDLE),
+    ],
+)
+def test_certificates(server, tls, failure):
+    assert ask(OK, server_tls=server, tls=tls).failure is failure
+
+
+def test_a_server_that_wants_a_client_certificate_gives_no_reply():
+    server = context()
+    server.verify_mode = ssl.CERT_REQUIRED
+    outcome = ask(OK, server_tls=server, tls=TRUSTING)
+    assert outcome.failure in (Failure.CLIENT_CERTIFICATE, Failure.CLOSED)
+
+
+def test_users_text_cannot_add_a_header():
+    heads = []
+    ask(OK, heads=heads, host="a.test\r\nX-One: 1", path="/é b\r\nX-Two: 2")
+    assert heads[0][1].startswith(
+        b"GET /%C3%A9%20b%0D%0AX-Two:%202 HTTP/1.1\r\nHost: a.test%0D%0AX-One:%201\r\n"
+    )
+
+
+def test_an_address_that_refuses_is_passed_over_and_no_socket_stays_open():
+    async def run():
+        async with serving(OK) as port:
+            return await wire.send_to_any(["127.0.0.2", "127.0.0.1"], Request(port, "api.test"))
+
+    before = len(os.listdir("/dev/fd"))  # noqa: PTH208
+    assert asyncio.run(run()).status == 200
+    assert len(os.listdir("/dev/fd")) <= before  # noqa: PTH208
+
+
+def connections_used(answer, probes, between=lambda server: None, then=b""):
+    async def run():
+        kept, server, heads = reuse.Connections(10), context(), []
+        async with serving(answer, then, tls=server, heads=heads) as port:
+            outcomes = []
+            for _ in range(probes):
+                outcomes.append(await wire.send("127.0.0.1", Request(port, "api.test", tls=TRUSTING), kept))
+                between(server)
+            kept.sweep(everything=True)
+        return len({peer for peer, _ in heads}), outcomes
+
+    return asyncio.run(run())
+
+
+def test_every_probe_shakes_hands_while_that_is_affordable():
+    assert connections_used(OK, 5)[0] == 5
+
+
+@pytest.mark.parametrize(
+    "answer", [OK, b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\nx\r\n0\r\n\r\n"]
+)
+def test_connections_are_kept_under_load(monkeypatch, answer):
+    monkeypatch.setattr(reuse, "HANDSHAKES_PER_SECOND", 0.001)
+    used, outcomes = connections_used(answer, 5)
+    assert (used, {each.status for each in outcomes}) == (1, {200})
+
+
+def test_an_endless_body_is_not_read_to_keep_a_connection(monkeypatch):
+    monkeypatch.setattr(reuse, "HANDSHAKES_PER_SECOND", 0.001)
+    used, outcomes = connections_used(b"HTTP/1.1 200 OK\r\n\r\n", 2, then=b"x" * 65536)
+    assert (used, {each.status for each in outcomes}) == (2, {200})
+
+
+def test_a_kept_connection_hides_a_bad_certificate_only_for_its_maximum_age(monkeypatch):
+    monkeypatch.setattr(reuse, "HANDSHAKES_PER_SECOND", 0.001)
+    monkeypatch.setattr(reuse, "MAX_AGE", 0)
+    _, outcomes = connections_used(OK, 3, CA.issue("other.test").configure_cert)
+    assert [each.failure for each in outcomes] == [None, Failure.CERTIFICATE_NAME, Failure.CERTIFICATE_NAME]
