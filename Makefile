@@ -40,6 +40,9 @@ demo-shell: $(INSTALLED)
 
 generate: $(INSTALLED)
 	$(BIN)/routekeeper crds > crds/routekeeper.yaml
+	$(BIN)/routekeeper monitoring rules > deploy/monitoring/rules.yaml
+	$(BIN)/routekeeper monitoring prometheus-rule > deploy/monitoring/prometheus-rule.yaml
+	$(BIN)/routekeeper monitoring dashboard > deploy/monitoring/dashboard.json
 
 COMPILE = $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 lock:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from routekeeper.cli import check, crds, demo, explain, fix, render, rules, run, terminal
+from routekeeper.cli import check, crds, demo, explain, fix, monitoring, render, rules, run, terminal
 from routekeeper.errors import RoutekeeperError
 
 COULD_NOT_RUN = 2
@@ -42,6 +42,7 @@ app.command()(check.check)
 app.command()(explain.explain)
 app.command()(fix.fix)
 app.command()(fix.undo)
+app.command()(monitoring.monitoring)
 app.command()(rules.rules)
 app.command()(demo.demo)
 

@@ -132,6 +132,25 @@ def run(
             help="How long a Service that had endpoints must be without them for that to be reported.",
         ),
     ] = "10s",
+    no_probe: Annotated[
+        bool, typer.Option("--no-probe", envvar="ROUTEKEEPER_NO_PROBE", help="Send no requests to routes.")
+    ] = False,
+    probe_interval: Annotated[
+        str,
+        typer.Option(
+            metavar="DURATION",
+            envvar="ROUTEKEEPER_PROBE_INTERVAL",
+            help="How often to probe an Ingress. An ExternalRoute sets its own.",
+        ),
+    ] = "30s",
+    probe_grace: Annotated[
+        str,
+        typer.Option(
+            metavar="DURATION",
+            envvar="ROUTEKEEPER_PROBE_GRACE",
+            help="How long a controller may take to load a route.",
+        ),
+    ] = "20s",
     upstream_allow: policy_options.UpstreamAllow = None,
     upstream_deny: policy_options.UpstreamDeny = None,
     annotation_allow: policy_options.AnnotationAllow = None,
@@ -172,6 +191,11 @@ def run(
         routes=policy_options.route_settings(upstream_allow, upstream_deny, annotation_allow, cluster_domain),
         repairs=policy.Settings(repair, seconds("--repair-grace", repair_grace), repair_limit),
         endpoint_grace=seconds("--endpoint-grace", endpoint_grace),
+        probes=config.ProbeSettings(
+            not no_probe,
+            max(1.0, seconds("--probe-interval", probe_interval)),
+            seconds("--probe-grace", probe_grace),
+        ),
         resync=max(1.0, seconds("--resync", resync)),
     )
     logs.configure(log_level.upper())

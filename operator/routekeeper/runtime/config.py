@@ -8,6 +8,14 @@ from routekeeper.repair import policy
 from routekeeper.routes import plan
 
 
+@dataclass(frozen=True)
+class ProbeSettings:
+    enabled: bool = True
+    interval: float = 30.0
+    """For Ingresses. An ExternalRoute has its own."""
+    grace: float = 20.0
+
+
 @dataclass(frozen=True, kw_only=True)
 class Config:
     kubeconfig: str | None
@@ -25,6 +33,7 @@ class Config:
     repairs: policy.Settings
     endpoint_grace: float
     resync: float
+    probes: ProbeSettings = ProbeSettings()
 
     def scopes(self, kind: Kind) -> tuple[str | None, ...]:
         """Where to list and watch a kind. None is the whole cluster."""

@@ -1,6 +1,7 @@
 """The operator's Prometheus metrics."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib.metadata import version
 
 import prometheus_client as prometheus
 
@@ -8,6 +9,7 @@ from routekeeper.cluster.views import Json, Key
 
 _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 _OBJECTS_PER_CHUNK = 500
+_DURATIONS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10)
 
 
 class ObjectGauge:
@@ -54,24 +56,27 @@ class Metrics:
             "route_condition", "1 for the present state of each condition of an ExternalRoute or Ingress."
         )
         self.findings = self.object_gauge("findings", "Findings on an Ingress or ExternalRoute, by code.")
-        self.reconciles = self.counter("reconcile_total", "Reconciles, by kind and result.", "kind", "result")
-        self.reconcile_seconds = prometheus.Histogram(
-            "routekeeper_reconcile_duration_seconds",
-            "How long a reconcile took.",
-            ["kind"],
-            buckets=(0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10),
-            registry=self.registry,
+        self.reconciles = self.counter("reconcile_total", "Reconciles, by result.", "controller", "result")
+        self.reconcile_errors = self.counter(
+            "reconcile_errors_total", "Reconciles that failed.", "controller"
         )
+        self.reconcile_seconds = self.histogram(
+            "reconcile_time_seconds", "How long a reconcile took.", _DURATIONS, "controller"
+        )
+        self.active_workers = self.gauge("active_workers", "Reconciles under way.")
         self.queue_depth = self.gauge("workqueue_depth", "Objects that wait for a worker.")
         self.queue_retries = self.counter("workqueue_retries_total", "Reconciles put off after a failure.")
         self.api_requests = self.counter(
-            "api_requests_total", "Requests to the API server.", "code", "method"
+            "rest_client_requests_total", "Requests to the API server.", "code", "method"
         )
         self.watch_contact = self.gauge(
             "watch_last_contact_timestamp_seconds",
             "When a kind was last listed, or its watch opened.",
             "kind",
         )
+        self.gauge("build_info", "1, with the version as a label.", "version").labels(
+            version("routekeeper")
+        ).set(1)
         self.synced = self.gauge("synced", "1 once every kind has been listed.")
         self.leader = self.gauge("leader", "1 on the replica that writes.")
 
@@ -80,6 +85,13 @@ class Metrics:
 
     def gauge(self, name: str, description: str, *labels: str) -> prometheus.Gauge:
         return prometheus.Gauge(f"routekeeper_{name}", description, labels, registry=self.registry)
+
+    def histogram(
+        self, name: str, description: str, buckets: Sequence[float], *labels: str
+    ) -> prometheus.Histogram:
+        return prometheus.Histogram(
+            f"routekeeper_{name}", description, labels, buckets=buckets, registry=self.registry
+        )
 
     def object_gauge(self, name: str, description: str) -> ObjectGauge:
         self.object_gauges.append(ObjectGauge(f"routekeeper_{name}", description))

@@ -21,6 +21,7 @@ from routekeeper.runtime.events import Events
 from routekeeper.runtime.kopf_watches import KopfWatches
 from routekeeper.runtime.leadership import Leadership
 from routekeeper.runtime.metrics import Metrics
+from routekeeper.runtime.probing import Probing
 from routekeeper.runtime.reports import ReportReconciler
 from routekeeper.runtime.resolving import Resolver
 from routekeeper.runtime.routes import RouteReconciler
@@ -103,13 +104,15 @@ async def _campaign(services: Services, election: lease.Election | None) -> None
 async def _lead(services: Services) -> None:
     """Everything that writes. It starts with leadership, and the workers pause whenever that is lost."""
     await services.client.leadership.held()
+    probing = Probing(services)
     reconcilers: dict[str, Reconciler] = {
-        kinds.EXTERNAL_ROUTE.name: RouteReconciler(services),
-        kinds.INGRESS.name: ReportReconciler(services),
+        kinds.EXTERNAL_ROUTE.name: RouteReconciler(services, probing),
+        kinds.INGRESS.name: ReportReconciler(services, probing),
     }
     async with asyncio.TaskGroup() as group:
         group.create_task(services.resolver.run())
         group.create_task(services.events.run())
+        group.create_task(probing.run())
         group.create_task(Workers(services, reconcilers).run())
 
 

@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from routekeeper.api import conditions
-from routekeeper.api.conditions import Verdict
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.cluster.views import Json, Key
@@ -14,6 +13,7 @@ from routekeeper.rules import engine, reporting
 from routekeeper.rules.findings import Finding
 from routekeeper.runtime.client import ApiError
 from routekeeper.runtime.findings import Publisher
+from routekeeper.runtime.probing import Probing
 from routekeeper.runtime.repairs import Repairer
 from routekeeper.runtime.services import RetryError, Services
 
@@ -28,11 +28,12 @@ class _Judgement(NamedTuple):
     before: Json
     status: Json
     """Every field that this reconciler owns, with None for those that should be absent."""
+    awaits_probes: bool
 
 
 class ReportReconciler:
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(self, services: Services, probing: Probing) -> None:
+        self._services, self._probing = services, probing
         self._publisher = Publisher(services)
         self._repairer = Repairer(services)
 
@@ -43,6 +44,10 @@ class ReportReconciler:
             try:
                 if judged is None:
                     await self._forget(key)
+                    return None
+                if judged.awaits_probes:
+                    self._publisher.count(key, reporting.entries_in(judged.before))
+                    self._services.metrics.set_conditions(key, judged.before["conditions"])
                     return None
                 self._publisher.count(key, judged.status["findings"] or [])
                 self._services.metrics.set_conditions(key, judged.status["conditions"])
@@ -64,13 +69,13 @@ class ReportReconciler:
         report = snapshot.resource(kinds.INGRESS_REPORT, key.namespace, key.name)
         before = report.status if report and not _is_leftover(report, ingress) else {}
         findings = engine.diagnose(snapshot, ingress)
-        health: list[Verdict] = []
-        findings = propose.with_fixes(snapshot, findings)
-
         is_judged = before.get("ingressGeneration") == ingress.generation
+        probed = self._probing.of_ingress(ingress, findings, before if is_judged else {})
+        findings = propose.with_fixes(snapshot, probed.findings)
+
         earlier = reporting.entries_in(before) if is_judged else None
         reported = self._publisher.steady(key, reporting.entries(findings), earlier)
-        verdicts = [reporting.readiness(reported), *health]
+        verdicts = [reporting.readiness(reported), *probed.verdicts]
         serving = detect.serving(snapshot, ingress)
         generation = report.generation if report and before else 1
         status = {
@@ -82,7 +87,7 @@ class ReportReconciler:
             "findings": reported or None,
             "backends": memory.remember(snapshot, ingress, before) or None,
         }
-        return _Judgement(ingress, report, findings, before, status)
+        return _Judgement(ingress, report, findings, before, status, probed.is_catching_up)
 
     async def _write(self, judged: _Judgement) -> None:
         ingress, writer = judged.ingress, self._services.writer
@@ -104,11 +109,13 @@ class ReportReconciler:
             self._publisher.announce(
                 ingress, reporting.entries_in(judged.before), judged.status["findings"] or []
             )
+            self._probing.announce(ingress, judged.before, judged.status)
 
     async def _forget(self, key: Key) -> None:
         """The garbage collector removes the report of an Ingress that is gone, but not of one that became ours."""
         self._publisher.forget(key)
         self._repairer.forget(key)
+        self._probing.forget(key)
         snapshot = self._services.cache.snapshot
         ingress, report = snapshot.get(key), snapshot.get(_report_key(key))
         if ingress and report and ingress.route_owner:

@@ -15,6 +15,7 @@ from routekeeper.rules import reporting
 from routekeeper.runtime import route_findings
 from routekeeper.runtime.client import ApiError
 from routekeeper.runtime.findings import Publisher
+from routekeeper.runtime.probing import Probing
 from routekeeper.runtime.services import RetryError, Services
 
 _MOST_REPLANS = 200
@@ -42,8 +43,8 @@ class _NamespaceEndingError(Exception):
 
 
 class RouteReconciler:
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(self, services: Services, probing: Probing) -> None:
+        self._services, self._probing = services, probing
         self._publisher = Publisher(services)
         self._offered: dict[Key, float] = {}
         self._restores: dict[Key, tuple[int, float]] = {}
@@ -57,6 +58,7 @@ class RouteReconciler:
             for _ in range(_MOST_REPLANS):
                 planned = self._plan(work)
                 if planned is None:
+                    self._probing.forget(key)
                     self._publisher.forget(key)
                     self._restores.pop(key, None)
                     return None
@@ -161,7 +163,7 @@ class RouteReconciler:
             ]
         with services.cache.tracking(work.key, extend=True) as snapshot:
             findings = route_findings.judge(planned, snapshot)
-            wanted = status.build(planned, snapshot, datetime.now(UTC))
+            wanted = status.build(planned, snapshot, datetime.now(UTC), self._probing.of_route(planned))
         is_judged = view.status.get("observedGeneration") == view.generation
         before = reporting.entries_in(view.status)
         if listed := self._publisher.steady(
@@ -187,6 +189,7 @@ class RouteReconciler:
 
     def _announce(self, work: _Pass, view: views.Resource, wanted: Json) -> None:
         events = self._services.events
+        self._probing.announce(view, view.status, wanted)
         before, after = conditions.by_type(view.status).get("Ready", {}), conditions.by_type(wanted)["Ready"]
         if (before.get("reason"), before.get("message")) != (after["reason"], after["message"]):
             events.emit(view, after["reason"], after["message"], warning=after["status"] != "True")

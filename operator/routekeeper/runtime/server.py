@@ -1,5 +1,6 @@
 """`/metrics`, `/healthz` and `/readyz`."""
 
+import asyncio
 import time
 
 from aiohttp import web
@@ -71,4 +72,5 @@ class Server:
         await response.prepare(request)
         for chunk in metrics.chunks(objects=is_leader):
             await response.write(chunk)
+            await asyncio.sleep(0)  # A write to a quick reader never waits.
         return response

@@ -20,6 +20,8 @@ class Workers:
     def __init__(self, services: Services, reconcilers: Mapping[str, Reconciler]) -> None:
         self._services, self._reconcilers = services, reconcilers
         services.cache.reconciled_kinds = reconcilers.keys()
+        for kind in reconcilers:  # A rate misses the first error of a series that did not start at 0.
+            services.metrics.reconcile_errors.labels(kind)
 
     async def run(self) -> None:
         for key in self._all_keys():
@@ -52,9 +54,11 @@ class Workers:
             key = await queue.take()
             await self._services.client.leadership.held()
             started = time.monotonic()
+            metrics.active_workers.inc()
             try:
                 result = await self._attempt(key)
             finally:
+                metrics.active_workers.dec()
                 queue.done(key)
             metrics.reconciles.labels(key.kind, result).inc()
             metrics.reconcile_seconds.labels(key.kind).observe(time.monotonic() - started)
@@ -81,4 +85,5 @@ class Workers:
             return "success"
         queue.retry(key)
         self._services.metrics.queue_retries.inc()
+        self._services.metrics.reconcile_errors.labels(key.kind).inc()
         return result

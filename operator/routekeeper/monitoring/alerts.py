@@ -1,0 +1,121 @@
+"""The alert rules, as a plain rule file and as a PrometheusRule."""
+
+from typing import NamedTuple
+
+from routekeeper.cluster.views import Json
+
+RUNBOOK = "docs/runbook.md"
+
+_OBJECT = "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }}"
+_NOT_MEANT_TO_BE_KNOWN = "ProbeDisabled|NothingToProbe|NotProgrammed|NotServed|UpstreamDenied"
+
+
+class Alert(NamedTuple):
+    name: str
+    expression: str
+    hold: str
+    severity: str
+    summary: str
+    description: str
+
+
+def _condition(selector: str) -> str:
+    # Without the scrape's own labels, an alert carries on through a change of leader.
+    return f"max by (kind, namespace, name, type, reason) (routekeeper_route_condition{{{selector}}}) == 1"
+
+
+ALERTS = (
+    Alert(
+        "RoutekeeperRouteNotReady",
+        _condition('type="Ready", status="False"'),
+        "15m",
+        "warning",
+        "A route's configuration is broken.",
+        _OBJECT + " is not Ready: {{ $labels.reason }}. Its Ready condition says what to change.",
+    ),
+    Alert(
+        "RoutekeeperRouteNotHealthy",
+        _condition('type="Healthy", status="False"'),
+        "5m",
+        "warning",
+        "Real requests to a route fail.",
+        _OBJECT + " is not Healthy: {{ $labels.reason }}. Its Healthy condition names the hop and the fix.",
+    ),
+    Alert(
+        "RoutekeeperRouteUnknown",
+        _condition(f'type=~"Ready|Healthy", status="Unknown", reason!~"{_NOT_MEANT_TO_BE_KNOWN}"'),
+        "30m",
+        "info",
+        "routekeeper cannot tell whether a route works.",
+        _OBJECT + " has {{ $labels.type }} stuck at Unknown: {{ $labels.reason }}.",
+    ),
+    Alert(
+        "RoutekeeperCertificateExpiring",
+        "min by (kind, namespace, name, hop) (routekeeper_certificate_expiry_timestamp_seconds) - time()"
+        " < 14 * 86400",
+        "1h",
+        "warning",
+        "A certificate on a route expires within 14 days.",
+        "The {{ $labels.hop }} certificate of " + _OBJECT + " has {{ $value | humanizeDuration }} left.",
+    ),
+    Alert(
+        "RoutekeeperRepairReverted",
+        'max by (kind, namespace, name) (routekeeper_findings{code="RepairReverted"}) > 0',
+        "1m",
+        "warning",
+        "Something undid a repair, and routekeeper has stopped repairing.",
+        "The repair of " + _OBJECT + " was reverted. Make the change in the manifest that it comes from.",
+    ),
+    Alert(
+        "RoutekeeperWatchStale",
+        "time() - routekeeper_watch_last_contact_timestamp_seconds > 120",
+        "5m",
+        "warning",
+        "routekeeper's view of the cluster is out of date.",
+        "{{ $labels.instance }} has not heard about {{ $labels.kind }} for {{ $value | humanizeDuration }}.",
+    ),
+    Alert(
+        "RoutekeeperReconcileErrors",
+        "sum by (controller) (rate(routekeeper_reconcile_errors_total[15m]))"
+        " / sum by (controller) (rate(routekeeper_reconcile_total[15m])) > 0.1",
+        "15m",
+        "warning",
+        "routekeeper keeps failing to reconcile.",
+        "{{ $value | humanizePercentage }} of {{ $labels.controller }} reconciles fail. See the operator's log.",
+    ),
+    Alert(
+        "RoutekeeperAbsent",
+        "absent(routekeeper_leader == 1)",
+        "10m",
+        "critical",
+        "No routekeeper is at work.",
+        "Prometheus sees no leading operator. Routes keep serving, but no other routekeeper alert can fire.",
+    ),
+)
+
+
+def rule_file(runbook: str = RUNBOOK) -> Json:
+    rules = [
+        {
+            "alert": alert.name,
+            "expr": alert.expression,
+            "for": alert.hold,
+            "labels": {"severity": alert.severity},
+            "annotations": {
+                "summary": alert.summary,
+                "description": alert.description,
+                "runbook_url": f"{runbook}#{alert.name.lower()}",
+            },
+        }
+        for alert in ALERTS
+    ]
+    return {"groups": [{"name": "routekeeper", "rules": rules}]}
+
+
+def prometheus_rule(runbook: str = RUNBOOK) -> Json:
+    return {
+        "apiVersion": "monitoring.coreos.com/v1",
+        "kind": "PrometheusRule",
+        "metadata": {"name": "routekeeper", "labels": {"app.kubernetes.io/name": "routekeeper"}},
+        "spec": rule_file(runbook),
+    }

@@ -1,0 +1,116 @@
+"""Joins the probes to the reconcilers, which ask for conditions and are queued again when those change."""
+
+import asyncio
+import contextlib
+import resource
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from routekeeper.api.conditions import Verdict
+from routekeeper.cluster import views
+from routekeeper.cluster.views import Json, Key
+from routekeeper.probe import conditions, evidence, ingress_checks, route_checks
+from routekeeper.probe.checks import Check, Excuse
+from routekeeper.probe.monitor import Monitor, Subject
+from routekeeper.probe.prober import Prober
+from routekeeper.probe.reuse import Connections
+from routekeeper.probe.schedule import Schedule
+from routekeeper.routes.plan import Plan
+from routekeeper.rules.findings import Finding
+from routekeeper.runtime.probing_metrics import ProbeMetrics
+from routekeeper.runtime.services import Services
+
+_AT_ONCE = 1000
+_KEPT_CONNECTIONS = 5000
+_FILES_WANTED = 16384
+_SWEEP_EVERY = 30.0
+
+
+class Observed(NamedTuple):
+    findings: list[Finding]
+    verdicts: list[Verdict]
+    """Empty for an Ingress that is not probed."""
+    is_catching_up: bool = False
+    """After a restart, until the first probes end, the report in the cluster knows more than we do."""
+
+
+class Probing:
+    """Call `of_route` and `of_ingress` while tracking reads."""
+
+    def __init__(self, services: Services) -> None:
+        self._settings, self._snapshot = services.config.probes, services.cache.snapshot
+        self._metrics, self._events = ProbeMetrics(services.metrics), services.events
+        files = _allow_open_files()
+        # A probe has up to two sockets. The API server's and DNS's share the last quarter.
+        schedule = Schedule(
+            min(_AT_ONCE, files // 4), self._metrics.lateness.observe, services.client.leadership.held
+        )
+        connections = Connections(min(_KEPT_CONNECTIONS, files // 4))
+        prober = Prober(self._snapshot, services.config.routes.policy, connections)
+        self._monitor = Monitor(
+            prober, schedule, self._settings.grace, services.queue.add, self._metrics.record
+        )
+        self._metrics.checks.set_function(
+            lambda: sum(len(each.watches) for each in self._monitor.subjects.values())
+        )
+        self._metrics.running.set_function(lambda: schedule.running)
+
+    async def run(self) -> None:
+        with contextlib.closing(self._monitor):
+            while True:
+                await asyncio.sleep(_SWEEP_EVERY)
+                self._monitor.sweep()
+
+    def of_route(self, plan: Plan) -> list[Verdict]:
+        view = plan.view
+        checks = (
+            route_checks.checks_for(plan, self._snapshot) if self._settings.enabled else conditions.PROBES_OFF
+        )
+        if isinstance(checks, Excuse):
+            self.forget(view.key)
+            return conditions.excused(checks)
+        previous = conditions.stated(view.status, view.generation)
+        return self._want(view, checks, previous).verdicts(previous)
+
+    def of_ingress(self, ingress: views.Ingress, findings: Sequence[Finding], report: Json) -> Observed:
+        """`report` is the status of its report, if that is about the Ingress as it is now."""
+        wanted = []
+        if self._settings.enabled:
+            wanted = ingress_checks.checks_for(self._snapshot, ingress, findings, self._settings.interval)
+        if not wanted:
+            self.forget(ingress.key)
+            return Observed(list(findings), [])
+        previous = conditions.stated(report)
+        subject = self._want(ingress, [each.check for each in wanted], previous)
+        watches = ((each, subject.watches[each.check]) for each in wanted)
+        results = [
+            evidence.Probed(each, watch.reachable.state, watch.serving.state) for each, watch in watches
+        ]
+        return Observed(
+            evidence.weigh(ingress, findings, results), subject.verdicts(previous), subject.is_catching_up
+        )
+
+    def announce(self, about: views.View, old_status: Json, new_status: Json) -> None:
+        if news := conditions.news(old_status, new_status):
+            self._events.emit(about, news.reason, news.message, warning=not news.holds)
+
+    def forget(self, key: Key) -> None:
+        if self._monitor.forget(key):
+            self._metrics.forget(key)
+
+    def _want(self, view: views.View, checks: Sequence[Check], previous: dict[str, Verdict]) -> Subject:
+        subject = self._monitor.want(view.key, view.uid, checks, previous)
+        self._metrics.show(view.key, subject)
+        return subject
+
+
+def _allow_open_files() -> int:
+    """Some container runtimes start a process with room for 1,024, and leave it to ask for more."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _FILES_WANTED if hard == resource.RLIM_INFINITY else min(_FILES_WANTED, hard)
+    if 0 <= soft < wanted:
+        try:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+        except (OSError, ValueError):
+            return soft
+    return wanted
