@@ -205,7 +205,7 @@ spec:
                             type: string
                             x-kubernetes-validations:
                               - message: must be http:// or https://, a host, then an optional :port (1-65535) and base path (letters, digits and - . _ ~ /); no credentials, query or fragment
-                                rule: self.matches(r'^(?:https?://(?:(?i:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)*)[.]?|\[[0-9A-Fa-f:.]{2,45}\])(?::(?:[1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(?:/[-A-Za-z0-9._~]+)*/?)$')
+                                rule: self.matches(r'^(?:https?://(?:[A-Za-z0-9](?:[-A-Za-z0-9]{0,61}[A-Za-z0-9])?(?:[.][A-Za-z0-9](?:[-A-Za-z0-9]{0,61}[A-Za-z0-9])?)*[.]?|\[[0-9A-Fa-f:.]{2,45}\])(?::(?:[1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(?:/[-A-Za-z0-9._~]+)*/?)$')
                               - message: must not contain . or .. segments
                                 rule: "!self.matches(r'/[.][.]?(?:/|$)')"
                           protocol:
@@ -221,7 +221,7 @@ spec:
                             type: string
                             x-kubernetes-validations:
                               - message: must be a host, with or without :port
-                                rule: self.matches(r'^(?:(?:(?i:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)*)[.]?|\[[0-9A-Fa-f:.]{2,45}\])(?::(?:[1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?)$')
+                                rule: self.matches(r'^(?:(?:[A-Za-z0-9](?:[-A-Za-z0-9]{0,61}[A-Za-z0-9])?(?:[.][A-Za-z0-9](?:[-A-Za-z0-9]{0,61}[A-Za-z0-9])?)*[.]?|\[[0-9A-Fa-f:.]{2,45}\])(?::(?:[1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?)$')
                             description: "The Host header sent upstream. Default: the URL's host, without a port."
                           preserveHost:
                             default: false
@@ -235,7 +235,7 @@ spec:
                                 type: string
                                 x-kubernetes-validations:
                                   - message: must be a DNS name with no port
-                                    rule: self.matches(r'^(?:(?i:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)*))$')
+                                    rule: self.matches(r'^(?:[A-Za-z0-9](?:[-A-Za-z0-9]{0,61}[A-Za-z0-9])?(?:[.][A-Za-z0-9](?:[-A-Za-z0-9]{0,61}[A-Za-z0-9])?)*)$')
                                   - message: must be a DNS name, not an IP address
                                     rule: "!self.matches(r'(?:^|[.])[0-9]+$')"
                                 description: "The name sent as SNI and required in the certificate. Default: the URL's host."

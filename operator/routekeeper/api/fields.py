@@ -10,9 +10,11 @@ from routekeeper.api.schema import CEL_RULES, Check, matching
 
 _LABEL = "[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?"
 _NAME = f"{_LABEL}(?:[.]{_LABEL})*"
+# Not (?i), which also matches letters such as the Kelvin sign.
+_ANY_CASE_NAME = _NAME.replace("a-z", "A-Za-z")
 _ENDS_IN_NUMBER = "(?:^|[.])[0-9]+$"
 _PORT = "(?:[1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])"
-_AUTHORITY = rf"(?:(?i:{_NAME})[.]?|\[[0-9A-Fa-f:.]{{2,45}}\])(?::{_PORT})?"
+_AUTHORITY = rf"(?:{_ANY_CASE_NAME}[.]?|\[[0-9A-Fa-f:.]{{2,45}}\])(?::{_PORT})?"
 _SEGMENTS = "(?:/[-A-Za-z0-9._~]+)*"
 _DOT_SEGMENT = "/[.][.]?(?:/|$)"
 
@@ -54,7 +56,7 @@ Host = Annotated[
 ]
 Hosts = Annotated[list[Host], Field(min_length=1, max_length=50)]
 ServerName = Annotated[
-    str, Field(max_length=253), matching(f"(?i:{_NAME})", "must be a DNS name with no port"), _NOT_AN_ADDRESS
+    str, Field(max_length=253), matching(_ANY_CASE_NAME, "must be a DNS name with no port"), _NOT_AN_ADDRESS
 ]
 HostHeader = Annotated[
     str, Field(max_length=259), matching(_AUTHORITY, "must be a host, with or without :port")
