@@ -1,0 +1,84 @@
+import asyncio
+
+from routekeeper.cluster import kinds
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Key
+from routekeeper.runtime.cache import Cache
+from routekeeper.runtime.work_queue import WorkQueue
+
+A, B, C = (Key("ExternalRoute", "default", name) for name in "abc")
+
+
+def drain(queue):
+    async def take_all():
+        return [await queue.take() for _ in range(len(queue))]
+
+    return asyncio.run(take_all())
+
+
+def test_a_key_waits_once_and_urgent_ones_pass():
+    queue = WorkQueue()
+    for key in (A, B, A, C):
+        queue.add(key)
+    queue.add(C, urgent=True)
+    assert drain(queue) == [C, A, B]
+
+
+def test_a_key_that_changes_while_it_is_worked_on_comes_back_afterwards():
+    queue = WorkQueue()
+    queue.add(A)
+    assert drain(queue) == [A]
+    queue.add(A)
+    assert drain(queue) == []
+    queue.done(A)
+    assert drain(queue) == [A]
+
+
+def service(name, version, uid="1", port=80):
+    metadata = {"namespace": "default", "name": name, "uid": uid, "resourceVersion": str(version)}
+    return {"metadata": metadata, "spec": {"ports": [{"port": port}]}}
+
+
+def listed(*items, version):
+    queue = WorkQueue()
+    cache = Cache(Snapshot(), queue)
+    stream = cache.add_stream(kinds.SERVICE, None)
+    relist(cache, stream, *items, version=version)
+    return cache, stream, queue
+
+
+def relist(cache, stream, *items, version):
+    cache.stage(stream, {"metadata": {"resourceVersion": str(version)}, "items": items}, is_first=True)
+
+
+def test_a_relist_finds_missed_deletions_and_keeps_newer_writes():
+    cache, stream, queue = listed(service("gone", 1), service("stays", 2), version=2)
+    for reader, name in ((A, "gone"), (B, "stays")):
+        with cache.tracking(reader) as snapshot:
+            snapshot.service("default", name)
+    cache.learn(kinds.SERVICE, service("just-written", 9))
+    relist(cache, stream, service("stays", 2), version=5)
+    assert [each.name for each in cache.snapshot.services()] == ["just-written", "stays"]
+    assert drain(queue) == [A]
+
+
+def test_a_list_from_a_restored_backup_is_believed():
+    cache, stream, _ = listed(service("a", 50, port=2), service("b", 60), version=60)
+    relist(cache, stream, service("a", 5, port=1), version=10)
+    assert [(each.name, each.ports[0].port) for each in cache.snapshot.services()] == [("a", 1)]
+
+
+def test_late_events_undo_no_write():
+    cache, stream, _ = listed(version=1)
+    cache.learn(kinds.SERVICE, service("a", 7, uid="new", port=2))
+    cache.observe(stream, "MODIFIED", service("a", 3, uid="old"))
+    cache.observe(stream, "DELETED", service("a", 4, uid="old"))
+    assert cache.snapshot.service("default", "a").uid == "new"
+
+
+def test_a_deletion_that_overtakes_the_answer_to_a_write_is_not_lost():
+    cache, stream, _ = listed(version=1)
+    with cache.requesting(Key("Service", "default", "a")):
+        cache.observe(stream, "DELETED", service("a", 3))
+        cache.learn(kinds.SERVICE, service("a", 2))
+    assert cache.snapshot.services() == []
