@@ -16,7 +16,9 @@ PASSED_ON = f"{GROUP}/annotations"
 """The keys that came from `spec.annotations`."""
 UPSTREAM = f"{GROUP}/upstream"
 ADDRESSES = f"{GROUP}/addresses"
-ALL = frozenset({RULE, DIALECT, CLAIM, FENCE, PASSED_ON, UPSTREAM, ADDRESSES})
+ADDRESSES_OF = f"{GROUP}/addresses-of"
+"""On an EndpointSlice: the DNS name that it follows."""
+ALL = frozenset({RULE, DIALECT, CLAIM, FENCE, PASSED_ON, UPSTREAM, ADDRESSES, ADDRESSES_OF})
 
 
 class Claim(NamedTuple):

@@ -1,7 +1,7 @@
 """A route with every default filled in, in no controller's terms. Writers turn it into objects."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from routekeeper.cluster.views import Port
@@ -90,6 +90,9 @@ class Rule:
     @property
     def rewrites(self) -> bool:
         return self.new_prefix != self.prefix
+
+    def on(self, hosts: tuple[str, ...]) -> "Rule":
+        return replace(self, hosts=hosts)
 
     def upstream_path(self, request_path: str) -> str:
         return self.new_prefix + request_path.removeprefix(self.prefix) or "/"

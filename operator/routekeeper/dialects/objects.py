@@ -80,31 +80,32 @@ def upstream_service(rule: model.Rule, annotations: Mapping[str, str] | None = N
 
 
 def addressed_service(
-    rule: model.Rule, addresses: Iterable[str], annotations: Mapping[str, str] | None = None
+    rule: model.Rule, addresses: Iterable[str], annotations: Mapping[str, str] | None = None, name: str = ""
 ) -> list[Json]:
     """An EndpointSlice for each address family, then the selector-less Service."""
     assert rule.upstream
     port_name, port = _port_name(rule.upstream), rule.upstream.port
+    name = name or rule.name
     families: dict[str, list[str]] = {}
     for address in addresses:
         families.setdefault("IPv6" if ":" in address else "IPv4", []).append(address)
     slices = [
         manifest(
             kinds.ENDPOINT_SLICE,
-            f"{rule.name}-{family.lower()}",
+            f"{name}-{family.lower()}",
             addressType=family,
             ports=[{"name": port_name, "protocol": "TCP", "port": port}],
             endpoints=[{"addresses": [address], "conditions": {"ready": True}} for address in members],
         )
-        for family, members in sorted(families.items())
+        for family, members in sorted(families.items()) or [("IPv4", [])]
     ]
     for each in slices:
         each["metadata"]["labels"] = {
-            parse.SERVICE_NAME_LABEL: rule.name,
+            parse.SERVICE_NAME_LABEL: name,
             "endpointslice.kubernetes.io/managed-by": kinds.GROUP,
         }
     spec = {"type": "ClusterIP", "ports": _ports(port_name, port)}
-    return [*slices, manifest(kinds.SERVICE, rule.name, annotations, spec=spec)]
+    return [*slices, manifest(kinds.SERVICE, name, annotations, spec=spec)]
 
 
 def dead_end(rule: model.Rule, annotations: Mapping[str, str] | None = None) -> tuple[Json, model.Rule]:

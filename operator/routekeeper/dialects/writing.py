@@ -11,6 +11,17 @@ from routekeeper.cluster.views import Json
 from routekeeper.dialects import model, registry
 from routekeeper.dialects.base import Controller, Dialect
 
+PENDING = "Pending"
+"""The reason for a verdict that the controller has yet to give."""
+UNRESOLVED_REASONS = (
+    "BackendNotFound",
+    "RefNotPermitted",
+    "InvalidKind",
+    "UnsupportedProtocol",
+    "BackendNotUsable",
+)
+"""The verdicts that are about what a child names."""
+
 
 class RefusalError(Exception):
     """A rule cannot be served as declared. The message says why, and gives the way out."""
@@ -85,6 +96,14 @@ class Writer:
     def narrowed(self, entry: views.Resource, hosts: tuple[str, ...]) -> Json | None:
         """The spec of one of this dialect's own routing objects, cut down to these hosts. None deletes it."""
         return None
+
+    def verdicts(self, rule: model.Rule, entries: list[views.Resource], site: Site) -> list[RefusalError]:
+        """What the controller holds against the rule's routing objects, where they are of a kind that says."""
+        return []
+
+    def addresses(self, entry: views.Resource, site: Site) -> list[str]:
+        """Where one of this dialect's own routing objects is served."""
+        return []
 
     def governs(self, annotation: str) -> bool:
         """Whether the controller would act on this key, so that it is removed if someone adds it to a child."""

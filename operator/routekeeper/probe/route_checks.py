@@ -38,7 +38,7 @@ def checks_for(plan: Plan, snapshot: Snapshot) -> list[Check] | Excuse:
     if not wanted:
         return _DISABLED if external else _NO_EXTERNAL_RULE
     checks: list[Check] = []
-    addresses = status.addresses(plan.view, snapshot)
+    addresses = status.addresses(plan, snapshot)
     for planned in wanted:
         rule = planned.rule
         label = f"rule {rule.path}" if len(plan.rules) > 1 else ""

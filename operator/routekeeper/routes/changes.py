@@ -8,6 +8,7 @@ from routekeeper.cluster import kinds, parse, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key, json_pointer
 from routekeeper.dialects import detect, marks, registry, writing
+from routekeeper.dialects.gateway import parents
 from routekeeper.routes import annotations
 from routekeeper.routes.plan import OFFERED_KINDS, Plan, key_of
 
@@ -35,7 +36,9 @@ def changes(plan: Plan, snapshot: Snapshot) -> list[Change]:
     if plan.route is None:
         return []
     result: list[Change] = []
-    wanted = {child.key for rule in plan.rules for child in rule.kept}
+    wanted = {child.key for rule in plan.rules for child in rule.kept} | {
+        child.key for child in plan.old_form
+    }
     for manifest in plan.objects:
         key = key_of(manifest)
         wanted.add(key)
@@ -52,10 +55,10 @@ def changes(plan: Plan, snapshot: Snapshot) -> list[Change]:
     return _leave_old_class_first(plan, result)
 
 
-def _pruning_order(child: views.View) -> tuple[bool, int]:
-    """Routing objects before what they use, and shorter paths before longer ones."""
+def _pruning_order(child: views.View) -> tuple[bool, int, bool]:
+    """Routing objects before what they use, shorter paths before longer ones, addresses before their TLS."""
     claim = marks.claim_of(child.annotations)
-    return (claim is None, len(claim.path) if claim else 0)
+    return (claim is None, len(claim.path) if claim else 0, child.kind != kinds.ENDPOINT_SLICE.name)
 
 
 def _leave_old_class_first(plan: Plan, ordered: list[Change]) -> list[Change]:
@@ -77,13 +80,19 @@ def _leave_old_class_first(plan: Plan, ordered: list[Change]) -> list[Change]:
             if live and live.annotations.get(marks.RULE) in covering
             else None
         )
-        if live and claim and claim.class_name != plan.site.class_name:
+        if live and claim and _leaves(claim.class_name, plan.site.class_name):
             early.append(Change("delete", change.key, live=live))
             if change.manifest:
                 rest.append(Change("create", change.key, change.manifest))
         else:
             rest.append(change)
     return early + rest
+
+
+def _leaves(old: str, new: str) -> bool:
+    """Adding a Gateway leaves none."""
+    before = parents.unspell(old)
+    return not parents.include_all(parents.unspell(new), before) if before else old != new
 
 
 def _converge(key: Key, manifest: Json, live: views.View | None) -> list[Change]:

@@ -31,6 +31,10 @@ class Claims:
         self._peers: dict[str, list[_Peer]] = {}
         self._neighbours: dict[str, Neighbours] = {}
 
+    @property
+    def class_name(self) -> str:
+        return self._class_name
+
     def neighbours(self, host: str) -> Neighbours:
         if host not in self._neighbours:
             ingresses = self._snapshot.ingresses_on(host)
@@ -64,10 +68,17 @@ class Claims:
                 they_hold == holds and is_older and _is_viable(peer.view, theirs)
             ):
                 return Rival(str(peer.view.key), serves=they_hold or _same_path(theirs, rule))
-        return None if holds else self._ingress_rival(rule, host)
+        return None if holds else self._foreign_rival(rule, host)
 
     def _class_of(self, ingress: views.Ingress) -> str | None:
         return ingress.class_name if ingress.route_owner else detect.serving_class(self._snapshot, ingress)
+
+    def _is_beside(self, view: views.Resource, route: model.Route, host: str) -> bool:
+        return classes.choose(view, route, self._snapshot).name == self._class_name
+
+    def _is_here(self, place: str, namespace: str, host: str) -> bool:
+        """`place` is the class in a claim that was made from that namespace."""
+        return place == self._class_name
 
     def _peers_on(self, host: str) -> list[_Peer]:
         if host not in self._peers:
@@ -79,7 +90,7 @@ class Claims:
                     route = spec.read_route(view)
                 except spec.InvalidSpecError:
                     continue
-                if classes.choose(view, route, self._snapshot).name == self._class_name:
+                if self._is_beside(view, route, host):
                     peers.append(_Peer(view, route))
         return self._peers[host]
 
@@ -93,10 +104,11 @@ class Claims:
     def _holds(self, owner: views.Resource, rule: model.Rule, host: str) -> bool:
         claims = (marks.claim_of(child.annotations) for child in self._snapshot.children_of(owner))
         return any(
-            claim and claim.class_name == self._class_name and _is_for(claim, rule, host) for claim in claims
+            claim and _is_for(claim, rule, host) and self._is_here(claim.class_name, owner.namespace, host)
+            for claim in claims
         )
 
-    def _ingress_rival(self, rule: model.Rule, host: str) -> Rival | None:
+    def _foreign_rival(self, rule: model.Rule, host: str) -> Rival | None:
         for ingress in self.neighbours(host).ingresses:
             owner = ingress.route_owner
             if owner and owner.uid == self._view.uid:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from routekeeper.cluster import kinds, loose, views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.dialects import detect, model, registry, writing
+from routekeeper.dialects import detect, gateway, model, registry, writing
 from routekeeper.dialects.base import Controller
 from routekeeper.dialects.writing import RefusalError, Writer
 
@@ -23,6 +23,10 @@ def choose(view: views.Resource, route: model.Route, snapshot: Snapshot) -> Clas
     return ClassChoice(defaults[0].name, True) if len(defaults) == 1 else ClassChoice(None, False)
 
 
+def gateway_controller() -> tuple[Controller, Writer]:
+    return Controller(gateway.DIALECT), writing.writer_for(gateway.DIALECT)
+
+
 def controller_for(class_name: str | None, snapshot: Snapshot) -> tuple[Controller, Writer]:
     if class_name is None:
         defaults = [each.name for each in detect.default_classes(snapshot)]
@@ -31,6 +35,10 @@ def controller_for(class_name: str | None, snapshot: Snapshot) -> tuple[Controll
         )
         raise RefusalError("ClassNotFound", f"{problem}: set spec.ingressClassName{_choices(snapshot)}")
     controller = detect.for_class(snapshot, class_name)
+    if controller and not controller.dialect.reads_ingresses:
+        raise writing.unsupported(
+            f"{controller.dialect.title} has no IngressClass: name a Gateway in spec.parentRefs"
+        )
     writer = writing.writer_for(controller.dialect) if controller else None
     is_absent = snapshot.ingress_class(class_name) is None and snapshot.proves_absence(kinds.INGRESS_CLASS)
     if is_absent and (writer is None or writer.needs_class_object):

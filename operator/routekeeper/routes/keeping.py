@@ -1,10 +1,12 @@
 """What stays of a refused rule's children: all of them as they are, less the hosts that are gone."""
 
+import ipaddress
 from collections.abc import Collection
 
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.views import Json
-from routekeeper.dialects import marks, objects, registry, writing
+from routekeeper.dialects import marks, model, objects, registry, writing
+from routekeeper.routes.vetting import Resolve
 
 
 def entry_on(entry: views.View, hosts: Collection[str]) -> Json | None:
@@ -52,7 +54,37 @@ def targets(children: Collection[views.View]) -> list[str]:
         if isinstance(child, views.Service) and child.external_name:
             found.append(child.external_name.lower().removesuffix("."))
         elif isinstance(child, views.EndpointSet) and child.kind == kinds.ENDPOINT_SLICE.name:
-            found += [
-                address for group in child.groups for each in group.endpoints for address in each.addresses
-            ]
+            found += filter(None, [child.annotations.get(marks.ADDRESSES_OF), *_addresses(child)])
     return found
+
+
+def with_published_addresses(look_up: Resolve, children: Collection[views.View]) -> Resolve:
+    """An operator that starts during a DNS outage finds the last good addresses in its EndpointSlices."""
+
+    def remembering(name: str) -> model.Resolution | None:
+        resolution = look_up(name)
+        if resolution is None or not resolution.error:
+            return resolution
+        answered = {":" in address for address in resolution.addresses}
+        published = {
+            address
+            for child in children
+            if isinstance(child, views.EndpointSet) and child.annotations.get(marks.ADDRESSES_OF) == name
+            for address in _addresses(child)
+            if (":" in address) not in answered and _is_address(address)
+        }
+        return resolution._replace(addresses=tuple(sorted({*resolution.addresses, *published})))
+
+    return remembering
+
+
+def _addresses(endpoints: views.EndpointSet) -> list[str]:
+    return [address for group in endpoints.groups for each in group.endpoints for address in each.addresses]
+
+
+def _is_address(text: str) -> bool:
+    try:
+        ipaddress.ip_address(text)
+    except ValueError:
+        return False
+    return True

@@ -12,6 +12,7 @@ from routekeeper.dialects import marks, model, objects, registry, writing
 from routekeeper.dialects.writing import RefusalError, Site, Writer
 from routekeeper.routes import annotations, classes, keeping, spec, vetting
 from routekeeper.routes.claims import Claims, Rival
+from routekeeper.routes.gateway_claims import GatewayClaims
 from routekeeper.routes.policy import UpstreamPolicy
 
 OFFERED_KINDS = (kinds.SECRET.name, kinds.CONFIG_MAP.name)
@@ -52,6 +53,8 @@ class Plan:
     """Longest path first, which is the order for writing."""
     problems: list[RefusalError] = field(default_factory=list)
     """Those of the route as a whole."""
+    old_form: list[views.View] = field(default_factory=list)
+    """Children from before a move, which serve until the new ones do."""
 
     @property
     def objects(self) -> list[Json]:
@@ -76,6 +79,8 @@ def plan_route(
         invalid = RefusalError("InvalidSpec", str(error))
         invalid.__cause__ = error
         return Plan(view, problems=[invalid])
+    if route.parent_refs:
+        look_up = keeping.with_published_addresses(look_up, snapshot.children_of(view))
     vetter = vetting.Vetter(snapshot, settings.policy, look_up)
     vetter.start_look_ups(route)
     return _Planner(view, route, vetter, settings, failures or {}).run()
@@ -93,14 +98,22 @@ class _Planner:
         self.view, self.route, self.vetter, self.failures = view, route, vetter, failures
         self.snapshot = snapshot = vetter.snapshot
         self.plan = plan = Plan(view, route, classes.choose(view, route, snapshot))
-        self.claims = Claims(snapshot, view, route, plan.choice.name or "")
+        self.claims = (
+            GatewayClaims(snapshot, view, route)
+            if route.parent_refs
+            else Claims(snapshot, view, route, plan.choice.name or "")
+        )
         self.children = snapshot.children_of(view)
         self.refusal: RefusalError | None = None
         """What refuses every rule."""
         try:
-            controller, plan.writer = classes.controller_for(plan.choice.name, snapshot)
+            controller, plan.writer = (
+                classes.gateway_controller()
+                if route.parent_refs
+                else classes.controller_for(plan.choice.name, snapshot)
+            )
             plan.site = Site(
-                snapshot, route, plan.choice.name or "", controller, vetter.resolve, self.claims.neighbours
+                snapshot, route, self.claims.class_name, controller, vetter.resolve, self.claims.neighbours
             )
             annotations.vet(route.annotations, plan.writer, settings.allowed_annotations)
         except RefusalError as refusal:

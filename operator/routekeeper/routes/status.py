@@ -9,7 +9,7 @@ from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json
 from routekeeper.dialects import marks, model
-from routekeeper.dialects.writing import RefusalError
+from routekeeper.dialects.writing import PENDING, UNRESOLVED_REASONS, RefusalError
 from routekeeper.routes.plan import Plan, RulePlan, key_of
 
 _CONDITION_OF = {
@@ -19,6 +19,7 @@ _CONDITION_OF = {
     "TLSSecretNotFound": "ResolvedRefs",
     "TLSSecretInvalid": "ResolvedRefs",
     "AnnotationReferenceNotFound": "ResolvedRefs",
+    **dict.fromkeys(UNRESOLVED_REASONS, "ResolvedRefs"),
     "NameTaken": "Programmed",
     "ApplyFailed": "Programmed",
     "Withheld": "Programmed",
@@ -39,11 +40,12 @@ def build(plan: Plan, snapshot: Snapshot, now: datetime, health: Sequence[Verdic
     verdicts = [*parts, ready, *health]
     if ready.reason in _NEEDS_AN_EDIT:
         verdicts.append(ready._replace(type="Stalled", holds=True))
-    elif ready.reason == "ApplyFailed":
+    elif ready.reason in ("ApplyFailed", PENDING):
         verdicts.append(ready._replace(type="Reconciling", holds=True))
     failing = (each for each in verdicts if each.type in ("Ready", "Healthy") and each.holds is False)
     rules = sorted(plan.rules, key=lambda each: each.rule.index)
     children = {key_of(each) for each in plan.objects} | {child.key for each in rules for child in each.kept}
+    children |= {child.key for child in plan.old_form}
     status = {
         "observedGeneration": view.generation,
         "conditions": conditions.stamp(verdicts, view.status, view.generation, now),
@@ -52,7 +54,7 @@ def build(plan: Plan, snapshot: Snapshot, now: datetime, health: Sequence[Verdic
         "classFromDefault": plan.choice.from_default,
         "controller": plan.site and plan.site.controller.dialect.name,
         "hosts": plan.route and _summary(plan.route.hosts),
-        "addresses": addresses(view, snapshot),
+        "addresses": addresses(plan, snapshot),
         "rules": [_rule_state(each) for each in rules],
         "children": [{"kind": key.kind, "name": key.name} for key in sorted(children)],
     }
@@ -69,7 +71,10 @@ def problems(plan: Plan) -> list[RefusalError]:
         RefusalError(reason, message if len(rules) == len(plan.rules) else f"{_place(rules)}: {message}")
         for (reason, message), rules in places.items()
     ]
-    return sorted([*located, *plan.problems], key=lambda problem: problem.reason == "Withheld")
+    return sorted(
+        [*located, *plan.problems],
+        key=lambda problem: (problem.reason == PENDING, problem.reason == "Withheld"),
+    )
 
 
 def _place(rules: list[model.Rule]) -> str:
@@ -89,6 +94,11 @@ def _readiness(plan: Plan, snapshot: Snapshot) -> list[Verdict]:
         programmed = accepted._replace(type="Programmed")
     parts = [accepted, resolved, programmed]
     failing = [part._replace(type="Ready") for part in parts if not part.holds]
+    failing.sort(key=lambda part: part.holds is None)
+    if failing and plan.old_form:
+        failing[0] = failing[0]._replace(
+            message=f"{failing[0].message}. Until then, the objects from before the move keep serving"
+        )
     return [*parts, failing[0] if failing else Verdict("Ready", True, "Ready", "The route is in place.")]
 
 
@@ -96,7 +106,12 @@ def _verdict(type_: str, found: list[RefusalError], when_true: str) -> Verdict:
     own = [problem for problem in found if _CONDITION_OF.get(problem.reason, "Accepted") == type_]
     if not own:
         return Verdict(type_, True, type_, when_true)
-    return Verdict(type_, False, own[0].reason, "; ".join(map(str, own[:_MOST_PROBLEMS_SHOWN])))
+    return Verdict(
+        type_,
+        None if own[0].reason == PENDING else False,
+        own[0].reason,
+        "; ".join(map(str, own[:_MOST_PROBLEMS_SHOWN])),
+    )
 
 
 def _rule_state(planned: RulePlan) -> Json:
@@ -113,8 +128,14 @@ def _summary(hosts: tuple[str, ...]) -> str:
     return ",".join(hosts[:_MOST_HOSTS_SHOWN]) + (f" + {more} more" if more > 0 else "")
 
 
-def addresses(view: views.Resource, snapshot: Snapshot) -> list[str]:
-    children = [child for child in snapshot.children_of(view) if marks.FENCE not in child.annotations]
-    return sorted(
-        {address for child in children if isinstance(child, views.Ingress) for address in child.addresses}
-    )
+def addresses(plan: Plan, snapshot: Snapshot) -> list[str]:
+    """Where the controller says that it serves the route."""
+    found: set[str] = set()
+    for child in snapshot.children_of(plan.view):
+        if marks.FENCE in child.annotations or child in plan.old_form:
+            continue
+        if isinstance(child, views.Ingress):
+            found.update(child.addresses)
+        elif isinstance(child, views.Resource) and plan.writer and plan.site:
+            found.update(plan.writer.addresses(child, plan.site))
+    return sorted(found)

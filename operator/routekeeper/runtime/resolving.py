@@ -15,6 +15,8 @@ _SHORTEST, _LONGEST = 2.0, 300.0
 _LONGEST_AFTER_FAILURE = 15.0
 _LOOK_UPS_A_SECOND = 10
 """With many names, short TTLs are stretched to stay near this."""
+_CLOSE_SLACK = 2.0
+"""But by no more than this where traffic goes to the addresses that the operator publishes."""
 _SETTLE_BURST, _SETTLE_EVERY = 3.0, 120.0
 """A name may move its settled addresses three times in a row, and then once in two minutes."""
 
@@ -25,10 +27,17 @@ class _Name:
     failures: int = 0
     moves_left: float = _SETTLE_BURST
     counted_at: float = 0.0
+    timer: asyncio.TimerHandle | None = None
+    close_deadline: float = 0.0
+    """When the next look-up is due if the name is followed closely, by the loop's clock."""
 
 
 def _term(name: str) -> Term:
     return ("dns", name)
+
+
+def _close_term(name: str) -> Term:
+    return ("dns", name, "closely")
 
 
 class Resolver:
@@ -36,7 +45,8 @@ class Resolver:
         self._cache = cache
         self._names: dict[str, _Name] = {}
         self._due: asyncio.Queue[str] = asyncio.Queue()
-        self._slots = asyncio.Semaphore(_AT_ONCE)
+        # Each sort has its own, so that names which time out do not hold up the close ones.
+        self._slots = {is_close: asyncio.Semaphore(_AT_ONCE) for is_close in (False, True)}
 
     def look_up(self, name: str) -> Resolution | None:
         """What is known now; None before the first answer. The reconcile that asks runs again on any change."""
@@ -46,21 +56,34 @@ class Resolver:
             self._due.put_nowait(name)
         return self._names[name].resolution
 
+    def look_up_closely(self, name: str) -> Resolution | None:
+        """The same, but the name is asked for again soon after its TTL, however many others there are."""
+        self._cache.snapshot.note(_close_term(name))
+        state = self._names.get(name)
+        if state and state.timer and state.timer.when() > state.close_deadline:
+            state.timer.cancel()
+            self._schedule(name, state, state.close_deadline)
+        return self.look_up(name)
+
+    def _schedule(self, name: str, state: _Name, when: float) -> None:
+        def fall_due() -> None:
+            state.timer = None
+            self._due.put_nowait(name)
+
+        state.timer = asyncio.get_running_loop().call_at(when, fall_due)
+
     async def run(self) -> None:
         async with asyncio.TaskGroup() as group:
             while True:
                 name = await self._due.get()
                 if self._cache.dependencies.is_read(_term(name)):
-                    await self._slots.acquire()
                     group.create_task(self._refresh(name, self._names[name]))
                 else:
                     del self._names[name]
 
     async def _refresh(self, name: str, state: _Name) -> None:
-        try:
+        async with self._slots[self._cache.dependencies.is_read(_close_term(name))]:
             answer = await dns.look_up(name)
-        finally:
-            self._slots.release()
         before, state.resolution = state.resolution, _merged(state, answer)
         if state.resolution != before:
             self._cache.touch(_term(name))
@@ -69,7 +92,11 @@ class Resolver:
             min(answer.ttl, _LONGEST) if answer.addresses else min(state.failures, _LONGEST_AFTER_FAILURE)
         )
         affordable = len(self._names) / _LOOK_UPS_A_SECOND * random.uniform(0.5, 1.5)
-        asyncio.get_running_loop().call_later(max(wanted, affordable, _SHORTEST), self._due.put_nowait, name)
+        now = asyncio.get_running_loop().time()
+        when = now + max(wanted, affordable, _SHORTEST)
+        state.close_deadline = now + (wanted if answer.addresses else 1.0) + _CLOSE_SLACK
+        is_close = self._cache.dependencies.is_read(_close_term(name))
+        self._schedule(name, state, min(when, state.close_deadline) if is_close else when)
 
 
 def _merged(state: _Name, answer: dns.Answer) -> Resolution:
@@ -91,4 +118,4 @@ def _merged(state: _Name, answer: dns.Answer) -> Resolution:
     settled = before.settled or addresses
     if settled != addresses and state.moves_left >= 1:
         settled, state.moves_left = addresses, state.moves_left - 1
-    return Resolution(addresses, settled, answer.aliases)
+    return Resolution(addresses, settled, answer.aliases, answer.error)

@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from routekeeper.api import conditions
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.views import Json, Key
-from routekeeper.dialects import registry
+from routekeeper.dialects import marks, registry
 from routekeeper.dialects.writing import RefusalError
-from routekeeper.routes import changes, plan, status, vetting
+from routekeeper.routes import changes, moving, plan, status, verdicts, vetting
 from routekeeper.routes.changes import Change
 from routekeeper.rules import reporting
 from routekeeper.runtime import route_findings
@@ -36,6 +36,8 @@ class _Pass:
     stale: dict[Key, int] = field(default_factory=dict)
     written: list[Change] = field(default_factory=list)
     is_confirmed: bool = False
+    waits: list[float | None] = field(default_factory=list)
+    """Seconds after which the clock alone will change the outcome."""
 
 
 class _NamespaceEndingError(Exception):
@@ -70,7 +72,7 @@ class RouteReconciler:
             return None
         if failures := work.refused | work.undeletable:
             raise RetryError("; ".join(failures.values()))
-        return None
+        return min(filter(None, work.waits), default=None)
 
     def _plan(self, work: _Pass) -> plan.Plan | None:
         services = self._services
@@ -78,9 +80,12 @@ class RouteReconciler:
             view = snapshot.resource(kinds.EXTERNAL_ROUTE, work.key.namespace, work.key.name)
             if view is None or view.deleting:
                 return None
-            return plan.plan_route(
-                view, snapshot, services.config.routes, services.resolver.look_up, work.refused
-            )
+            resolver = services.resolver
+            look_up = resolver.look_up_closely if view.spec.get("parentRefs") else resolver.look_up
+            planned = plan.plan_route(view, snapshot, services.config.routes, look_up, work.refused)
+            vetter = vetting.Vetter(snapshot, services.config.routes.policy, look_up)
+            work.waits = [moving.hold_old_form(planned, snapshot, vetter.objection, datetime.now(UTC))]
+            return planned
 
     async def _write_children(self, work: _Pass, planned: plan.Plan) -> bool:
         """False if an answer outdated the plan."""
@@ -100,7 +105,8 @@ class RouteReconciler:
             except ApiError as error:
                 await self._learn_from(work, change, error)
                 return False
-        return True
+        # Whether a move is complete depends on what was just written.
+        return not (planned.old_form and any(each.action != "offer" for each in due))
 
     def _is_due(self, work: _Pass, change: Change) -> bool:
         if change.key in (work.undeletable if change.action == "delete" else work.refused):
@@ -163,6 +169,7 @@ class RouteReconciler:
             ]
         with services.cache.tracking(work.key, extend=True) as snapshot:
             findings = route_findings.judge(planned, snapshot)
+            work.waits.append(verdicts.add(planned, snapshot, datetime.now(UTC)))
             wanted = status.build(planned, snapshot, datetime.now(UTC), self._probing.of_route(planned))
         is_judged = view.status.get("observedGeneration") == view.generation
         before = reporting.entries_in(view.status)
@@ -192,7 +199,8 @@ class RouteReconciler:
         self._probing.announce(view, view.status, wanted)
         before, after = conditions.by_type(view.status).get("Ready", {}), conditions.by_type(wanted)["Ready"]
         if (before.get("reason"), before.get("message")) != (after["reason"], after["message"]):
-            events.emit(view, after["reason"], after["message"], warning=after["status"] != "True")
+            if after["status"] != "Unknown":
+                events.emit(view, after["reason"], after["message"], warning=after["status"] != "True")
         elif _is_restoring(view, work.written):
             names = ", ".join(dict.fromkeys(f"{each.key.kind} {each.key.name}" for each in work.written))
             events.emit(view, "ChildrenUpdated", f"Brought back in line with the spec: {names}.")
@@ -201,8 +209,16 @@ class RouteReconciler:
             self._restores[work.key] = (count + 1 if now - last_at < 2 * _RESTORE_PAUSE else 1, now)
 
 
+def _follows_dns(change: Change) -> bool:
+    return (
+        change.action == "update"
+        and change.live is not None
+        and marks.ADDRESSES_OF in change.live.annotations
+    )
+
+
 def _is_restoring(view: views.Resource, due: list[Change]) -> bool:
     """Writes although the spec has been dealt with."""
     return view.status.get("observedGeneration") == view.generation and any(
-        each.action != "offer" for each in due
+        each.action != "offer" and not _follows_dns(each) for each in due
     )
