@@ -4,6 +4,8 @@ from routekeeper.lab import objects
 
 LABEL = "routekeeper.io/route"
 CHILD_KINDS = ("Ingress", "Service", "EndpointSlice", "Middleware", "ServersTransport", "IngressRouteTCP")
+GATEWAY_KINDS = ("HTTPRoute", "TLSRoute", "BackendTLSPolicy")
+ON_GATEWAY = [{"namespace": "lab", "name": "gateway"}]
 
 
 def external(lab, server, base="", **fields):
@@ -23,8 +25,22 @@ def apply_route(lab, namespace, ingress_class, rules, name="shop", reason="Ready
     return wait_for(lab, namespace, reason, name)
 
 
+def http_route(name, host, service, path="/", parents=ON_GATEWAY, **match):
+    """Somebody else's."""
+    rule = {
+        "matches": [{"path": {"type": "PathPrefix", "value": path}, **match}],
+        "backendRefs": [{"name": service, "port": 80}],
+    }
+    spec = {"parentRefs": parents, "hostnames": [host], "rules": [rule]}
+    return objects.manifest("gateway.networking.k8s.io/v1", "HTTPRoute", name, spec=spec)
+
+
 def wait_for(lab, namespace, reason, name="shop"):
     return lab.wait_for("ExternalRoute", name, namespace, "Ready", str(reason == "Ready"), reason, timeout=30)
+
+
+def rule_reasons(lab, namespace, name="shop"):
+    return [rule["reason"] for rule in lab.get("ExternalRoute", name, namespace)["status"]["rules"]]
 
 
 def host_of(namespace):

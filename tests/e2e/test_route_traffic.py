@@ -1,4 +1,4 @@
-"""Each field of an ExternalRoute, by what it does to real requests through both Traefik providers."""
+"""Each field of an ExternalRoute, by what it does to real requests on each of the three data planes."""
 
 import ssl
 from types import SimpleNamespace
@@ -9,6 +9,16 @@ from routekeeper.lab import Authority, condition, consistently, eventually, obje
 from routekeeper.lab.messages import GRPC_SERVING
 from tests.e2e import routes
 from tests.e2e.routes import external
+
+# What one data plane refuses, with words from the way out. Everything else must work on all three.
+REFUSALS = {
+    ("gateway", "insecureSkipVerify"): "caBundle",
+    ("gateway", "port in Host"): "plain name",
+    ("gateway", "IPv6 address as Host"): "preserveHost",
+    ("gateway", "timeout"): "remove timeout",
+    ("gateway", "own certificate"): "certificateRefs",
+    ("gateway", "annotations"): "--annotation-allow",
+}
 
 
 @pytest.fixture(scope="module")
@@ -27,14 +37,29 @@ def plain(lab):
     return lab.upstream(tls=False, port=8080, strict=False)
 
 
-@pytest.fixture(params=["traefik", "nginx"])
+@pytest.fixture(params=["traefik", "nginx", "gateway"])
 def site(request, lab, namespace, operator):
     plane, host = getattr(lab, request.param), routes.host_of(namespace)
+    on_gateway = request.param == "gateway"
+    place = {"parentRefs": routes.ON_GATEWAY} if on_gateway else {"ingressClassName": request.param}
+
+    def route(*rules, **spec):
+        return routes.apply_route(lab, namespace, None, list(rules), **place, **spec)
+
+    def refuses(feature, rule, **spec):
+        """Whether the refusal is listed, and if so, checks it."""
+        if way_out := REFUSALS.get((request.param, feature)):
+            refused = route(rule, name="refused", reason="Unsupported", hosts=[f"no.{host}"], **spec)
+            assert way_out in condition(refused, "Accepted")["message"]
+        return bool(way_out)
+
     return SimpleNamespace(
+        on_gateway=on_gateway,
+        refuses=refuses,
         name=request.param,
         plane=plane,
         host=host,
-        route=lambda *rules, **spec: routes.apply_route(lab, namespace, request.param, list(rules), **spec),
+        route=route,
         expect=lambda *args, **options: plane.expect(host, *args, **options),
         get=lambda *args, **options: plane.get(host, *args, **options),
     )
@@ -49,7 +74,9 @@ def test_outside_api_and_inside_service_share_a_host(lab, namespace, site, partn
     )
     seen = site.expect("/x?q=1", upstream=partner.name).json
     assert (seen["host"], seen["sni"], seen["port"]) == (partner.name, partner.name, 443)
-    assert (seen["path"], seen["query"], seen["http_version"]) == ("/x", "q=1", "1.1")
+    assert (seen["path"], seen["query"]) == ("/x", "q=1")
+    # Gateway API leaves the HTTP version over TLS to the handshake.
+    assert seen["http_version"] == ("2" if site.on_gateway else "1.1")
     for path in ("/api", "/api/", "/api/users"):
         assert site.expect(path, upstream=api.name).json["path"] == path
     assert site.expect("/named/x", upstream=api.name).json["path"] == "/x"
@@ -63,15 +90,18 @@ def test_outside_api_and_inside_service_share_a_host(lab, namespace, site, partn
 
 
 def test_certificates_are_checked_unless_told_otherwise(lab, site, lenient):
+    unchecked = {"path": "/unchecked", "external": {"url": lenient.url, "tls": {"insecureSkipVerify": True}}}
+    can_skip = not site.refuses("insecureSkipVerify", unchecked)
     site.route(
         {"path": "/right", "external": external(lab, lenient)},
         {"path": "/wrong-ca", "external": external(lab, lenient, tls={"caBundle": Authority().pem})},
         {"path": "/public-roots", "external": {"url": lenient.url}},
         {"path": "/wrong-name", "external": external(lab, lenient, tls={"serverName": "other.example.net"})},
-        {"path": "/unchecked", "external": {"url": lenient.url, "tls": {"insecureSkipVerify": True}}},
+        *[unchecked] * can_skip,
     )
     site.expect("/right")
-    assert site.expect("/unchecked").json["sni"] == lenient.name
+    if can_skip:
+        assert site.expect("/unchecked").json["sni"] == lenient.name
     for path in ("/wrong-ca", "/public-roots", "/wrong-name"):
         site.expect(path, 500)
         assert not [request for request in lenient.requests if request.path == path]
@@ -80,8 +110,11 @@ def test_certificates_are_checked_unless_told_otherwise(lab, site, lenient):
 def test_host_sni_port_and_addresses(lab, site, partner, lenient, plain):
     high_port = lab.upstream(port=8443)
     by_name = {"hostHeader": partner.name, "tls": {"serverName": partner.name}}
+    tenant = "tenant.example.net:8443"
+    if site.refuses("port in Host", {"external": external(lab, lenient, hostHeader=tenant)}):
+        tenant = "tenant.example.net"
     rules = {
-        "/host": external(lab, lenient, hostHeader="tenant.example.net:8443"),
+        "/host": external(lab, lenient, hostHeader=tenant),
         "/preserve": external(lab, lenient, preserveHost=True),
         "/port": external(lab, high_port),
         "/dot": external(lab, partner, url=f"https://{partner.name.upper()}."),
@@ -92,7 +125,7 @@ def test_host_sni_port_and_addresses(lab, site, partner, lenient, plain):
     site.route(*({"path": path, "external": block} for path, block in rules.items()))
     seen = {path: site.expect(path).json for path in rules}
     assert {path: (each["host"], each["sni"] or None, each["port"]) for path, each in seen.items()} == {
-        "/host": ("tenant.example.net:8443", lenient.name, 443),
+        "/host": (tenant, lenient.name, 443),
         "/preserve": (site.host, lenient.name, 443),
         "/port": (high_port.name, high_port.name, 8443),
         "/dot": (partner.name, partner.name, 443),
@@ -104,8 +137,11 @@ def test_host_sni_port_and_addresses(lab, site, partner, lenient, plain):
 
 def test_ipv6_and_plain_http_on_443(lab, site):
     six = lab.upstream(tls=False, port=443, strict=False, address=lab.address(6), dns=False)
-    site.route({"external": {"url": f"http://[{six.address}]:443"}})
-    assert site.expect("/").json["host"] == f"[{six.address}]"
+    block = {"url": f"http://[{six.address}]:443"}
+    if site.refuses("IPv6 address as Host", {"external": block}):
+        block["hostHeader"] = "six.example.net"
+    site.route({"external": block})
+    assert site.expect("/").json["host"] == block.get("hostHeader", f"[{six.address}]")
 
 
 def test_base_paths_and_stripping(lab, site, partner):
@@ -181,21 +217,26 @@ def test_http2_and_grpc(lab, site, partner, plain):
 
 
 def test_timeout(lab, site, partner):
-    site.route({"external": external(lab, partner), "timeout": "1s"})
-    site.expect("/")
-    assert site.get("/?delay=3").status == 504
+    rule = {"external": external(lab, partner), "timeout": "1s"}
+    if not site.refuses("timeout", rule):
+        site.route(rule)
+        site.expect("/")
+        assert site.get("/?delay=3").status == 504
 
 
 def test_client_tls_and_its_redirect(lab, namespace, site, partner):
     lab.apply(lab.ca.tls_secret("shop-tls", site.host), namespace)
     rule = {"external": external(lab, partner)}
-    site.route(rule, tls={"secretName": "shop-tls"})
+    tls = {"secretName": "shop-tls"}
+    if site.refuses("own certificate", rule, tls=tls):
+        tls = {}
+    site.route(rule, tls=tls)
     site.expect("/", scheme="https")
     assert site.get("/", scheme="https", ca=lab.ca.pem).status == 200
     redirect = eventually(lambda: site.get("/x?q=1").headers["location"])
     assert redirect == f"https://{site.host}/x?q=1"
 
-    site.route(rule, tls={"secretName": "shop-tls", "redirect": False})
+    site.route(rule, tls=tls | {"redirect": False})
     site.expect("/")
     site.expect("/", scheme="https")
 
@@ -208,7 +249,9 @@ def test_passthrough_shows_the_upstreams_own_certificate(lab, site):
 
     def seen(host):
         try:
-            return site.plane.get(host, "/", scheme="https", ca=issuer.pem).json
+            return site.plane.get(
+                host, "/", scheme="https", port=8443 if site.on_gateway else 443, ca=issuer.pem
+            ).json
         except ssl.SSLError:
             return None
 
@@ -242,6 +285,8 @@ def test_allowed_annotations_reach_the_controller(lab, site, partner):
         annotation = {"traefik.ingress.kubernetes.io/router.entrypoints": "websecure"}
     else:
         annotation = {"nginx.ingress.kubernetes.io/allowlist-source-range": "192.0.2.0/24"}
+    if site.refuses("annotations", {"external": external(lab, partner)}, annotations=annotation):
+        return
     site.route({"external": external(lab, partner)})
     site.expect("/")
     site.route({"external": external(lab, partner)}, annotations=annotation)
@@ -261,12 +306,8 @@ def test_a_declared_path_never_reaches_the_partner(lab, namespace, site):
         {"path": "/api", "service": {"name": "api", "port": 80}},
         {"path": "/denied", "external": {"url": "http://localhost:8080"}},
     ]
-    route = site.route(*rules, reason="UpstreamDenied")
-    assert [rule["reason"] for rule in route["status"]["rules"]] == [
-        "Ready",
-        "ServiceNotFound",
-        "UpstreamDenied",
-    ]
+    site.route(*rules, reason="UpstreamDenied")
+    eventually(lambda: routes.rule_reasons(lab, namespace) == ["Ready", "ServiceNotFound", "UpstreamDenied"])
     site.expect("/", upstream=partner.name)
     assert private_paths_fail()
 
@@ -281,7 +322,10 @@ def test_a_declared_path_never_reaches_the_partner(lab, namespace, site):
 
 def test_other_peoples_paths_on_the_host_keep_their_traffic(lab, namespace, site, partner):
     blog = lab.backend("blog", namespace)
-    lab.apply(objects.ingress("blog", site.host, "blog", 80, site.name, "/docs/x"), namespace)
+    if site.on_gateway:
+        lab.apply(routes.http_route("blog", site.host, "blog", "/docs/x"), namespace)
+    else:
+        lab.apply(objects.ingress("blog", site.host, "blog", 80, site.name, "/docs/x"), namespace)
     site.route({"external": external(lab, partner)}, {"path": "/docs", "external": external(lab, partner)})
     site.expect("/", upstream=partner.name)
     site.expect("/docs/y", upstream=partner.name)

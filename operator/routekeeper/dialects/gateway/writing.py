@@ -138,8 +138,12 @@ def _http_routes(rule: model.Rule, site: Site, attachment: client_tls.Attachment
             redirect["port"] = attachment.https_port
         entry = matches | {"filters": [{"type": "RequestRedirect", "requestRedirect": redirect}]}
         routes += _routes(HTTP_ROUTE, f"{rule.name}-redirect", rule, site, attachment.redirecting, [entry])
-    entries = [matches | action for _ in range(_copies(rule, site))]
-    return routes + _routes(HTTP_ROUTE, rule.name, rule, site, attachment.serving, entries)
+    serving = _routes(HTTP_ROUTE, rule.name, rule, site, attachment.serving, [matches | action])
+    for each in serving:
+        each["spec"]["rules"] = each["spec"]["rules"] * _copies(
+            rule.on(tuple(each["spec"]["hostnames"])), site
+        )
+    return routes + serving
 
 
 def _copies(rule: model.Rule, site: Site) -> int:
@@ -150,7 +154,7 @@ def _copies(rule: model.Rule, site: Site) -> int:
     if not any(each.is_traefik for each in implementations.behind(site)):
         return 1
     rivals = [
-        max(map(len, other.hosts))
+        max(len(host) for host in other.hosts if host.startswith("*"))
         for pattern in {pattern for host in rule.hosts for pattern in parents.wildcards_over(host)}
         for route in site.neighbours(pattern).routes
         for other in route.rules
@@ -170,12 +174,18 @@ def _copies(rule: model.Rule, site: Site) -> int:
 def _routes(
     kind: Kind, name: str, rule: model.Rule, site: Site, refs: list[model.ParentRef], rules: list[Json]
 ) -> list[Json]:
-    """More than one where the rule has more hosts than a route may."""
+    """Wildcards go apart from named hosts, so that they cannot borrow their rank, and a route holds 16 at most."""
+    wildcards = tuple(host for host in rule.hosts if host.startswith("*"))
+    named = tuple(host for host in rule.hosts if host not in wildcards)
+    groups = [
+        hosts[start : start + _MOST_HOSTS]
+        for hosts in (named, wildcards)
+        for start in range(0, len(hosts), _MOST_HOSTS)
+    ]
     routes = []
-    for start in range(0, len(rule.hosts), _MOST_HOSTS):
-        part = rule.on(rule.hosts[start : start + _MOST_HOSTS])
+    for index, part in enumerate(map(rule.on, groups)):
         spec = {"parentRefs": list(map(parents.to_json, refs)), "hostnames": list(part.hosts), "rules": rules}
-        own_name = f"{name}-{start // _MOST_HOSTS + 1}" if start else name
+        own_name = f"{name}-{index + 1}" if index else name
         routes.append(objects.manifest(kind, own_name, objects.claim(part, site), spec=spec))
     return routes
 
