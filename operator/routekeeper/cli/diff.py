@@ -13,7 +13,6 @@ from routekeeper.repair import records
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _STYLES = {"+": ("green",), "-": ("red",), "@": ("cyan",)}
 _CONTEXT = 3
-_LINES_TO_REJOIN = 2
 _REACH = 200
 
 
@@ -74,7 +73,9 @@ def _difference(old: Sequence[str], at_old: int, new: Sequence[str], at_new: int
     for distance in range(1, _REACH):
         for removed in range(distance + 1):
             old_end, new_end = at_old + removed, at_new + distance - removed
-            alike = old[old_end : old_end + _LINES_TO_REJOIN] == new[new_end : new_end + _LINES_TO_REJOIN]
+            # Where lines come or go, a single line that matches may be chance.
+            lines = 1 if removed * 2 == distance else 2
+            alike = old[old_end : old_end + lines] == new[new_end : new_end + lines]
             if alike and old_end <= len(old) and new_end <= len(new):
                 return _Span(at_old, old_end, at_new, new_end)
     return _Span(at_old, min(at_old + _REACH, len(old)), at_new, min(at_new + _REACH, len(new)))

@@ -10,10 +10,11 @@ from routekeeper.cli import diff, fix_report, terminal
 from routekeeper.cli.kube import ApiError, Cluster
 from routekeeper.cli.sources import Loaded
 from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key
 from routekeeper.dialects import registry
 from routekeeper.errors import RoutekeeperError
-from routekeeper.repair import policy, records
+from routekeeper.repair import policy, records, reported
 from routekeeper.repair.plan import Planner, Step
 from routekeeper.repair.records import Record, State
 from routekeeper.rules import engine
@@ -38,7 +39,28 @@ def run(loaded: Loaded, cluster: Cluster, *, unsafe: bool, write: bool) -> fix_r
         involved = {key: raw(key) for key in (ingress.key, *(edit.target for edit in finding.fix.edits))}
         return policy.managed_bodies(involved)
 
-    planner = Planner(loaded.snapshot, engine.diagnose, raw, hold, unsafe)
+    probed = {each.key: list(reported.findings(loaded.snapshot, each)) for each in loaded.ingresses()}
+    as_read = {
+        edit.target: loaded.snapshot.get(edit.target)
+        for found in probed.values()
+        for f in found
+        if f.fix
+        for edit in f.fix.edits
+    }
+
+    def diagnose(snapshot: Snapshot, ingress: views.Ingress) -> list[Finding]:
+        """What a probe saw stands in for the advice on that backend, until the plan changes something."""
+        proved = [
+            f
+            for f in probed[ingress.key]
+            if f.fix and all(snapshot.get(e.target) == as_read[e.target] for e in f.fix.edits)
+        ]
+        settled = {policy.fault(finding) for finding in proved}
+        return proved + [
+            each for each in engine.diagnose(snapshot, ingress) if policy.fault(each) not in settled
+        ]
+
+    planner = Planner(loaded.snapshot, diagnose, raw, hold, unsafe)
     report = fix_report.Report(planner.plan(each.key for each in loaded.ingresses()), write)
     for key, body in report.plan.bodies.items():
         report.diff += diff.of_object(key, bodies[key], body)
@@ -89,18 +111,18 @@ def undo(cluster: Cluster, namespace: str, name: str) -> list[str]:
 
 
 async def _undo(client: "_Client", ingress: Key) -> list[str]:
-    reported, reportless = Session(client, ingress), ReportlessSession(client, ingress)
+    in_report, reportless = Session(client, ingress), ReportlessSession(client, ingress)
     await reportless.read([ingress])
     if reportless.bodies[ingress] is None:
         raise RoutekeeperError(f"there is no Ingress {ingress.name} in namespace {ingress.namespace}")
     try:
-        await reported.read([reported.report])
+        await in_report.read([in_report.report])
     except Refused:
         if not reportless.history:
             raise
-        reported.bodies[reported.report] = None
+        in_report.bodies[in_report.report] = None
     found: list[tuple[Record, Session]] = [
-        (record, session) for session in (reportless, reported) if (record := await session.last_undoable())
+        (record, session) for session in (reportless, in_report) if (record := await session.last_undoable())
     ]
     if not found:
         raise RoutekeeperError(f"{ingress} has no repair to undo")
@@ -108,7 +130,7 @@ async def _undo(client: "_Client", ingress: Key) -> list[str]:
     before = dict(session.bodies)
     if session is reportless and session.can_make(record.changes):
         with contextlib.suppress(Refused):  # An operator that was installed since must not make it again.
-            await reported.revise(lambda history: records.marked(history, record, State.UNDONE))
+            await in_report.revise(lambda history: records.marked(history, record, State.UNDONE))
     await session.undo(record)
     diffs = (diff.of_object(key, before[key], session.bodies[key]) for key in record.targets)
     return [terminal.printable(f"# Undone on {ingress}: {record.summary}"), *itertools.chain(*diffs)]

@@ -8,7 +8,7 @@ import typer
 
 from routekeeper.cli import options, policy_options
 from routekeeper.errors import RoutekeeperError
-from routekeeper.repair import policy
+from routekeeper.repair import settings as repairs
 
 _LABEL = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
 
@@ -101,12 +101,12 @@ def run(
         ),
     ] = False,
     repair: Annotated[
-        policy.Mode,
+        repairs.Mode,
         typer.Option(
             envvar="ROUTEKEEPER_REPAIR",
             help="opt-in: only where annotated. safe: safe fixes also where not annotated. off: nowhere.",
         ),
-    ] = policy.Mode.OPT_IN,
+    ] = repairs.Mode.OPT_IN,
     repair_grace: Annotated[
         str,
         typer.Option(
@@ -189,7 +189,7 @@ def run(
         listen=_address(listen),
         read_secrets=read_secrets,
         routes=policy_options.route_settings(upstream_allow, upstream_deny, annotation_allow, cluster_domain),
-        repairs=policy.Settings(repair, seconds("--repair-grace", repair_grace), repair_limit),
+        repairs=repairs.Settings(repair, seconds("--repair-grace", repair_grace), repair_limit),
         endpoint_grace=seconds("--endpoint-grace", endpoint_grace),
         probes=config.ProbeSettings(
             not no_probe,

@@ -21,7 +21,7 @@ class Overlay(Snapshot):
         self._index = base._index  # Only to choose the rarest label.
         self._touched: set[Term] = set()
         for key, view in changes.items():
-            self._touched.update((key, (key.kind,), (key.kind, key.namespace)))
+            self._touched.update((key, (key.kind,), (key.kind, key.namespace), ("named", key.kind, key.name)))
             for each in (view, base.get(key)):
                 self._touched.update(each.terms() if each else ())
 
@@ -59,6 +59,14 @@ class Overlay(Snapshot):
 
     def filed_under(self, term: Term) -> list[View]:
         return self._merged(self._base.filed_under(term), lambda view: term in view.terms())
+
+    def count_under(self, term: Term) -> int:
+        return len(self.filed_under(term)) if term in self._touched else self._base.count_under(term)
+
+    def namespaces_with(self, kind: Kind, name: str) -> list[str]:
+        changed = (key.namespace for key in self._changes if (key.kind, key.name) == (kind.name, name))
+        candidates = {*self._base.namespaces_with(kind, name), *changed}
+        return sorted(each for each in candidates if self.get(Key(kind.name, each, name)))
 
     def _merged(self, found: list[View], belongs: Callable[[View], bool]) -> list[View]:
         kept = [view for view in found if view.key not in self._changes]

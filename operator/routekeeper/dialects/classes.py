@@ -27,6 +27,8 @@ def serving(snapshot: Snapshot, ingress: views.Ingress) -> Serving:
         ("serving", field, annotation, str(stored), str(addressed)),
         lambda: _Question(snapshot, stored, addressed).answer(field, annotation),
     )
+    if found.reader.snapshot is not snapshot:  # An Overlay shares the memos of its base.
+        found = found._replace(reader=type(found.reader)(snapshot, found.reader.controller))
     return found if found.controller else _by_own_marks(snapshot, ingress, found)
 
 

@@ -29,7 +29,7 @@ class Remembered(NamedTuple):
 def report_status(snapshot: Snapshot, ingress: views.Ingress) -> Json:
     """Empty where the report is one left over from an earlier Ingress of this name."""
     report = snapshot.resource(kinds.INGRESS_REPORT, ingress.namespace, ingress.name)
-    is_own = report and (not ingress.uid or any(owner.uid == ingress.uid for owner in report.owners))
+    is_own = report and (not report.owners or any(owner.uid == ingress.uid for owner in report.owners))
     return report.status if report and is_own else {}
 
 

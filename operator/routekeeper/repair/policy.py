@@ -1,8 +1,6 @@
 """Whether a fix may be applied, and by whom."""
 
-import enum
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from routekeeper.cluster import kinds, loose, parse, views
 from routekeeper.cluster.snapshot import Snapshot
@@ -10,25 +8,14 @@ from routekeeper.cluster.views import Json, Key, Port
 from routekeeper.dialects import registry
 from routekeeper.repair import edits, managers, memory, records
 from routekeeper.repair.records import Record, State
-from routekeeper.rules.findings import Finding, Fix
+from routekeeper.repair.settings import Mode
+from routekeeper.rules import engine
+from routekeeper.rules.catalogue.repairs import REVERTED
+from routekeeper.rules.findings import Finding, Fix, Severity
 
 REPAIR_ANNOTATION = f"{kinds.GROUP}/repair"
 _ABOUT_THE_SERVICE = ("ServiceNotFound", "NoReadyEndpoints", "SelectorMatchesNothing")
 _REPAIRED_KINDS = (kinds.INGRESS.name, kinds.SERVICE.name)
-
-
-class Mode(enum.StrEnum):
-    """The operator's `--repair`."""
-
-    OPT_IN = "opt-in"
-    SAFE = "safe"
-    OFF = "off"
-
-
-class Settings(NamedTuple):
-    mode: Mode
-    grace: float
-    per_minute: int
 
 
 def level(snapshot: Snapshot, ingress: views.Ingress) -> str | None:
@@ -101,8 +88,26 @@ def remark(snapshot: Snapshot, ingress: views.Ingress, finding: Finding) -> str:
         return ""
     if advice := managed(snapshot, ingress, finding.fix):
         return f"{advice}."
-    if record := stopped(records.read(memory.report_status(snapshot, ingress).get("repairs")), finding):
+    if record := stopped(recorded(snapshot, ingress), finding):
         return record.message
     if release := managers.helm_release(ingress):
         return f"Change the chart or values of Helm release {release} too, or an upgrade brings this back."
     return ""
+
+
+def reverted(snapshot: Snapshot, finding: Finding) -> Finding | None:
+    """The warning that goes with a finding which is back because its repair was reverted."""
+    ingress = (
+        snapshot.get(finding.object) if snapshot.live and finding.severity is not Severity.INFO else None
+    )
+    if not isinstance(ingress, views.Ingress) or REVERTED.code.lower() in engine.ignored_codes(ingress):
+        return None
+    record = stopped(recorded(snapshot, ingress), finding)
+    if record is None or record.state is not State.REVERTED:
+        return None
+    message = f"{record.message} {record.summary}"
+    return Finding(REVERTED.code, REVERTED.severity, ingress.key, message, symptom=REVERTED.symptom)
+
+
+def recorded(snapshot: Snapshot, ingress: views.Ingress) -> list[Record]:
+    return records.read(memory.report_status(snapshot, ingress).get("repairs"), ingress.key)

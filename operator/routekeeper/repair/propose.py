@@ -1,7 +1,7 @@
 """Attaches fixes to findings: only those that, in a trial, clear their finding and add no error."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from routekeeper.cluster import views
@@ -59,11 +59,17 @@ _PROPOSERS: Mapping[str, tuple[Proposer, ...]] = {
 
 
 def with_fixes(snapshot: Snapshot, findings: Iterable[Finding]) -> list[Finding]:
-    """The same findings, each with its fix, or with a message that says why there is none."""
-    return [with_fix(snapshot, finding) for finding in findings]
+    """Each finding with its fix, or with why there is none; and a warning for each repair that was reverted."""
+    result = []
+    for finding in findings:
+        result.append(with_fix(snapshot, finding))
+        if reverted := policy.reverted(snapshot, finding):
+            result += [] if reverted in result else [reverted]
+    return result
 
 
 def with_fix(snapshot: Snapshot, finding: Finding) -> Finding:
+    """A fix that the finding already has is tried like any other."""
     if finding.severity is Severity.INFO:
         return finding
     ingress = snapshot.get(finding.object)
@@ -73,7 +79,7 @@ def with_fix(snapshot: Snapshot, finding: Finding) -> Finding:
     if finding.facts.get("probed"):  # A probe knows the port that it dialled, not how the Ingress names it.
         named = [use.port for use in backends.uses(ingress) if finding.path[: len(use.field)] == use.field]
         finding = replace(finding, facts={**finding.facts, "port": next(iter(named), None)})
-    proposal = _propose(snapshot, ingress, finding)
+    proposal, finding = finding.fix or _propose(snapshot, ingress, finding), replace(finding, fix=None)
     if isinstance(proposal, Fix):
         proposal = _tried(snapshot, ingress, finding, proposal)
     if isinstance(proposal, Fix):
@@ -141,6 +147,8 @@ def _harm_to_others(
             neighbours |= {each.key: each for each in snapshot.ingresses_using(view.namespace, view.name)}
         elif isinstance(view, views.Ingress) and _claims(view) != _claims(ingress):
             neighbours |= {each.key: each for host in set(view.hosts) for each in snapshot.ingresses_on(host)}
+        elif isinstance(view, views.Ingress):
+            neighbours |= {each.key: each for each in _twins(snapshot, ingress)}
     neighbours.pop(ingress.key, None)
     if len(neighbours) > _MAX_NEIGHBOURS:
         return f"touch more than {_MAX_NEIGHBOURS} other Ingresses"
@@ -148,6 +156,15 @@ def _harm_to_others(
         if errors := _new_errors(engine.diagnose(snapshot, other), engine.diagnose(after, other)):
             return f"cause {errors[0].code} on {other.key}"
     return ""
+
+
+def _twins(snapshot: Snapshot, ingress: views.Ingress) -> Iterator[views.Ingress]:
+    """Two Ingresses may repeat a route, and then conflict only once their backends differ."""
+    routes = {(use.host, use.path.rstrip("/")) for use in backends.uses(ingress)}
+    for service in {use.service for use in backends.uses(ingress)}:
+        for other in snapshot.ingresses_using(ingress.namespace, service):
+            if any((use.host, use.path.rstrip("/")) in routes for use in backends.uses(other, service)):
+                yield other
 
 
 def _claims(ingress: views.Ingress) -> object:

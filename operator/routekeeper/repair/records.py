@@ -219,15 +219,21 @@ def _change_json(change: Change) -> Json:
     return {"object": str(change.target), **texts} | ({"route": list(change.route)} if change.route else {})
 
 
-def read(raw: Any) -> list[Record]:
+def read(raw: Any, ingress: Key) -> list[Record]:
     """`status.repairs`, oldest first. A record that makes no sense still stops its repair."""
-    return [_record(entry) for entry in loose.mappings(raw)]
+    return [_record(entry, ingress) for entry in loose.mappings(raw)]
 
 
-def _record(raw: Json) -> Record:
+def _record(raw: Json, ingress: Key) -> Record:
     try:
         state, made = State(raw["state"]), tuple(map(_change, loose.mappings(raw.get("changes"))))
     except (KeyError, TypeError, ValueError, RecursionError):
+        state, made = State.REVERTED, ()
+    # Whoever can write a record must not be able to aim the rights of whoever runs `undo`.
+    beside = [
+        (kind.name, ingress.namespace) for kind in (kinds.SERVICE, kinds.ENDPOINT_SLICE, kinds.ENDPOINTS)
+    ]
+    if not all(change.target == ingress or change.target[:2] in beside for change in made):
         state, made = State.REVERTED, ()
     code, fault, summary, time, service = (
         loose.text(raw.get(n)) for n in ("code", "fault", "summary", "time", "service")

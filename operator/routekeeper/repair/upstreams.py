@@ -10,14 +10,15 @@ from routekeeper.dialects.faults import Setting
 from routekeeper.dialects.reading import Link, Reader
 from routekeeper.repair import backends, edits, services
 from routekeeper.repair.proposals import Proposal, safe_unless, unsafe
-from routekeeper.rules.findings import Edit, Finding
+from routekeeper.rules.findings import Edit, Finding, Severity
 
 
 def conversation(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
     if finding.facts.get("probed"):
         return _as_probed(snapshot, link, finding)
-    settings = tuple(finding.facts.get("settings", ()))
-    doubt = "no request has shown that the backend wants this, and the route may work as it is"
+    # Advice is a guess about a route that may well work. It becomes a fix once a probe confirms it.
+    settings = tuple(finding.facts.get("settings", ())) if finding.severity is Severity.ERROR else ()
+    doubt = "no request has shown that the backend wants this"
     return unsafe(faults.advice(settings)[:-1], doubt, edits.from_settings(settings)) if settings else None
 
 
@@ -50,7 +51,7 @@ def _settings(reader: Reader, link: Link, needs: tuple[str, ...], name: str) -> 
     if "host" in needs and (now.host or "").partition(":")[0] != name:
         groups.append(reader.host_settings(link, name))
     if "sni" in needs and now.sni != name:
-        groups.append(())
+        groups.append(reader.sni_settings(link, name))
     return tuple(dict.fromkeys(setting for group in groups for setting in group)) if all(groups) else None
 
 

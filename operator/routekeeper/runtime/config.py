@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from routekeeper.cluster.kinds import Kind
-from routekeeper.repair import policy
+from routekeeper.repair import settings
 from routekeeper.routes import plan
 
 
@@ -30,7 +30,7 @@ class Config:
     listen: tuple[str | None, int]
     read_secrets: bool
     routes: plan.Settings
-    repairs: policy.Settings
+    repairs: settings.Settings
     endpoint_grace: float
     resync: float
     probes: ProbeSettings = ProbeSettings()

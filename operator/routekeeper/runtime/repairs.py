@@ -4,7 +4,7 @@ import logging
 import time
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from routekeeper.cluster import parse, views
@@ -12,6 +12,7 @@ from routekeeper.cluster.views import Key
 from routekeeper.dialects import registry
 from routekeeper.repair import memory, policy, propose, records
 from routekeeper.repair.records import Record, State
+from routekeeper.repair.settings import Mode
 from routekeeper.rules.findings import Finding, Fix, Severity
 from routekeeper.runtime.repairs_client import RepairClient
 from routekeeper.runtime.repairs_writing import Refused, Session
@@ -48,15 +49,14 @@ class _Fault:
 class Repairer:
     def __init__(self, services: Services) -> None:
         self._settings, self._cache, self._events = services.config.repairs, services.cache, services.events
+        if services.config.report_only:
+            self._settings = self._settings._replace(mode=Mode.OFF)
         self._snapshot = services.cache.snapshot
         self._client = RepairClient(services.client, services.cache)
         self._faults: dict[Key, dict[str, _Fault]] = {}
         self._recent: deque[float] = deque()
         self._results = services.metrics.counter(
             "repairs_total", "Repairs, by finding and result.", "code", "result"
-        )
-        self._reverted = services.metrics.object_gauge(
-            "repair_reverted", "1 while a fault is back because someone reverted its repair."
         )
 
     def forget(self, key: Key) -> None:
@@ -66,10 +66,7 @@ class Repairer:
         """Takes findings with their fixes, and makes at most one repair. Returns when to call again."""
         findings = [finding for finding in findings if finding.severity is not Severity.INFO]
         status = memory.report_status(self._snapshot, ingress)
-        history = records.read(status.get("repairs"))
-        stops = (policy.stopped(history, finding) for finding in findings)
-        codes = {record.code for record in stops if record and record.state is State.REVERTED}
-        self._reverted.set(ingress.key, [({"code": code}, 1) for code in sorted(codes)])
+        history = records.read(status.get("repairs"), ingress.key)
         with self._cache.tracking(ingress.key, extend=True):
             waiting = self._waiting(ingress, findings, history)
         if history and await self._review(ingress, findings, history):
@@ -86,7 +83,7 @@ class Repairer:
     ) -> list[tuple[Finding, _Fault]]:
         """Times each fault from when it was first seen, and returns those that may be repaired."""
         earlier = self._faults.pop(ingress.key, {})
-        if self._settings.mode is policy.Mode.OFF or not findings:
+        if self._settings.mode is Mode.OFF or not findings:
             return []
         faults = self._faults[ingress.key] = {}
         waiting = []
@@ -168,11 +165,11 @@ class Repairer:
                 return False
         return (
             snapshot.get(ingress.key) == ingress
-            and propose.with_fix(snapshot, finding).fix == fix
+            and propose.with_fix(snapshot, replace(finding, fix=None)).fix == fix
             and self._may(ingress, fix)
             and not policy.stopped(history, finding)
             and not any(record.state is State.PENDING for record in history)
-            and history == records.read(memory.report_status(snapshot, ingress).get("repairs"))
+            and history == policy.recorded(snapshot, ingress)
         )
 
     async def _finish(self, session: Session, ingress: views.Ingress, record: Record) -> Refused | None:

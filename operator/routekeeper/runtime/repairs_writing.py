@@ -60,7 +60,7 @@ class Session:
 
     @property
     def history(self) -> list[Record]:
-        return records.read(loose.dig(self.bodies[self.report], "status").get("repairs"))
+        return records.read(loose.dig(self.bodies[self.report], "status").get("repairs"), self.ingress)
 
     async def revise(self, revision: Revision) -> None:
         for attempt in range(1, _ATTEMPTS + 1):
@@ -164,7 +164,7 @@ class ReportlessSession(Session):
     def history(self) -> list[Record]:
         text = edits.value_at(self.bodies[self.ingress], (*edits.ANNOTATIONS, records.ANNOTATION))
         try:
-            return records.read(json.loads(text or "[]"))
+            return records.read(json.loads(text or "[]"), self.ingress)
         except (ValueError, RecursionError):
             return []
 

@@ -4,7 +4,7 @@ from routekeeper.cluster.views import Key
 from routekeeper.dialects import registry
 from routekeeper.lab import objects
 from routekeeper.repair import managers, policy
-from routekeeper.repair.policy import Mode
+from routekeeper.repair.settings import Mode
 from routekeeper.rules.findings import Edit, Fix
 from tests.unit.repair import scenes
 

@@ -32,7 +32,7 @@ def test_a_record_survives_the_report():
         Edit(KEY, "replace", NAME, "store"),
         Edit(KEY, "remove", ("spec", "ingressClassName")),
     )
-    assert records.read(json.loads(json.dumps([record.to_json()]))) == [record]
+    assert records.read(json.loads(json.dumps([record.to_json()])), KEY) == [record]
 
 
 def test_an_undo_finds_its_path_after_rules_moved_and_spares_later_edits():
@@ -69,8 +69,15 @@ def test_history_is_bounded_but_never_forgets_a_stop():
 
 
 @pytest.mark.parametrize(
-    "changes", [[{}], [{"object": "x", "path": "[]"}], [{"object": "a/b/c", "path": "[-1]"}]]
+    "changes",
+    [
+        [{}],
+        [{"object": "x", "path": "[]"}],
+        [{"object": str(KEY), "path": "[-1]"}],
+        [{"object": "Service/kube-system/dns", "path": "[]"}],
+        [{"object": "Secret/default/key", "path": "[]"}],
+    ],
 )
 def test_a_damaged_record_writes_nothing_and_stops_its_repair(changes):
-    [record] = records.read([{"fault": "Service web", "state": "Applied", "changes": changes}])
+    [record] = records.read([{"fault": "Service web", "state": "Applied", "changes": changes}], KEY)
     assert (record.state, record.changes) == (State.REVERTED, ())

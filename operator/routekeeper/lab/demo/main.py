@@ -12,7 +12,7 @@ from rich.text import Text
 
 from routekeeper.errors import RoutekeeperError
 from routekeeper.lab import programs
-from routekeeper.lab.demo import alerts, routes
+from routekeeper.lab.demo import alerts, repairs, routes
 from routekeeper.lab.demo.tour import SHOP, Tour
 from routekeeper.lab.lab import Lab
 
@@ -21,9 +21,10 @@ STEPS: list[Callable[[Tour], None]] = [
     routes.declare_route,
     routes.show_conditions,
     routes.restore_service,
+    repairs.follow_rename,
     alerts.fire_alert,
 ]
-OPERATOR_FLAGS: list[str] = []
+OPERATOR_FLAGS: list[str] = [*repairs.OPERATOR_FLAGS]
 
 
 def run(shell: bool) -> None:

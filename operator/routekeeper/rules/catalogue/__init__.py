@@ -1,7 +1,7 @@
 """Every finding code."""
 
 from routekeeper.errors import RoutekeeperError
-from routekeeper.rules.catalogue import annotations, backends, ingresses, routes, upstreams
+from routekeeper.rules.catalogue import annotations, backends, ingresses, repairs, routes, upstreams
 from routekeeper.rules.catalogue.entry import Entry as Entry
 
 SECTIONS: dict[str, tuple[Entry, ...]] = {
@@ -10,6 +10,7 @@ SECTIONS: dict[str, tuple[Entry, ...]] = {
     "Talking to the upstream": upstreams.ENTRIES,
     "Annotations": annotations.ENTRIES,
     "ExternalRoutes": routes.ENTRIES,
+    "Repairs": repairs.ENTRIES,
 }
 CATALOGUE: dict[str, Entry] = {entry.code: entry for entries in SECTIONS.values() for entry in entries}
 

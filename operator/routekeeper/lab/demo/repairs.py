@@ -1,0 +1,46 @@
+"""The demo's repair: a Service is renamed behind an ordinary Ingress."""
+
+from routekeeper.lab import objects
+from routekeeper.lab.cluster import Object
+from routekeeper.lab.demo.tour import NAMESPACE, Tour
+from routekeeper.lab.waiting import eventually
+
+OPERATOR_FLAGS = ["--repair-grace", "2s"]
+
+_HOST = "blog.example.com"
+_CURL = f"curl -s -o /dev/null -w '%{{http_code}}' http://{_HOST}/"
+_RENAMED = """
+apiVersion: v1
+kind: Service
+metadata: {name: journal}
+spec:
+  selector: {app: blog}
+  ports: [{name: http, port: 8000, targetPort: 8080}]
+"""
+
+
+def follow_rename(tour: Tour) -> None:
+    """An ordinary Ingress is repaired"""
+    lab = tour.lab
+
+    def report() -> Object:
+        return dict(lab.get("IngressReport", "blog", NAMESPACE)["status"])
+
+    lab.backend("blog", NAMESPACE)
+    lab.apply(objects.ingress("blog", _HOST, "blog"), NAMESPACE)
+    tour.publish(_HOST)
+    eventually(lambda: report()["backends"])
+    tour.say("The Ingress blog leads to the Service blog. Someone gives that Service a new name and port:")
+    tour.run("kubectl delete service blog", "deleted")
+    tour.apply(_RENAMED)
+    lab.traefik.expect(_HOST, status=404)
+    tour.run(_CURL, "404")
+    eventually(lambda: any(finding["fix"]["safe"] for finding in report()["findings"]))
+    tour.say("routekeeper remembers the old selector, so it knows the fix. It writes only where you let it:")
+    tour.run("kubectl get ingressreport blog", "ServiceNotFound")
+    tour.run("kubectl annotate ingress blog routekeeper.io/repair=safe", "annotated")
+    lab.traefik.expect(_HOST, upstream="blog")
+    tour.run(_CURL, "200")
+    eventually(lambda: report()["repairs"][0]["state"] == "Applied")
+    tour.run("kubectl get ingressreport blog -o jsonpath='{.status.repairs[0].summary}'", "journal")
+    tour.say("`routekeeper undo blog` would take that back.")

@@ -1,0 +1,55 @@
+"""Fixes that rest on the operator's probes. `fix` takes them from the IngressReport."""
+
+import itertools
+from collections.abc import Iterator
+
+from routekeeper.cluster import loose, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import FieldPath, Json, Key
+from routekeeper.repair import backends, edits, memory
+from routekeeper.rules.findings import Edit, Finding, Fix, Severity
+
+_PROBED_CODES = ("BackendProtocolMismatch", "UpstreamHostNotSet", "UpstreamSNINotSet")
+_LISTS = ("rules", "paths", "ports")
+
+
+def findings(snapshot: Snapshot, ingress: views.Ingress) -> Iterator[Finding]:
+    """Others can write a report, so a patch counts only if it keeps to the Ingress and its own Services."""
+    status = memory.report_status(snapshot, ingress)
+    if status.get("ingressGeneration") != ingress.generation:
+        return
+    for entry in loose.mappings(status.get("findings")):
+        path, fix = _path(entry.get("field")), loose.dig(entry, "fix")
+        use = next((use for use in backends.uses(ingress) if path[: len(use.field)] == use.field), None)
+        if not (
+            use and fix and entry.get("code") in _PROBED_CODES and entry.get("severity") == Severity.ERROR
+        ):
+            continue
+        targets = {str(key): key for key in (ingress.key, Key("Service", ingress.namespace, use.service))}
+        steps = [_edit(step, targets) for step in loose.mappings(fix.get("patch"))]
+        if steps and all(steps):
+            yield Finding(
+                entry["code"],
+                Severity.ERROR,
+                ingress.key,
+                loose.text(entry.get("message")),
+                path,
+                facts={"probed": True, "service": use.service, "port": use.port},
+                fix=Fix(loose.text(fix.get("summary")), fix.get("safe") is True, tuple(filter(None, steps))),
+            )
+
+
+def _edit(step: Json, targets: dict[str, Key]) -> Edit | None:
+    target, path = targets.get(loose.text(step.get("object"))), _path(step.get("path"))
+    is_routing = path[:2] in (edits.ANNOTATIONS, ("spec", "rules"), ("spec", "ports"), backends.DEFAULT)
+    if target is None or not is_routing:
+        return None
+    return Edit(target, "remove" if step.get("op") == "remove" else "add", path, step.get("value"))
+
+
+def _path(pointer: object) -> FieldPath:
+    steps = [step.replace("~1", "/").replace("~0", "~") for step in loose.text(pointer).split("/")]
+    return tuple(
+        int(step) if above in _LISTS and step.isdecimal() and len(step) < 9 else step
+        for above, step in itertools.pairwise(steps)
+    )
