@@ -1,6 +1,5 @@
 """Probes on Ingresses that people wrote: they confirm or dismiss findings, and lead to the fix."""
 
-
 import pytest
 
 from routekeeper.lab import objects
