@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from routekeeper.cli import check, crds, demo, explain, fix, monitoring, render, rules, run, terminal
+from routekeeper.cli.import_ import import_
 from routekeeper.errors import RoutekeeperError
 
 COULD_NOT_RUN = 2
@@ -38,6 +39,7 @@ def _common(
 app.command()(run.run)
 app.command()(crds.crds)
 app.command()(render.render)
+app.command("import")(import_)
 app.command()(check.check)
 app.command()(explain.explain)
 app.command()(fix.fix)

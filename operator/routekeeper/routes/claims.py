@@ -6,7 +6,7 @@ from typing import NamedTuple
 from routekeeper.cluster import kinds, loose, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Key
-from routekeeper.dialects import detect, marks, model
+from routekeeper.dialects import detect, handover, marks, model, path_patterns
 from routekeeper.dialects.writing import Neighbours
 from routekeeper.routes import classes, spec
 
@@ -21,6 +21,7 @@ class Rival(NamedTuple):
     """Who has the claim, for a message."""
     serves: bool
     """It answers for the very same path, now or in a moment, so that nothing falls through."""
+    hint: str = ""
 
 
 class Claims:
@@ -37,12 +38,26 @@ class Claims:
 
     def neighbours(self, host: str) -> Neighbours:
         if host not in self._neighbours:
-            ingresses = self._snapshot.ingresses_on(host)
+            ingresses = [each for each in self._snapshot.ingresses_on(host) if not self._yields(each)]
             self._neighbours[host] = Neighbours(
                 (self._route, *(peer.route for peer in self._peers_on(host))),
                 tuple(each for each in ingresses if self._class_of(each) == self._class_name),
             )
         return self._neighbours[host]
+
+    def _yields(self, ingress: views.Ingress) -> bool:
+        return handover.consents(ingress, self._route.namespace, self._route.name)
+
+    def handed_over(self, rule: model.Rule) -> set[str]:
+        """The hosts on which an Ingress that yields to this route still answers for the rule's path."""
+        return {
+            host
+            for host in rule.hosts
+            for ingress in self._snapshot.ingresses_on(host)
+            if self._yields(ingress)
+            and _has_path(ingress, rule, host)
+            and self._class_of(ingress) == self._class_name
+        }
 
     def is_covered(self, rule: model.Rule) -> bool:
         """Whether an external rule, of any route, would get this rule's requests if it were not there."""
@@ -117,7 +132,9 @@ class Claims:
             is_same = _is_for(claim, rule, host) if claim else _has_path(ingress, rule, host)
             if is_same or self._route.passthrough or _passes_through(ingress):
                 holder = Key(owner.kind, ingress.namespace, owner.name) if owner else ingress.key
-                return Rival(str(holder), serves=True)
+                may_yield = not owner and ingress.namespace == self._route.namespace
+                hint = f"; to replace that Ingress, annotate it with {handover.ANNOTATION}={self._route.name}"
+                return Rival(str(holder), serves=True, hint=hint if may_yield else "")
         return None
 
 
@@ -130,11 +147,10 @@ def _is_for(claim: marks.Claim, rule: model.Rule, host: str) -> bool:
 
 
 def _has_path(ingress: views.Ingress, rule: model.Rule, host: str) -> bool:
+    meant = (path_patterns.plainly(path) for path in ingress.paths if path.host == host)
     return any(
-        path.host == host
-        and (path.path_type == "Exact") == rule.exact
-        and (path.path == rule.path if rule.exact else path.path.rstrip("/") == rule.prefix)
-        for path in ingress.paths
+        exact == rule.exact and (path == rule.path if exact else path.rstrip("/") == rule.prefix)
+        for path, exact in meant
     )
 
 

@@ -137,7 +137,9 @@ class _Planner:
             rule, hosts=tuple(h for h in rule.hosts if h not in rivals and h not in unsafe)
         )
         missing = self.vetter.missing_backend(self.route.namespace, rule)
-        is_covered = self.claims.is_covered(rule)
+        # While the old Ingress answers for the path, a fence could only take requests from it.
+        handed_over = self.claims.handed_over(rule)
+        is_covered = self.claims.is_covered(rule) and not handed_over.issuperset(rule.hosts)
         try:
             self.vetter.refuse_denied(self.view, rule)
             if self.refusal:
@@ -157,6 +159,7 @@ class _Planner:
         result.held = {host for host, rival in rivals.items() if rival.serves} | self._hosts_held(
             result.objects
         )
+        result.held |= handed_over
         return result
 
     def _falling_through(self, rule: model.Rule) -> dict[str, model.Rule]:
@@ -286,7 +289,7 @@ def _claim_problems(
         host, rival = next(iter(rivals.items()))
         return [
             writing.conflict(
-                f"{host}{rule.path} is taken by {rival.name}: remove it there, or change it here"
+                f"{host}{rule.path} is taken by {rival.name}: remove it there, or change it here{rival.hint}"
             )
         ]
     return [

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from routekeeper.cluster import views
-from routekeeper.dialects import sharing
+from routekeeper.dialects import handover, sharing
 from routekeeper.dialects.faults import Fault, Severity, error_if, quoted
 from routekeeper.rules.subject import Subject
 
@@ -47,6 +47,8 @@ def _conflicts(subject: Subject) -> Iterator[Fault]:
         claim = reader.claim(ingress, path)
         holder, held = by_host[path.host].get(claim or (), (ingress, path))
         if holder.key == ingress.key and (held.field == path.field or held.backend == path.backend):
+            continue
+        if handover.are_pair(holder, ingress):
             continue
         same = holder.namespace == ingress.namespace and held.backend == path.backend
         rival = "An earlier rule of this Ingress" if holder.key == ingress.key else str(holder.key)

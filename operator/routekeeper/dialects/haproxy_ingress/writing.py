@@ -5,7 +5,7 @@ import re
 
 from routekeeper.api import durations
 from routekeeper.cluster.views import Json
-from routekeeper.dialects import haproxy_common, model, objects
+from routekeeper.dialects import handover, haproxy_common, model, objects
 from routekeeper.dialects.haproxy_ingress import DIALECT
 from routekeeper.dialects.writing import Site, Writer, unsupported
 
@@ -93,6 +93,7 @@ def _refuse_shared_timeout(rule: model.Rule, site: Site) -> None:
         for ingress in site.snapshot.ingresses_using(route.namespace, name)
         if ingress.class_name in (None, site.class_name)
         and not (ingress.route_owner and ingress.route_owner.uid == route.uid)
+        and not handover.consents(ingress, route.namespace, route.name)
     ]
     others += [
         f"rule {other.path}"

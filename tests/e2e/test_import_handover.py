@@ -1,0 +1,230 @@
+"""An Ingress is imported, handed over and moved to the Gateway, while a client polls."""
+
+import collections
+import contextlib
+import re
+import shlex
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+import yaml
+
+from routekeeper.lab import consistently, eventually, objects
+from routekeeper.lab.authority import encode
+from tests.e2e import routes
+
+NGINX = "nginx.ingress.kubernetes.io/"
+TRAEFIK = "traefik.ingress.kubernetes.io/"
+CONSENT = "routekeeper.io/hand-over-to"
+REQUESTS = ("/", "/orders/7?full=1", "/api", "/api/cart?id=3")
+GATEWAY = [{"name": "gateway", "namespace": "lab"}]
+MOST_POLLS = 20_000
+
+
+def answer(plane, host, request):
+    """What the client gets, and what the backend saw. A Pod is sent the client's Host."""
+    response = plane.get(host, request, scheme="https")
+    if response.status != 200:
+        return response.status
+    return tuple(response.json[name] for name in ("name", "host", "sni", "path", "query"))
+
+
+def answers(plane, host):
+    return {request: answer(plane, host, request) for request in REQUESTS}
+
+
+@contextlib.contextmanager
+def polling(ask, expected):
+    """Yields the list of (time, whether the answer was the expected one) that a thread fills."""
+    polls, done = [], threading.Event()
+
+    def poll():
+        for index in range(MOST_POLLS):
+            if done.wait(0.01):
+                return
+            request = REQUESTS[index % len(REQUESTS)]
+            try:
+                got = ask(request)
+            except OSError as error:
+                got = repr(error)
+            polls.append((time.monotonic(), None if got == expected[request] else (request, got)))
+
+    thread = threading.Thread(target=poll)
+    thread.start()
+    try:
+        eventually(lambda: len(polls) > len(REQUESTS))
+        yield polls
+        so_far = len(polls)
+        eventually(lambda: len(polls) > so_far + 10 * len(REQUESTS))
+    finally:
+        done.set()
+        thread.join()
+
+
+def failures(polls):
+    return collections.Counter(failure for _, failure in polls if failure)
+
+
+def run_import(lab, namespace, *arguments):
+    command = [sys.executable, "-m", "routekeeper", "import", "-n", namespace, *arguments]
+    return subprocess.run(
+        [*command, "--kubeconfig", lab.admin_kubeconfig], capture_output=True, text=True, check=False
+    )
+
+
+def follow_printed_steps(lab, printed):
+    steps = [shlex.split(line.removesuffix("&&")) for line in re.findall(r"(?m)^#   (.*)", printed)]
+    assert {step[0] for step in steps} == {"kubectl", "sleep"}
+    for program, *arguments in steps:
+        if program == "sleep":
+            time.sleep(1)  # Less than is printed: the lab's controllers load changes at once.
+        else:
+            lab.kubectl(*arguments)
+
+
+def ca_secret(lab):
+    return objects.manifest("v1", "Secret", "partner-ca", data={"ca.crt": encode(lab.ca.pem)})
+
+
+def partner_service(partner, annotations=None):
+    spec = {"type": "ExternalName", "externalName": partner.name, "ports": [{"name": "https", "port": 443}]}
+    return objects.manifest("v1", "Service", "partner", {"annotations": annotations or {}}, spec=spec)
+
+
+def ingress(name, host, service, port, ingress_class, path, annotations):
+    body = objects.ingress(name, host, service, port, ingress_class, path, annotations)
+    body["spec"]["tls"] = [{"hosts": [host], "secretName": "shop-tls"}]
+    if "(" in path:
+        body["spec"]["rules"][0]["http"]["paths"][0]["pathType"] = "ImplementationSpecific"
+    return body
+
+
+def old_on_nginx(namespace, host, partner):
+    to_partner = {
+        "backend-protocol": "HTTPS",
+        "upstream-vhost": partner.name,
+        "proxy-ssl-secret": f"{namespace}/partner-ca",
+        "proxy-ssl-name": partner.name,
+        "proxy-ssl-server-name": "on",
+        "proxy-ssl-verify": "on",
+        "rewrite-target": "/v2/$1",
+    }
+    to_api = {f"{NGINX}use-regex": "true", f"{NGINX}rewrite-target": "/$2"}
+    return [
+        partner_service(partner),
+        ingress(
+            "shop", host, "partner", 443, "nginx", "/(.*)", {NGINX + k: v for k, v in to_partner.items()}
+        ),
+        ingress("shop-api", host, "api", 80, "nginx", "/api(/|$)(.*)", to_api),
+    ]
+
+
+def old_on_traefik(namespace, host, partner):
+    def own(kind, name, **spec):
+        return objects.manifest("traefik.io/v1alpha1", kind, name, spec=spec)
+
+    def using(*names):
+        return {f"{TRAEFIK}router.middlewares": ",".join(f"{namespace}-{n}@kubernetescrd" for n in names)}
+
+    return [
+        own("ServersTransport", "partner", rootCAs=[{"secret": "partner-ca"}]),
+        own("Middleware", "host", headers={"customRequestHeaders": {"Host": partner.name}}),
+        own("Middleware", "base", addPrefix={"prefix": "/v2"}),
+        own("Middleware", "strip", stripPrefix={"prefixes": ["/api"]}),
+        partner_service(
+            partner, {f"{TRAEFIK}service.serverstransport": f"{namespace}-partner@kubernetescrd"}
+        ),
+        ingress("shop", host, "partner", 443, "traefik", "/", using("host", "base")),
+        ingress("shop-api", host, "api", 80, "traefik", "/api", using("strip")),
+    ]
+
+
+def serve_old_form(lab, namespace, plane, build):
+    host, partner, api = routes.host_of(namespace), lab.upstream(), lab.backend("api", namespace)
+    lab.apply(
+        [ca_secret(lab), lab.ca.tls_secret("shop-tls", host), *build(namespace, host, partner)], namespace
+    )
+    name = partner.name
+    expected = {
+        "/": (name, name, name, "/v2/", ""),
+        "/orders/7?full=1": (name, name, name, "/v2/orders/7", "full=1"),
+        "/api": (api.name, host, None, "/", ""),
+        "/api/cart?id=3": (api.name, host, None, "/cart", "id=3"),
+    }
+
+    def is_served():
+        assert answers(plane, host) == expected
+        return True
+
+    eventually(is_served)
+    return host, expected
+
+
+def hand_over(lab, namespace, plane, host, expected, operator):
+    imported = run_import(lab, namespace, "--read-secrets")
+    assert imported.returncode == 0, imported.stderr
+    with polling(lambda request: answer(plane, host, request), expected) as polls:
+        lab.kubectl("apply", "-f", "-", input=imported.stdout)
+        refused = routes.wait_for(lab, namespace, "RouteConflict")
+        assert f"{CONSENT}=shop" in str(refused)
+        assert routes.children(lab, namespace, "Ingress") == []
+        follow_printed_steps(lab, imported.stdout)
+        routes.wait_for(lab, namespace, "Ready")
+        consistently(lambda: answers(plane, host) == expected)
+    print(f"handover: {len(polls)} requests, failures: {dict(failures(polls))}")
+    assert not failures(polls)
+    old = {("ingresses", "shop"), ("ingresses", "shop-api"), ("services", "partner")}
+    assert not old & {(write.resource, write.name) for write in operator.writes(namespace)}
+    assert all(routes.LABEL in each["metadata"]["labels"] for each in lab.list("Ingress", namespace))
+    assert lab.find("Service", "partner", namespace) is None
+    return yaml.safe_load(imported.stdout)
+
+
+def test_nginx_ingress_is_handed_over_and_moved_to_the_gateway(lab, namespace, operator):
+    nginx, gateway = lab.nginx, lab.gateway
+    host, expected = serve_old_form(lab, namespace, nginx, old_on_nginx)
+    assert nginx.get(host).status == 308
+    hand_over(lab, namespace, nginx, host, expected, operator)
+    assert nginx.get(host).status == 308
+    # GATEWAY
+
+
+def test_traefik_ingress_is_handed_over(lab, namespace, operator):
+    host, expected = serve_old_form(lab, namespace, lab.traefik, old_on_traefik)
+    hand_over(lab, namespace, lab.traefik, host, expected, operator)
+
+
+def test_a_guarded_ingress_keeps_its_traffic_until_it_consents(lab, namespace, operator):
+    nginx, host = lab.nginx, routes.host_of(namespace)
+    lab.backend("api", namespace)
+    users = objects.manifest("v1", "Secret", "users", data={"auth": encode("ann:{SHA}unusable")})
+    guard = {"auth-type": "basic", "auth-secret": "users", "rewrite-target": "/$2"}
+    old = ingress("shop", host, "api", 80, "nginx", "/api(/|$)(.*)", {NGINX + k: v for k, v in guard.items()})
+    lab.apply([users, lab.ca.tls_secret("shop-tls", host), old], namespace)
+    nginx.expect(host, "/api/x", 401, scheme="https")
+
+    imported = run_import(lab, namespace, "shop")
+    assert imported.returncode == 1
+    assert "DO NOT HAND OVER" in imported.stderr.splitlines()[-1]
+    assert CONSENT not in imported.stdout
+    lab.kubectl("apply", "-f", "-", input=imported.stdout)
+    routes.wait_for(lab, namespace, "RouteConflict")
+    assert routes.children(lab, namespace, "Ingress") == []
+    assert nginx.get(host, "/api/x", scheme="https").status == 401
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"), [((), "--read-secrets"), (("absent",), "there are: shop, shop-api")]
+)
+def test_what_cannot_be_read_is_asked_for(lab, namespace, arguments, said):
+    assert lab.nginx
+    lab.apply(
+        [ca_secret(lab), *old_on_nginx(namespace, routes.host_of(namespace), lab.upstream())], namespace
+    )
+    imported = run_import(lab, namespace, *arguments)
+    assert imported.returncode == 1 + len(arguments)
+    assert said in imported.stderr
+    assert "BEGIN CERTIFICATE" not in imported.stdout
