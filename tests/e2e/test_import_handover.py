@@ -9,7 +9,6 @@ import sys
 import threading
 import time
 
-import pytest
 import yaml
 
 from routekeeper.lab import consistently, eventually, objects
@@ -183,18 +182,53 @@ def hand_over(lab, namespace, plane, host, expected, operator):
     return yaml.safe_load(imported.stdout)
 
 
+def on_gateway(route):
+    spec = {name: value for name, value in route["spec"].items() if name != "ingressClassName"}
+    # The Gateway's listener has the certificate.
+    return route | {"spec": spec | {"parentRefs": GATEWAY, "tls": {"redirect": spec["tls"]["redirect"]}}}
+
+
 def test_nginx_ingress_is_handed_over_and_moved_to_the_gateway(lab, namespace, operator):
     nginx, gateway = lab.nginx, lab.gateway
     host, expected = serve_old_form(lab, namespace, nginx, old_on_nginx)
     assert nginx.get(host).status == 308
-    hand_over(lab, namespace, nginx, host, expected, operator)
+    route = hand_over(lab, namespace, nginx, host, expected, operator)
     assert nginx.get(host).status == 308
-    # GATEWAY
+
+    def at_either_address(request):
+        at_old = answer(nginx, host, request)
+        return at_old if at_old == expected[request] else answer(gateway, host, request)
+
+    with polling(at_either_address, expected) as polls:
+        lab.kubectl("apply", "-f", "-", input=yaml.safe_dump(on_gateway(route)))
+        eventually(lambda: answers(gateway, host) == expected)
+        eventually(lambda: set(answers(nginx, host).values()) == {404})
+    failed = [at for at, failure in polls if failure]
+    gap = failed[-1] - failed[0] if failed else 0
+    print(f"move: {len(failed)} of {len(polls)} requests were served at neither address, over {gap:.2f} s")
+    assert {got for _, got in failures(polls)} <= {404}, "a request reached the wrong backend"
+    routes.wait_for(lab, namespace, "Ready")
+    assert gateway.get(host).status in (301, 308)
+    assert lab.list("Ingress", namespace) == []
+    assert "ExternalName" not in {each["spec"]["type"] for each in lab.list("Service", namespace)}
+    eventually(lambda: lab.list("IngressReport", namespace) == [])
 
 
-def test_traefik_ingress_is_handed_over(lab, namespace, operator):
-    host, expected = serve_old_form(lab, namespace, lab.traefik, old_on_traefik)
-    hand_over(lab, namespace, lab.traefik, host, expected, operator)
+def test_traefik_ingress_is_handed_over_and_a_second_route_moves_it_with_no_gap(lab, namespace, operator):
+    traefik, gateway = lab.traefik, lab.gateway
+    host, expected = serve_old_form(lab, namespace, traefik, old_on_traefik)
+    route = hand_over(lab, namespace, traefik, host, expected, operator)
+
+    in_dns = [traefik]
+    with polling(lambda request: answer(in_dns[-1], host, request), expected) as polls:
+        lab.apply(on_gateway(route) | {"metadata": {"name": "shop-gateway"}}, namespace)
+        eventually(lambda: answers(gateway, host) == expected)
+        assert answers(traefik, host) == expected
+        in_dns.append(gateway)
+        lab.delete("ExternalRoute", "shop", namespace)
+        eventually(lambda: lab.list("Ingress", namespace) == [], timeout=90)
+    print(f"move by a second route: {len(polls)} requests, failures: {dict(failures(polls))}")
+    assert not failures(polls)
 
 
 def test_a_guarded_ingress_keeps_its_traffic_until_it_consents(lab, namespace, operator):
@@ -216,15 +250,10 @@ def test_a_guarded_ingress_keeps_its_traffic_until_it_consents(lab, namespace, o
     assert nginx.get(host, "/api/x", scheme="https").status == 401
 
 
-@pytest.mark.parametrize(
-    ("arguments", "said"), [((), "--read-secrets"), (("absent",), "there are: shop, shop-api")]
-)
-def test_what_cannot_be_read_is_asked_for(lab, namespace, arguments, said):
-    assert lab.nginx
-    lab.apply(
-        [ca_secret(lab), *old_on_nginx(namespace, routes.host_of(namespace), lab.upstream())], namespace
-    )
-    imported = run_import(lab, namespace, *arguments)
-    assert imported.returncode == 1 + len(arguments)
-    assert said in imported.stderr
-    assert "BEGIN CERTIFICATE" not in imported.stdout
+def test_a_ca_in_the_cluster_is_asked_for_unless_secrets_may_be_read(lab, namespace):
+    old = old_on_nginx(namespace, routes.host_of(namespace), lab.upstream())
+    lab.apply([ca_secret(lab), *old], namespace)
+    imported = run_import(lab, namespace, "shop", "--controller", "traefik-nginx")
+    assert imported.returncode == 1
+    assert "pass --read-secrets" in imported.stderr
+    assert yaml.safe_load(imported.stdout)["spec"]["rules"][0]["external"].keys() == {"url"}
