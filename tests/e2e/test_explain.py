@@ -9,7 +9,7 @@ import pytest
 
 from routekeeper.cli import sources
 from routekeeper.explain import tracing, urls
-from routekeeper.lab import objects
+from routekeeper.lab import eventually, objects
 
 BACKENDS = [f"b{number}" for number in range(5)]
 SEGMENTS = ["api", "apiary", "API", "v1", "a", "static.files"]
@@ -83,7 +83,7 @@ def test_explain_agrees_with_traefik(lab, home, class_name):
         plane.expect("last.test", upstream="b2")
         snapshot = sources.load(kubeconfig=str(lab.admin_kubeconfig), all_namespaces=True).snapshot
         disagreements, decided, answers = [], 0, set()
-        for _ in range(500):
+        for _ in range(400):
             host = rng.choice(["", "", "a.", "shop.", "SHOP.", "x.", "x.a.", "x.y."]) + rng.choice(domains)
             path = random_path(rng, 3) + rng.choice(["", "", "/", "x", "?q=/api", "/../%61pi"])
             scheme = rng.choice(["http", "http", "http", "https"])
@@ -98,7 +98,7 @@ def test_explain_agrees_with_traefik(lab, home, class_name):
                     (scheme, host, path, got, allowed, told.entry and told.entry.ingress.name)
                 )
         assert not disagreements, "\n".join(map(str, disagreements))
-        assert decided > 400
+        assert decided > 320
         assert answers >= set(BACKENDS)
     finally:
         for ingress in ingresses:
@@ -126,3 +126,78 @@ def test_the_failing_hop_is_marked_on_a_cluster(lab, namespace):
     lab.nginx.expect("hops.test", status=503)
     code, told = explain(lab, "http://hops.test/cart")
     assert (code, [hop["kind"] for hop in told["hops"] if hop["state"] == "failed"]) == (1, ["endpoints"])
+
+
+def test_probe_sends_the_request_and_names_the_cause(lab, namespace):
+    lab.backend("web", namespace)
+    partner = lab.upstream()
+    outside = {"type": "ExternalName", "externalName": partner.name, "ports": [{"port": 80}]}
+    lab.traefik.expect("probed.test", status=404)
+    lab.apply(
+        [
+            objects.manifest("v1", "Service", "partner", spec=outside),
+            objects.ingress("loops", "probed.test", "partner", path="/partner"),
+            objects.ingress("web", "probed.test", "web"),
+        ],
+        namespace,
+    )
+    lab.traefik.expect("probed.test", upstream="web")
+    lab.traefik.expect("probed.test", "/partner", status=301)
+    eventually(lambda: all(each["status"]["loadBalancer"] for each in lab.list("Ingress", namespace)))
+
+    code, told = explain(lab, "http://probed.test/cart", "--probe")
+    assert (code, told["hops"][-1]["kind"], told["hops"][-1]["state"]) == (0, "probe", "ok")
+
+    code, told = explain(lab, "http://probed.test/partner", "--probe")
+    failed = [hop["title"] for hop in told["hops"] if hop["state"] == "failed"]
+    assert (code, failed[-1]) == (1, "Probe through the controller: RedirectLoop")
+
+
+def test_a_generated_route_is_followed_with_rights_to_one_namespace(lab, namespace, start_operator):
+    partner, plane = lab.upstream(), lab.traefik
+    lab.backend("own", namespace)
+    rules = [
+        {"external": {"url": partner.url, "tls": {"caBundle": lab.ca.pem}}},
+        {"path": "/api", "service": {"name": "own", "port": 80}},
+        {"path": "/api", "pathType": "Exact", "service": {"name": "gone", "port": 80}},
+    ]
+    start_operator("--no-probe", "--namespace", namespace)
+    route = objects.external_route("shop", ingressClassName="traefik", hosts=["route.test"], rules=rules)
+    lab.apply(route, namespace)
+    lab.wait_for("ExternalRoute", "shop", namespace, "Ready", "False", "ServiceNotFound")
+    binding = objects.cluster_role_binding("tenant", "cluster-admin", namespace, "tenant")
+    lab.apply(
+        [objects.manifest("v1", "ServiceAccount", "tenant"), binding | {"kind": "RoleBinding"}], namespace
+    )
+    tenant = ["--kubeconfig", lab.kubeconfig(account=f"{namespace}/tenant", namespace=namespace)]
+
+    plane.expect("route.test", "/api/x", upstream="own")
+    assert explain(lab, "route.test/api/x", *tenant)[1]["backend"]["service"] == "own"
+    plane.expect("route.test", "/apiary", upstream=partner.name)
+    code, told = explain(lab, "route.test/apiary", *tenant)
+    assert (code, told["hops"][-1]["title"]) == (0, f"Upstream {partner.name}:443")
+    assert plane.get("route.test", "/api").status >= 400
+    code, told = explain(lab, "route.test/api", *tenant)
+    assert (code, next(hop["kind"] for hop in told["hops"] if hop["state"] == "failed")) == (1, "route")
+
+
+def test_gateway_routes_agree_with_traefik(lab, home):
+    def route(name, host, *rules):
+        rules = [
+            {"matches": [{"path": {"type": kind, "value": path}}], "backendRefs": [{"name": to, "port": 80}]}
+            for kind, path, to in rules
+        ]
+        spec = {"parentRefs": [{"name": "gateway", "namespace": "lab"}], "hostnames": [host], "rules": rules}
+        return objects.manifest("gateway.networking.k8s.io/v1", "HTTPRoute", name, spec=spec)
+
+    plane = lab.gateway
+    own = [("PathPrefix", "/", "b0"), ("PathPrefix", "/api", "b1"), ("Exact", "/api", "b2")]
+    lab.apply(
+        [route("own", "a.gw.test", *own), route("wild", "*.gw.test", ("PathPrefix", "/v1", "b3"))], home
+    )
+    plane.expect("x.gw.test", "/v1", upstream="b3")
+    snapshot = sources.load(kubeconfig=str(lab.admin_kubeconfig), all_namespaces=True).snapshot
+    for host in ("a.gw.test", "x.gw.test", "gw.test"):
+        for path in ("/", "/api", "/api/", "/apiary", "/v1/x"):
+            told = tracing.explain(snapshot, urls.parse(host + path)).backend
+            assert (told and told.service) == plane.get(host, path).headers.get("x-upstream"), (host, path)

@@ -46,7 +46,7 @@ def check(
     recursive: options.Recursive = False,
 ) -> None:
     """Find what is wrong with Ingresses and ExternalRoutes, in the cluster or in files. Changes nothing."""
-    from routekeeper.cli import check_report, check_sarif, check_text, sources, terminal
+    from routekeeper.cli import check_report, check_text, sources, terminal
     from routekeeper.rules import catalogue
 
     ignored = {catalogue.lookup(code).code for code in policy_options.listed(ignore)}
@@ -67,10 +67,14 @@ def check(
         settings = policy_options.route_settings(upstream_allow, upstream_deny, annotation_allow)
         of_routes = routes.findings(loaded.snapshot, loaded.scope, settings)
     report = check_report.build(loaded, of_routes, ignored)
-    if output is Format.TEXT:
+    if output is Format.SARIF:
+        from routekeeper.cli import check_sarif
+
+        terminal.write_json(check_sarif.log(report))
+    elif output is Format.JSON:
+        terminal.write_json(report.to_json())
+    elif not loaded.is_lost:
         terminal.write("\n".join(check_text.lines(report)))
-    else:
-        terminal.write_json(report.to_json() if output is Format.JSON else check_sarif.log(report))
     loaded.print_problems()
     if not loaded.is_whole:
         raise typer.Exit(2)

@@ -75,7 +75,8 @@ def _gaps(report: Report, unchecked: list[Finding]) -> Iterator[str]:
             why = "read only with --read-secrets"
         else:
             why = loaded.unreadable.get(kind, "could not be read in every namespace")
-        yield f"{kind}: {why} ({_some(sorted(keys))})"
+        what = "Workload" if kind == kinds.DEPLOYMENT.name else kind  # The rules name one kind for them all.
+        yield f"{what}: {why} ({_some(sorted(keys))})"
     named = {kind for kind, _ in affected}
     if rest := [kind for kind in loaded.unreadable if kind not in named]:
         yield f"Could not be listed: {', '.join(rest)}"

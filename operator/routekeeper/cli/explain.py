@@ -73,9 +73,14 @@ def explain(
             routes.add_children(snapshot, policy_options.route_settings(*policy))
     with _cpu_limit():
         explanation = tracing.explain(snapshot, request, loaded.scope, class_name, refusals)
+    if probe:
+        from routekeeper.cli import explain_probe
+
+        settings = policy_options.route_settings(*policy)
+        explanation.hops += explain_probe.hops(snapshot, url, explanation, settings.policy)
     if output is options.Format.JSON:
         terminal.write_json({"url": url, **explanation.to_json()})
-    else:
+    elif not loaded.is_lost:
         terminal.write("\n".join(explain_text.lines(url, explanation, loaded)))
     loaded.print_problems()
     raise typer.Exit(2 if not loaded.is_whole else int(explanation.state is State.FAILED))

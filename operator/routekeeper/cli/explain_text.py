@@ -16,11 +16,12 @@ _ASCII = ("`-", "|", {State.OK: "+", State.FAILED: "x", State.UNKNOWN: "?"})
 
 def lines(url: str, explanation: Explanation, loaded: Loaded) -> Iterator[str]:
     branch, trunk, marks = _UNICODE if (sys.stdout.encoding or "").lower().startswith("utf") else _ASCII
+    first_failed = next((hop for hop in explanation.hops if hop.state is State.FAILED), None)
     yield styled(url, "bold")
     for depth, hop in enumerate(explanation.hops):
         indent = "   " * depth
         mark = styled(marks[hop.state], _COLOURS[hop.state], "bold")
-        fails = hop.state is State.FAILED
+        fails = hop is first_failed
         title = styled(f"{hop.title}  <- fails here", "red", "bold") if fails else styled(hop.title)
         yield f"{indent}{branch} {mark} {title}{_place(loaded, hop.object, hop.path)}"
         below = f"{indent}   {trunk if depth + 1 < len(explanation.hops) else ' '} "

@@ -10,7 +10,7 @@ from routekeeper.cluster import kinds, parse, views
 from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.cluster.views import Json, Key
-from routekeeper.dialects import registry
+from routekeeper.dialects import installs, registry
 from routekeeper.errors import RoutekeeperError
 from routekeeper.manifests import reading, slips
 from routekeeper.manifests.model import Document, Manifests, Problem
@@ -49,6 +49,11 @@ class Loaded:
     def is_whole(self) -> bool:
         """False if some input had to be skipped, which makes the exit code 2."""
         return not any(problem.skipped for problem in self.problems)
+
+    @property
+    def is_lost(self) -> bool:
+        """True if nothing could be read, so that the problems are all there is to say."""
+        return not self.is_whole and not self.documents
 
     def ingresses(self) -> list[views.Ingress]:
         return self.snapshot.ingresses(self.scope)
@@ -96,8 +101,12 @@ def load(
             all_namespaces = cluster.may_list(kinds.INGRESS)
         loaded = Loaded(snapshot, home, None if all_namespaces else home, cluster)
         for kind in dict.fromkeys((kinds.INGRESS, *registry.KINDS.values())):
-            if kind is not kinds.SECRET or read_secrets:
-                _read_kind(cluster, kind, loaded)
+            if kind is not kinds.CONFIG_MAP and (kind is not kinds.SECRET or read_secrets):
+                _read_kind(cluster, kind, loaded, _scopes(kind, loaded.scope))
+        # ConfigMaps can be huge, and only a controller's own settings are wanted.
+        homes = {each.controller.namespace for each in installs.installs(snapshot) if each.controller}
+        for controller_home in sorted(filter(None, homes)):
+            _read_kind(cluster, kinds.CONFIG_MAP, loaded, [controller_home])
         return loaded
     finally:
         gc.freeze()
@@ -137,13 +146,16 @@ def _kinds_lost(problems: Iterable[Problem]) -> list[Kind]:
     return [kind for kind in registry.KINDS.values() if kind.name in names]
 
 
-def _read_kind(cluster: "Cluster", kind: Kind, loaded: Loaded) -> None:
-    """Reads as widely as is useful and allowed."""
+def _scopes(kind: Kind, namespace: str | None) -> list[str | None]:
+    """Where to try listing a kind, widest first. None is every namespace."""
+    if not namespace or not kind.namespaced:
+        return [None]
+    return [namespace] if kind in _ONLY_NEARBY else [None, namespace]
+
+
+def _read_kind(cluster: "Cluster", kind: Kind, loaded: Loaded, scopes: list[str | None]) -> None:
     from routekeeper.cli.kube import ApiError
 
-    scopes: list[str | None] = [None]
-    if loaded.scope and kind.namespaced:
-        scopes = [loaded.scope] if kind in _ONLY_NEARBY else [None, loaded.scope]
     for scope in scopes:
         try:
             for body in cluster.list(kind, scope):

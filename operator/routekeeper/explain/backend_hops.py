@@ -1,14 +1,28 @@
 """From a Service onwards: its port, and then its endpoints or the server outside."""
 
-from collections.abc import Callable
-
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.cluster.views import Key
-from routekeeper.dialects.reading import Upstream
+from routekeeper.dialects.reading import Reader, Upstream, reader_for
 from routekeeper.explain.model import Hop, State, Target
 
 _SHOWN = 5
+
+
+def by_specification(snapshot: Snapshot, target: Target) -> list[Hop]:
+    """For a backend that no Ingress names, and so no Reader judges."""
+    hop = service_hop(snapshot, target)
+    if not (service := snapshot.service(target.namespace, target.service)):
+        return [hop]
+    if service.type == "ExternalName":
+        hop.state = State.UNKNOWN
+        hop.notes.append("Not checked: many controllers refuse an ExternalName Service.")
+        return [hop]
+    if not (entry := service.port(target.port or "")):
+        hop.state = State.FAILED
+        hop.notes.append("The Service has no such TCP port.")
+        return [hop]
+    return [hop, endpoints_hop(snapshot, service, entry, reader_for(snapshot, None))]
 
 
 def service_hop(snapshot: Snapshot, target: Target) -> Hop:
@@ -49,19 +63,15 @@ def how_it_is_dialled(upstream: Upstream) -> str:
 
 
 def endpoints_hop(
-    snapshot: Snapshot,
-    service: views.Service,
-    entry: views.ServicePort,
-    takes_traffic: Callable[[views.Endpoint], bool],
-    port_fits: Callable[[views.ServicePort, views.EndpointPort], bool],
+    snapshot: Snapshot, service: views.Service, entry: views.ServicePort, reader: Reader
 ) -> Hop:
     sets = snapshot.endpoints_of(service.namespace, service.name)
     sets = [each for each in sets if each.kind == kinds.ENDPOINT_SLICE.name] or sets
     ready = {
-        (f"[{address}]" if ":" in address else address) + f":{port.port}": takes_traffic(endpoint)
+        (f"[{address}]" if ":" in address else address) + f":{port.port}": reader.takes_traffic(endpoint)
         for group in (group for each in sets for group in each.groups)
         for port in group.ports
-        if port_fits(entry, port)
+        if reader.endpoint_port_fits(entry, port)
         for endpoint in group.endpoints
         for address in endpoint.addresses[:1]
     }

@@ -5,7 +5,7 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Key
 from routekeeper.dialects import detect, marks
 from routekeeper.dialects.matching import Entry, Standing
-from routekeeper.explain import backend_hops
+from routekeeper.explain import backend_hops, route_hops
 from routekeeper.explain.choosing import Contest
 from routekeeper.explain.faults import Faults
 from routekeeper.explain.misses import rule_text
@@ -23,6 +23,8 @@ _HOPS_BY_CODE_START = (
 
 def target_of(snapshot: Snapshot, entry: Entry) -> Target | None:
     backend = entry.backend
+    if marks.FENCE in entry.ingress.annotations:
+        return None
     if not backend.service or not detect.serving(snapshot, entry.ingress).reader.is_service(backend):
         return None
     return Target(entry.ingress.namespace, backend.service, backend.port)
@@ -31,12 +33,11 @@ def target_of(snapshot: Snapshot, entry: Entry) -> Target | None:
 def hops(snapshot: Snapshot, contest: Contest, shown: Standing, faults: Faults) -> list[Hop]:
     entry, ingress = shown.entry, shown.entry.ingress
     serving = detect.serving(snapshot, ingress)
-    found = [_class_hop(serving), _controller_hop(serving)]
-    if contest.served and contest.dropped:
+    found = [_class_hop(snapshot, serving), _controller_hop(serving)]
+    # A fence only says, once more, that the route's own rule fails.
+    if contest.served and contest.dropped and marks.FENCE not in ingress.annotations:
         found.append(_dropped_hop(contest.dropped.entry, faults))
-    if owner := ingress.route_owner:
-        key = Key(owner.kind, ingress.namespace, owner.name)
-        found.append(Hop("route", f"{key.kind} {key.namespace}/{key.name}", object=key))
+    found += route_hops.owner_hops(ingress)
     rule = _rule_hop(contest, shown)
     found.append(rule)
     is_plain = contest.matcher.request.scheme == "http"
@@ -56,12 +57,15 @@ def _hop_for(finding: Finding, found: list[Hop]) -> Hop | None:
     return next((hop for name in wanted for hop in found if hop.kind == name), None)
 
 
-def _class_hop(serving: detect.Serving) -> Hop:
-    if not serving.class_name:
+def _class_hop(snapshot: Snapshot, serving: detect.Serving) -> Hop:
+    if not (name := serving.class_name):
         return Hop("class", "No class")
-    return Hop(
-        "class", f"Class {serving.class_name}", object=Key(kinds.INGRESS_CLASS.name, "", serving.class_name)
-    )
+    hop = Hop("class", f"Class {name}", object=Key(kinds.INGRESS_CLASS.name, "", name))
+    is_seen = snapshot.ingress_class(name) or snapshot.proves_absence(kinds.INGRESS_CLASS)
+    if serving.reader.needs_class_object and not is_seen:
+        hop.state = State.UNKNOWN
+        hop.notes.append(backend_hops.unseen(snapshot, kinds.INGRESS_CLASS, None))
+    return hop
 
 
 def _controller_hop(serving: detect.Serving) -> Hop:
@@ -116,9 +120,7 @@ def _backend_hops(snapshot: Snapshot, serving: detect.Serving, entry: Entry) -> 
     if link.external:
         found.append(backend_hops.upstream_hop(link.external_name, upstream))
     elif link.entry and reader.needs_backends(entry.ingress):
-        hop = backend_hops.endpoints_hop(
-            snapshot, service, link.entry, reader.takes_traffic, reader.endpoint_port_fits
-        )
+        hop = backend_hops.endpoints_hop(snapshot, service, link.entry, reader)
         if upstream.tls or upstream.host or upstream.passthrough:
             hop.notes.append(backend_hops.how_it_is_dialled(upstream))
         found.append(hop)

@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterator
 
+from routekeeper.dialects import marks
 from routekeeper.dialects.matching import Entry, Standing
 from routekeeper.explain.choosing import Contest
 from routekeeper.explain.faults import Faults
@@ -31,6 +32,8 @@ def _candidates(contests: list[Contest], faults: Faults) -> Iterator[tuple[int, 
         for standing in contest.standings:
             entry = standing.entry
             if is_chosen and any(_same(standing, own) for own in (contest.shown, contest.dropped)):
+                continue
+            if marks.FENCE in entry.ingress.annotations:
                 continue
             if not is_chosen and contest.served and standing is contest.served[0]:
                 yield 0, entry, "it matches on another controller; which one a client reaches depends on DNS"

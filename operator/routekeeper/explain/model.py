@@ -13,7 +13,7 @@ class State(enum.StrEnum):
     OK = "ok"
     FAILED = "failed"
     UNKNOWN = "unknown"
-    """What was read cannot tell."""
+    """What was read cannot tell, or gives a warning."""
 
 
 @dataclass(slots=True)
@@ -31,6 +31,8 @@ class Hop:
         self.findings.append(finding)
         if finding.severity is Severity.ERROR:
             self.state = State.FAILED
+        elif self.state is State.OK:
+            self.state = State.UNKNOWN
 
     def to_json(self) -> Json:
         return {

@@ -1,4 +1,4 @@
-"""Shows an ExternalRoute's refusals where they bear on the request. A refused rule has no Ingress to follow."""
+"""ExternalRoutes in an Explanation. A refused rule has no child to follow, so its refusal is shown."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,17 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects import matching, model
 from routekeeper.dialects.matching import Request
 from routekeeper.explain.model import Explanation, Hop, Miss, State
-from routekeeper.rules.findings import Finding, Severity
+from routekeeper.rules.findings import Finding
+
+
+def owner_hops(child: views.View) -> list[Hop]:
+    if not (owner := child.route_owner):
+        return []
+    return [_route_hop(views.Key(owner.kind, child.namespace, owner.name))]
+
+
+def _route_hop(key: views.Key) -> Hop:
+    return Hop("route", f"{key.kind} {key.namespace}/{key.name}", object=key)
 
 
 def add_refusals(
@@ -22,14 +32,14 @@ def add_refusals(
             explanation.misses.insert(0, Miss(route.key, finding.path, "not in place", finding.message))
             continue
         if hop is None:
-            hop = Hop("route", f"{route.kind} {route.namespace}/{route.name}", object=route.key)
-            if explanation.entry is None:
+            hop = _route_hop(route.key)
+            if not any(
+                each.object for each in explanation.hops
+            ):  # Only "no rule matches", which this explains.
                 explanation.hops.clear()
             explanation.hops.insert(0, hop)
         hop.path = finding.path
         hop.add(finding)
-        if finding.severity is not Severity.ERROR and hop.state is State.OK:
-            hop.state = State.UNKNOWN
 
 
 def _bears_on(route: views.Resource, finding: Finding, request: Request) -> bool:

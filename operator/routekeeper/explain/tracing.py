@@ -6,9 +6,9 @@ from routekeeper.cluster import kinds
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects import detect
 from routekeeper.dialects.matching import Request
-from routekeeper.explain import choosing, ingress_hops, misses, route_hops
+from routekeeper.explain import choosing, gateway_hops, ingress_hops, misses, route_hops
 from routekeeper.explain.faults import Faults
-from routekeeper.explain.model import Explanation, Hop, State
+from routekeeper.explain.model import Explanation, Hop, Miss, State
 from routekeeper.rules.findings import Finding
 
 
@@ -21,8 +21,29 @@ def explain(
 ) -> Explanation:
     """`namespace` and `class_name` narrow down which rules compete. `refusals` are those of ExternalRoutes."""
     explanation = _through_ingresses(snapshot, request, namespace, class_name)
+    if class_name is None:
+        explanation = _better(explanation, gateway_hops.explain(snapshot, request, namespace))
+        if snapshot.all(kinds.EXTERNAL_ROUTE, namespace):
+            from routekeeper.explain import spec_hops
+
+            explanation = _better(explanation, spec_hops.explain(snapshot, request, namespace))
     route_hops.add_refusals(explanation, snapshot, request, refusals)
     return explanation
+
+
+def _better(by_ingress: Explanation, otherwise: Explanation) -> Explanation:
+    """A working Ingress rule for the host is shown first, and a route of another kind as a near miss."""
+    rule = by_ingress.entry and by_ingress.entry.rule
+    chosen, other = otherwise, by_ingress
+    if not otherwise.hops or (rule and rule.host and by_ingress.backend):
+        chosen, other = other, chosen
+    why = "it matches on another controller; which one a client reaches depends on DNS"
+    rules = (hop for hop in other.hops if hop.kind == "rule")
+    chosen.misses[:0] = [
+        Miss(hop.object, hop.path, hop.title.partition(": ")[2], why) for hop in rules if hop.object
+    ]
+    chosen.misses += other.misses
+    return chosen
 
 
 def _through_ingresses(

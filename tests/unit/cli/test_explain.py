@@ -170,3 +170,31 @@ def test_a_slow_expression_is_given_up(cli, monkeypatch):
     rule = ingress("slow", "/(a+)+$", SPECIFIC, annotations={f"{NGINX}use-regex": "true"})
     result = explain(cli, f"shop.test/{'a' * 60}b", "ingress-nginx", rule)
     assert (result.code, "slow regular expression" in result.err) == (2, True)
+
+
+def test_the_manual_shows_what_the_command_prints(cli, monkeypatch, request):
+    monkeypatch.chdir(request.config.rootpath)
+    typed, _, shown = Path("docs/explain.md").read_text().split("$ routekeeper ")[1].partition("\n")
+    assert cli(*typed.split()).out == shown.partition("```")[0]
+
+
+@pytest.mark.parametrize(
+    ("url", "section", "winner", "why"),
+    [
+        ("http://shop.test/own/x", None, "own", None),
+        ("http://shop.test/own/x", "https", None, "it is attached to no HTTP listener of Gateway default/g"),
+        ("https://shop.test/owner", None, None, "a prefix matches whole segments"),
+    ],
+)
+def test_an_external_route_on_a_gateway(cli, url, section, winner, why):
+    listeners = [
+        {"name": "http", "protocol": "HTTP", "port": 80},
+        {"name": "https", "protocol": "HTTPS", "port": 443},
+    ]
+    gateway = objects.manifest("gateway.networking.k8s.io/v1", "Gateway", "g", spec={"listeners": listeners})
+    parent = {"name": "g", "sectionName": section} if section else {"name": "g"}
+    rules = [{"path": "/own", "service": {"name": "own", "port": 80}}]
+    route = objects.external_route("partner", parentRefs=[parent], hosts=["shop.test"], rules=rules)
+    result = explain(cli, url, None, route, gateway, *backend("own"))
+    assert service(result) == winner
+    assert winner or result.json["nearMisses"][0]["why"].startswith(why)
