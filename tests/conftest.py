@@ -1,6 +1,13 @@
+import os
+import sys
+
 import hypothesis
 
 from routekeeper.lab import sandbox
+
+# Where bytecode is switched off, each of the many subprocesses would compile the whole package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 # Before pytest starts any thread. Workers inherit it. If it fails, only the tests that need a lab do.
 sandbox.gain_privilege()
