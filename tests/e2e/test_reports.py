@@ -9,7 +9,7 @@ from tests.e2e import routes
 from tests.unit.rules import clusters
 
 GRACE = 3
-OPERATOR_FLAGS = ("--read-secrets", "--endpoint-grace", f"{GRACE}s")
+OPERATOR_FLAGS = ("--read-secrets", "--no-probe", "--endpoint-grace", f"{GRACE}s")
 
 
 def codes(report):

@@ -1,5 +1,6 @@
 """Which controller serves a class, and which one serves an Ingress."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from routekeeper.cluster import kinds, views
@@ -100,4 +101,5 @@ def _detect(snapshot: Snapshot, name: str) -> Controller | None:
         fitting = [each for each in fitting if installs_of(snapshot, each) or classes_of(snapshot, each)]
     if len(fitting) != 1:
         return None
-    return merged(fitting[0], [each for each in installs_of(snapshot, fitting[0]) if each.flags is None])
+    # No install's flags select the name, so visible flags are not this class's.
+    return replace(merged(fitting[0], installs_of(snapshot, fitting[0])), flags=None)

@@ -189,12 +189,21 @@ class Reader:
 
     def dialled(self, link: Link) -> Port | None:
         if not link.external:
-            return link.entry.target if link.entry else None
+            return link.entry and (self._port_by_hand(link.service, link.entry) or link.entry.target)
         if link.entry:
             port = link.entry.target if self.dials_target_port_outside else link.entry.port
         else:
             port = "" if self.needs_declared_port_outside else link.port
         return port if isinstance(port, int) else None
+
+    def _port_by_hand(self, service: views.Service, entry: ServicePort) -> int | None:
+        """Without a selector, the endpoints' own port is dialled, whatever targetPort says."""
+        sets = [] if service.selector else self.snapshot.endpoints_of(service.namespace, service.name)
+        ports = (port for each in sets for group in each.groups for port in group.ports)
+        return next(
+            (port.port for port in ports if port.name == entry.name and self.endpoint_port_fits(entry, port)),
+            None,
+        )
 
     def upstream(self, link: Link) -> Upstream:
         return Upstream(self.dialled(link))

@@ -95,7 +95,7 @@ class _Annotation:
         if name in vocabulary.elsewhere:
             return self.fault("UnknownAnnotation", f"{message} {vocabulary.elsewhere[name]}", breaks=breaks)
         cure: tuple[Setting, ...] = ()
-        if meant := vocabulary.mistaken.get(name) or slips.nearest(name, sorted(vocabulary.names or ())):
+        if meant := vocabulary.mistaken.get(name) or slips.nearest(name, vocabulary.names or frozenset()):
             key = self.key.rpartition("/")[0] + "/" + meant
             wanted = vocabulary.values.get(meant)
             value = wanted.correct(self.value) if wanted and not wanted.accepts(self.value) else self.value

@@ -37,7 +37,7 @@ IGNORE_ANNOTATION = f"{kinds.GROUP}/ignore"
 NOT_CHECKED = "NotChecked"
 
 _FAMILIES = (schema, backends, annotations, paths, certificates, notes)
-_NOT_UP_TO_A_ROUTE = ("ExternalNameUnsupported", "NoReadyEndpoints", "RouteConflict")
+_NOT_UP_TO_A_ROUTE = ("NoReadyEndpoints", "RouteConflict")
 _RANKS = {severity: rank for rank, severity in enumerate(Severity)}
 _SYMPTOMS_OF_DROPS = {
     "path": "404, or the answer of a shorter path on the host.",

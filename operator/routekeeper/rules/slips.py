@@ -1,7 +1,8 @@
 """Names that were probably meant: the evidence that an absent object is a slip, not just left out."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import lru_cache
 
 from routekeeper.cluster.snapshot import Snapshot
 
@@ -22,7 +23,8 @@ def is_typo(one: str, other: str) -> bool:
     return not set(_shortened(one)).isdisjoint(_shortened(other))
 
 
-def nearest(name: str, names: Iterable[str]) -> str | None:
+@lru_cache(maxsize=1024)
+def nearest(name: str, names: frozenset[str]) -> str | None:
     """The only one of the names that is a typo away, or the same but for case and punctuation."""
     plain = re.sub(r"[-_.]", "", name.lower())
     close = [

@@ -9,6 +9,7 @@ from routekeeper.rules import endpoints
 from routekeeper.rules.subject import Subject
 
 _TLS_PORTS = (443, 8443)
+_USUALLY_PLAIN = (3000, 5000, 8000, 8080)
 _PLAIN_TARGETS = (80, "http")
 
 
@@ -27,8 +28,10 @@ def faults(subject: Subject, link: Link) -> Iterator[Fault]:
         return
     if mismatch := _mismatch(subject, link, upstream):
         # With the wrong protocol, no certificate comes into it.
-        yield from (fault for fault in own if fault.code != "UpstreamCertificateRejected")
-        yield mismatch
+        rejections = [fault for fault in own if fault.code == "UpstreamCertificateRejected"]
+        yield from (fault for fault in own if fault not in rejections)
+        fails_either_way = any(fault.severity is Severity.ERROR for fault in rejections)
+        yield mismatch._replace(severity=Severity.ERROR) if fails_either_way else mismatch
         return
     yield from own
     if link.outside_name:
@@ -38,7 +41,7 @@ def faults(subject: Subject, link: Link) -> Iterator[Fault]:
 
 def _mismatch(subject: Subject, link: Link, upstream: Upstream) -> Fault | None:
     reader = subject.reader
-    evidence = _plain_evidence(link, upstream) if upstream.tls else _tls_evidence(subject, link, upstream)
+    evidence = (_plain_evidence if upstream.tls else _tls_evidence)(subject, link, upstream)
     if evidence is None:
         return None
     reason, certain = evidence
@@ -62,27 +65,31 @@ def _tls_evidence(subject: Subject, link: Link, upstream: Upstream) -> tuple[str
     if upstream.stated or upstream.port in _PLAIN_TARGETS or (entry and entry.app_protocol == "http"):
         return None
     if entry and _says_https(entry):
-        return None if _runs_insecure(subject, link) else ("its port is marked https", True)
+        return None if _pods_say_plain(subject, link, upstream) else ("its port is marked https", True)
     if upstream.port in _TLS_PORTS and not (entry and entry.name == "http"):
         certain = upstream.port == 443 or (entry is not None and entry.port == 443)
         return f"port {upstream.port} usually expects TLS", certain
     return None
 
 
-def _runs_insecure(subject: Subject, link: Link) -> bool:
-    """Servers such as Argo CD's keep a port named https when TLS is turned off."""
+def _pods_say_plain(subject: Subject, link: Link, upstream: Upstream) -> bool:
+    """A Service keeps its port named https when TLS ends before it, or is turned off as Argo CD's can be."""
     workloads = endpoints.selected(subject.snapshot, link.service)
-    return any("--insecure" in container.args for each in workloads for container in each.containers)
+    return any(
+        "--insecure" in container.args or ("http", upstream.port) in (port[:2] for port in container.ports)
+        for each in workloads
+        for container in each.containers
+    )
 
 
-def _plain_evidence(link: Link, upstream: Upstream) -> tuple[str, bool] | None:
+def _plain_evidence(subject: Subject, link: Link, upstream: Upstream) -> tuple[str, bool] | None:
     entry = link.entry
     if upstream.port == 80:
         return "port 80 expects plain HTTP", True
     if entry is None or upstream.port in _TLS_PORTS:
         return None
     if not upstream.stated:
-        if entry.target == "http" or entry.app_protocol == "http":
+        if "http" in (entry.target, entry.app_protocol) or _pods_say_plain(subject, link, upstream):
             return "it infers that from the Service's port, and the Pods' port is marked http", True
         return (
             None

@@ -177,6 +177,7 @@ class TraefikReader(Reader):
                 "endpoint's address, unless its static configuration says otherwise. Give the Service a "
                 "ServersTransport with serverName and rootCAs.",
                 link.field,
+                error_if(self.flags is not None and bool(service.selector)),
             )
 
     def ingress_faults(self, ingress: views.Ingress) -> Iterable[Fault]:

@@ -111,6 +111,14 @@ class TraefikNginxReader(NginxFamilyReader):
 
     def ingress_faults(self, ingress: views.Ingress) -> Iterable[Fault]:
         yield from super().ingress_faults(ingress)
+        if self.vocabulary.is_on(ingress, "canary") and not ingress.paths:
+            message = (
+                "is set on an Ingress without paths, which Traefik then skips. Give it the main one's paths."
+            )
+            key = self.vocabulary.key("canary")
+            yield on_annotation(
+                "AnnotationIneffective", ingress, key, message, Severity.ERROR, drops="ingress"
+            )
         for key in ingress.annotations:
             name = self.vocabulary.name_of(key) or ""
             if name in ("configuration-snippet", "server-snippet", "auth-snippet"):

@@ -1,0 +1,90 @@
+"""Applied to a real API server, each case gives the same findings in IngressReports as it does in files."""
+
+import itertools
+
+import pytest
+
+from routekeeper.lab import ApiError, eventually, objects
+from routekeeper.lab.lab import NODE
+from tests.unit.rules import clusters
+
+OPERATOR_FLAGS = ("--read-secrets", "--no-probe", "--endpoint-grace", "0")
+REFUSED = ("haproxy-v1beta1-ingress", "class-field-and-annotation-disagree", "annotation-unquoted-boolean")
+CASES = sorted(path.stem for path in clusters.CASES.glob("*.yaml") if path.stem not in ("expected", *REFUSED))
+_addresses = (f"10.244.200.{number}" for number in itertools.cycle(range(1, 250)))
+
+
+@pytest.fixture(scope="module")
+def bare_lab(lab):
+    """Each case is a whole cluster, so the lab's own classes are put aside."""
+    classes = lab.list("IngressClass", None)
+    for each in classes:
+        lab.delete("IngressClass", each["metadata"]["name"])
+    yield lab
+    for each in classes:
+        metadata = each["metadata"]
+        lab.apply(
+            objects.ingress_class(metadata["name"], each["spec"]["controller"], metadata.get("annotations"))
+        )
+
+
+def pods_of(workload):
+    """What the missing controllers and kubelet would make of it."""
+    name, template = workload["metadata"]["name"], workload["spec"]["template"]
+    for ordinal in range(workload["spec"].get("replicas", 1)):
+        labels = template["metadata"]["labels"] | {"statefulset.kubernetes.io/pod-name": f"{name}-{ordinal}"}
+        metadata = {"namespace": workload["metadata"]["namespace"], "labels": labels}
+        spec = template["spec"] | {"nodeName": NODE, "terminationGracePeriodSeconds": 0}
+        yield objects.manifest("v1", "Pod", f"{name}-{ordinal}", metadata, spec=spec)
+
+
+def create(lab, body):
+    metadata = body["metadata"]
+    metadata.pop("creationTimestamp", None)
+    if body["kind"] == "CustomResourceDefinition":
+        return lab.find(body["kind"], metadata["name"]) or lab.install_crds([body])
+    lab.apply(body)
+    if body["kind"] == "Pod":
+        status = {"phase": "Running", "podIP": (address := next(_addresses)), "podIPs": [{"ip": address}]}
+        lab.patch("Pod", metadata["name"], metadata["namespace"], {"status": status}, "status")
+        lab.set_ready(metadata["name"], metadata["namespace"], True)
+    return None
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_case_gives_the_same_codes_in_reports(bare_lab, operator, name):
+    lab, bodies = bare_lab, clusters.case(name)
+    in_files = clusters.findings(bodies)
+    expected = {(each.code, str(each.object)) for each in in_files}
+    bodies += [
+        pod for body in bodies if body["kind"] in ("Deployment", "StatefulSet") for pod in pods_of(body)
+    ]
+    bodies.sort(key=lambda body: body["kind"] == "Ingress")
+    ingresses = [body["metadata"] for body in bodies if body["kind"] == "Ingress"]
+
+    def reported():
+        reports = [lab.get("IngressReport", each["name"], each["namespace"]) for each in ingresses]
+        found = [finding for report in reports for finding in report["status"].get("findings", ())]
+        assert {(each["code"], each["object"]) for each in found} == expected
+        errors = [each for each in found if each["severity"] == "error"]
+        return not errors or any(each.severity == "error" for each in in_files)
+
+    try:
+        for body in bodies:
+            create(lab, body)
+        eventually(reported, timeout=30)
+    finally:
+        for body in reversed(bodies):
+            if body["kind"] not in ("Namespace", "CustomResourceDefinition"):
+                lab.delete(body["kind"], body["metadata"]["name"], body["metadata"].get("namespace"))
+        for each in ingresses:
+            lab.delete("IngressReport", each["name"], each["namespace"])
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_the_api_server_refuses_the_other_cases(lab, namespace, name):
+    (ingress,) = (body for body in clusters.case(name) if body["kind"] == "Ingress")
+    ingress["metadata"]["namespace"] = namespace
+    path = f"/apis/{ingress['apiVersion']}/namespaces/{namespace}/ingresses"
+    with pytest.raises(ApiError):
+        lab.request("POST", path, ingress)
