@@ -75,13 +75,11 @@ def selected(snapshot: Snapshot, service: views.Service) -> list[views.Workload]
         return found or [each for each in templates if each.kind != kinds.POD.name]
     name, _, ordinal = selector[_POD_NAME].rpartition("-")
     owner = snapshot.get(views.Key(kinds.STATEFUL_SET.name, service.namespace, name))
-    if (
-        isinstance(owner, views.Workload)
-        and ordinal.isdigit()
-        and written.items() <= owner.pod_labels.items()
-    ):
-        return [*found, owner]
-    return found
+    if not isinstance(owner, views.Workload) or not written.items() <= owner.pod_labels.items():
+        return found
+    # One that is scaled to zero is reported as that.
+    is_made = ordinal.isdecimal() and (owner.replicas == 0 or int(ordinal[:9]) < (owner.replicas or 1))
+    return [*found, owner] if is_made else found
 
 
 def _behind_selector(

@@ -66,7 +66,9 @@ def _tls_evidence(subject: Subject, link: Link, upstream: Upstream) -> tuple[str
         return None
     if entry and _says_https(entry):
         return None if _pods_say_plain(subject, link, upstream) else ("its port is marked https", True)
-    if upstream.port in _TLS_PORTS and not (entry and entry.name == "http"):
+    if entry and entry.name == "http":  # Charts keep that name whatever the Pods speak.
+        return ("port 443 usually expects TLS", not link.service.selector) if upstream.port == 443 else None
+    if upstream.port in _TLS_PORTS:
         certain = upstream.port == 443 or (entry is not None and entry.port == 443)
         return f"port {upstream.port} usually expects TLS", certain
     return None
@@ -91,11 +93,9 @@ def _plain_evidence(subject: Subject, link: Link, upstream: Upstream) -> tuple[s
     if not upstream.stated:
         if "http" in (entry.target, entry.app_protocol) or _pods_say_plain(subject, link, upstream):
             return "it infers that from the Service's port, and the Pods' port is marked http", True
-        return (
-            None
-            if _says_https(entry)
-            else (f"it infers that from port 443, and dials {upstream.port}", False)
-        )
+        if _says_https(entry):
+            return None
+        return f"it infers that from port 443, and dials {upstream.port}", upstream.port in _USUALLY_PLAIN
     sibling = next((each for each in link.service.ports if _says_https(each)), entry)
     if entry.name == "http" and sibling.target != entry.target:
         return f"the backend names its port http, not {sibling.port}", False

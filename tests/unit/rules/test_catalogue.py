@@ -7,7 +7,7 @@ import yaml
 import routekeeper
 from routekeeper.errors import RoutekeeperError
 from routekeeper.rules import catalogue
-from routekeeper.rules.catalogue import CATALOGUE, page
+from routekeeper.rules.catalogue import CATALOGUE, annotations, backends, ingresses, page, upstreams
 from tests.unit.rules import clusters as c
 
 
@@ -50,9 +50,13 @@ def codes_of(example):
     }
 
 
-@pytest.mark.parametrize(
-    "code", [code for code, each in CATALOGUE.items() if "ExternalRoute" not in each.bad]
-)
+# The others take a route's plan or a repair's history, and are tested with those.
+FROM_RULES = [
+    each.code for family in (ingresses, backends, upstreams, annotations) for each in family.ENTRIES
+]
+
+
+@pytest.mark.parametrize("code", FROM_RULES)
 def test_the_bad_example_gives_the_code_and_the_good_one_does_not(code):
     assert code in codes_of(CATALOGUE[code].bad)
     assert code not in codes_of(CATALOGUE[code].good)
