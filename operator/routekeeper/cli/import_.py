@@ -56,7 +56,7 @@ def import_(
         # What was skipped may be a guard, or the path that keeps requests from a shorter one.
         raise RoutekeeperError("nothing was imported, as part of the input could not be read")
     chosen = _choose(moves.candidates(loaded.snapshot, loaded.scope), names or [], loaded, namespace)
-    read_data = functools.cache(functools.partial(_read_data, loaded, read_secrets))
+    read_data = functools.cache(functools.partial(object_data, loaded, read_secrets))
     planned = moves.plan_moves(loaded.snapshot, chosen, read_data, settings)
     as_json = output is options.Format.JSON
     if as_json:
@@ -99,7 +99,7 @@ def _choose(
     return list(chosen.values()) or own
 
 
-def _read_data(loaded: "Loaded", read_secrets: bool, key: views.Key) -> dict[str, str] | None:
+def object_data(loaded: "Loaded", read_secrets: bool, key: views.Key) -> dict[str, str] | None:
     """Only the objects that an annotation names are fetched, so the right to get those is enough."""
     is_secret = key.kind == kinds.SECRET.name
     if is_secret and loaded.cluster and not read_secrets:

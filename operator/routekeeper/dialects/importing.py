@@ -80,6 +80,8 @@ class Importer:
     """Names that may keep clients out, although they do not sound like it."""
     vital: ClassVar[frozenset[str]] = frozenset()
     """Names without which requests fail."""
+    listener_keys: ClassVar[tuple[str, ...]] = ()
+    """Whole keys that list where the controller accepts an Ingress's requests."""
     overlap_annotations: ClassVar[Mapping[str, str]] = {}
     """What the old Ingress needs for the controller to admit the route's beside it."""
 

@@ -10,14 +10,13 @@ from routekeeper.cluster import kinds, loose
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json
 from routekeeper.dialects import marks
-from routekeeper.dialects.importing import Level, Note
+from routekeeper.dialects.importing import Level, Note, importer_for
 from routekeeper.importing.model import Draft, Entry
 from routekeeper.routes.annotations import ONCE_PER_HOSTS
 
 T = TypeVar("T")
 _MOST = 50
 """Of rules in a route, and of hosts in a list."""
-_ENTRY_SCOPE = "entrypoints"
 
 
 def linked(items: Sequence[T], links: Callable[[T], Iterable[Hashable]]) -> list[list[T]]:
@@ -60,42 +59,53 @@ def _does_same(one: Entry, other: Entry) -> bool:
 
 
 def _winner(group: list[Entry], notes: list[Note]) -> Entry:
-    group.sort(key=lambda entry: (not entry.refuses_http, -entry.rank, entry.ingress.seniority))
-    winner = group[0]
-    plain = next((entry for entry in group if not entry.refuses_http), None) if winner.refuses_http else None
-    if winner.refuses_http:
-        # One object for HTTPS and one for plain HTTP are one rule. Plain HTTP is served only if it is today.
-        serves_http = plain and plain.rule == winner.rule and not (plain.tls or {}).get("redirect")
-        carried = {**(plain.annotations if plain else {}), **winner.annotations}
-        for key, value in plain.annotations.items() if plain else ():
-            if key.endswith(_ENTRY_SCOPE) and value != carried[key]:
-                carried[key] = f"{value},{carried[key]}"
-        tls = (winner.tls or {}) | {"redirect": not serves_http}
-        winner = dataclasses.replace(winner, tls=tls, annotations=carried)
-        if not plain:
-            message = (
-                f"plain HTTP to {winner.host} gets no answer today, and may get a redirect from the route"
-            )
-            notes.append(Note(Level.DIFFERS, winner.ingress.key, message))
-    for loser in group[1:]:
-        is_twin = loser is plain and (loser.tls or {}).get("redirect")
-        if loser.rank >= winner.rank and loser.rule != winner.rule and not is_twin:
-            level = Level.BLOCKER
-        elif loser is not plain and loser.rule == winner.rule and _settings(loser) != _settings(group[0]):
-            level = Level.BLOCKER if loser.rank >= winner.rank else Level.DIFFERS
-        elif loser.rule != winner.rule and not is_twin:
-            level = Level.DIFFERS
+    first, *others = sorted(
+        group, key=lambda each: (not each.refuses_http, -each.rank, each.ingress.seniority)
+    )
+    plain = next((each for each in others if not each.refuses_http), None) if first.refuses_http else None
+    for loser in others:
+        if loser is plain:
+            is_same = _redirects(loser) or (loser.rule == first.rule and _guarded_alike(loser, first))
+            is_outranked = False
         else:
-            continue
-        message = f"{loser.host}{loser.path} is left out: {winner.ingress.key} defines it too, differently"
-        notes.append(Note(level, loser.ingress.key, message))
-    return winner
+            is_same = loser.rule == first.rule and _guarded_alike(loser, first)
+            is_outranked = loser.rank < first.rank
+        if not is_same:
+            message = f"{loser.host}{loser.path} is left out: {first.ingress.key} defines it too, differently"
+            notes.append(Note(Level.DIFFERS if is_outranked else Level.BLOCKER, loser.ingress.key, message))
+    if first.refuses_http and not plain:
+        message = f"plain HTTP to {first.host} gets no answer today, and may get a redirect from the route"
+        notes.append(Note(Level.DIFFERS, first.ingress.key, message))
+    return _joined(first, plain) if first.refuses_http else first
+
+
+def _redirects(entry: Entry) -> bool:
+    return bool(entry.tls and entry.tls.get("redirect"))
+
+
+def _guarded_alike(one: Entry, other: Entry) -> bool:
+    ignored = dict.fromkeys(importer_for(one.dialect).listener_keys, "")
+    return _shared_annotations(one) | ignored == _shared_annotations(other) | ignored
+
+
+def _joined(secure: Entry, plain: Entry | None) -> Entry:
+    """An object for HTTPS and one for plain HTTP, as one rule. Plain HTTP is served only if it is today."""
+    serves_http = plain and plain.rule == secure.rule and not _redirects(plain)
+    carried = dict(secure.annotations)
+    for key, value in plain.annotations.items() if plain else ():
+        if carried.setdefault(key, value) != value and key in importer_for(secure.dialect).listener_keys:
+            carried[key] = f"{value},{carried[key]}"
+    tls = (secure.tls or {}) | {"redirect": not serves_http}
+    return dataclasses.replace(secure, tls=tls, annotations=carried)
+
+
+def _shared_annotations(entry: Entry) -> dict[str, str]:
+    return {key: value for key, value in entry.annotations.items() if not key.startswith(ONCE_PER_HOSTS)}
 
 
 def _settings(entry: Entry) -> str:
     """What a route has only one of."""
-    shared = {key: value for key, value in entry.annotations.items() if not key.startswith(ONCE_PER_HOSTS)}
-    return json.dumps([entry.class_name, entry.tls, shared], sort_keys=True)
+    return json.dumps([entry.class_name, entry.tls, _shared_annotations(entry)], sort_keys=True)
 
 
 class Namer:

@@ -52,7 +52,8 @@ def _move(group: list[Translation], namer: assembly.Namer, snapshot: Snapshot) -
     move.unused_services = [
         key
         for key in sorted({entry.replaced_service for entry in entries if entry.replaced_service})
-        if all(user.key in leaving for user in snapshot.ingresses_using(key.namespace, key.name))
+        if snapshot.count_under(("backend", key.namespace, key.name)) <= len(leaving)
+        and all(user.key in leaving for user in snapshot.ingresses_using(key.namespace, key.name))
     ]
     return move
 

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, assume, example, given, settings
 from hypothesis import strategies as st
 
 from routekeeper.cli import sources
-from routekeeper.cli.import_ import _read_data
+from routekeeper.cli.import_ import object_data
 from routekeeper.cluster import kinds, parse
 from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.dialects import marks, model, registry, writing
@@ -111,7 +111,7 @@ def imported(generated, dialect):
     loaded = sources.from_manifests(manifests, "default", {None: dialect}, complete=False)
     found = moves.candidates(loaded.snapshot, None)
     return moves.plan_moves(
-        loaded.snapshot, found, lambda key: _read_data(loaded, False, key), plan.Settings()
+        loaded.snapshot, found, lambda key: object_data(loaded, False, key), plan.Settings()
     )
 
 

@@ -54,9 +54,6 @@ class NginxMatcher(NginxAnnotations):
             return matching.regex(f"(?i)^{rule.path}", self.request.path, because)
         return super().path_fit(ingress, rule)
 
-    def specific_fit(self, ingress: Ingress, rule: IngressPath) -> Fit:
-        return matching.text_prefix(rule.path, self.request.path)
-
     def rank(self, entry: Entry) -> tuple[int, ...]:
         rank = super().rank(entry)
         if entry.rule and entry.rule.host in self.regex_hosts:

@@ -1,8 +1,10 @@
 """Routes for ingress-nginx, and the base for controllers that read its annotations."""
 
+from collections.abc import Iterable
+
 from routekeeper.cluster import views
 from routekeeper.cluster.views import Json
-from routekeeper.dialects import model, objects
+from routekeeper.dialects import handover, model, objects
 from routekeeper.dialects.ingress_nginx import DIALECT, path_writing
 from routekeeper.dialects.ingress_nginx.path_writing import PREFIX
 from routekeeper.dialects.writing import Site, Writer, conflict, unsupported
@@ -86,7 +88,7 @@ class IngressNginxWriter(NginxAnnotationWriter):
         refused = "~." if site.controller.version in _DOTLESS_RELEASES else "~"
         if not spelling.settings and (found := set(rule.path) & set(refused)):
             raise unsupported(f"ingress-nginx does not admit {min(found)} in a path: match a shorter prefix")
-        return spelling
+        return spelling._replace(paths=lambda host: _as_predecessor(spelling.paths(host), host, site))
 
     def check_passthrough(self, rule: model.Rule, tls: model.ClientTLS, site: Site) -> None:
         if rule.upstream and not rule.upstream.ip_version:
@@ -158,6 +160,18 @@ class IngressNginxWriter(NginxAnnotationWriter):
             )
             for host in rule.hosts
         )
+
+
+def _as_predecessor(paths: Iterable[tuple[str, str]], host: str, site: Site) -> list[tuple[str, str]]:
+    """`/api` beside the `/api/` of an Ingress being handed over would be a duplicate location, which stops reloads."""
+    theirs = {
+        path.path
+        for ingress in site.snapshot.ingresses_on(host)
+        if handover.consents(ingress, site.route.namespace, site.route.name)
+        for path in ingress.paths
+        if path.host == host and path.path_type != "Exact"
+    }
+    return [(f"{path}/" if kind == "Prefix" and f"{path}/" in theirs else path, kind) for path, kind in paths]
 
 
 def _borrows_ca(ingress: views.Ingress) -> bool:

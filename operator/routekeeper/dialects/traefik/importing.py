@@ -12,6 +12,7 @@ from routekeeper.dialects import marks, matching, path_patterns
 from routekeeper.dialects.importing import UNITS, CASource, Importer, Level, how_to_keep, seconds
 from routekeeper.dialects.reading import Upstream
 from routekeeper.dialects.traefik import MIDDLEWARE, SERVERS_TRANSPORT, references, tcp_routes
+from routekeeper.dialects.traefik.keys import VOCABULARY
 from routekeeper.dialects.vocabulary import GO_FALSE, split_list, words
 
 _LISTS = ("router.middlewares", "service.middlewares")
@@ -40,6 +41,7 @@ class TraefikImporter(Importer):
     )
     guards = words("router.tls.options")
     vital = words("router.tls.certresolver")
+    listener_keys = (VOCABULARY.key("router.entrypoints"),)
 
     @classmethod
     def stand_ins(cls, snapshot: Snapshot, namespace: str | None) -> Iterable[views.Ingress]:
