@@ -16,6 +16,9 @@ def test_the_tour_runs_to_its_end_and_then_opens_a_shell():
         "Ready=True",
         "deleted",
         "200 from api.partner.test",
+        "FIRING RoutekeeperRouteNotHealthy",
+        "refuses connections",
+        "has resolved",
         "externalroute.routekeeper.io/shop",
         '"path": "/from-the-shell"',
     ]:

@@ -71,7 +71,7 @@ def declare_route(tour: Tour) -> None:
     tour.lab.traefik.expect(SHOP, upstream=tour.partner.name)
     tour.run(_curl("/"), f"200 from {tour.partner.name}")
     tour.run(_curl("/api"), "200 from api")
-    seen = tour.partner.requests[-1]
+    seen = [each for each in list(tour.partner.requests) if "curl" in each.headers.get("user-agent", "")][-1]
     tour.say(f"The partner was reached on port {seen.port}, with SNI {seen.sni} and Host {seen.host}.")
     tour.run(
         "kubectl get ingresses,services,middlewares,serverstransports -l routekeeper.io/route=shop -o name"
@@ -80,7 +80,7 @@ def declare_route(tour: Tour) -> None:
 
 def show_conditions(tour: Tour) -> None:
     """The route says how it is doing"""
-    tour.lab.wait_for("ExternalRoute", "shop", NAMESPACE, "Ready")
+    tour.lab.wait_for("ExternalRoute", "shop", NAMESPACE, "Serving")
     tour.run("kubectl get externalroutes", "True")
     rows = r'{range .status.conditions[*]}{.type}={.status}{"\t"}{.message}{"\n"}{end}'
     tour.run(f"kubectl get externalroute shop -o jsonpath='{rows}'", "Ready=True")

@@ -1,0 +1,167 @@
+"""A real Prometheus scrapes the operator with the shipped rules. The tests run in the order written."""
+
+import json
+import re
+import subprocess
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+import yaml
+
+from routekeeper.lab import eventually, objects, programs
+from routekeeper.lab.faults import Fault, FaultyProxy
+from routekeeper.lab.lab import OPERATOR_ACCOUNT
+from routekeeper.lab.prometheus import Prometheus
+
+ROOT = Path(__file__).parents[2]
+RULES = ROOT / "deploy/monitoring/rules.yaml"
+SILENT = "alerts-silent"
+"""A class whose controller publishes no address."""
+fired = set()
+
+
+@pytest.fixture(scope="module")
+def proxy(lab):
+    with FaultyProxy(lab) as proxy:
+        yield proxy
+
+
+@pytest.fixture(scope="module")
+def operator(lab, proxy):
+    assert lab.traefik
+    lab.apply(objects.ingress_class(SILENT, "example.com/unknown"))
+    kubeconfig = lab.kubeconfig(account=OPERATOR_ACCOUNT, server=proxy.url)
+    with lab.operator("--repair-grace", "1s", kubeconfig=kubeconfig) as operator:
+        yield operator
+    lab.delete("IngressClass", SILENT)
+
+
+def stale_classes(call):
+    return Fault.HANG if call.resource == "ingressclasses" else None
+
+
+@pytest.fixture(scope="module")
+def prometheus(lab, operator, proxy):
+    # The clock of the stale watch runs while the other tests do. A working watch is renewed every 30 s.
+    proxy.decide = stale_classes
+    rules = yaml.safe_load(RULES.read_text().replace("_seconds > 120", "_seconds > 35"))
+    prometheus = Prometheus(lab, [operator], rules)
+    yield prometheus
+    prometheus.stop()
+
+
+def fires(prometheus, alert, **labels):
+    found = prometheus.wait_for(f"Routekeeper{alert}", **labels)
+    fired.add(found["labels"]["alertname"])
+    return found["annotations"]["description"]
+
+
+def resolves(prometheus, alert, **labels):
+    eventually(lambda: not prometheus.firing(f"Routekeeper{alert}", **labels), f"{alert} to resolve")
+
+
+def route(lab, namespace, name, upstream, ingress_class="traefik"):
+    external = {"url": upstream.url, "tls": {"caBundle": lab.ca.pem}}
+    rule = {"external": external, "healthCheck": {"interval": "1s"}}
+    spec = {"ingressClassName": ingress_class, "hosts": [f"{name}.alerts.test"], "rules": [rule]}
+    lab.apply(objects.external_route(name, **spec), namespace)
+
+
+def test_reconcile_errors(lab, module_namespace, prometheus, proxy):
+    proxy.decide = lambda call: 500 if call.is_write else stale_classes(call)
+    route(lab, module_namespace, "good", lab.upstream())
+    assert "of ExternalRoute reconciles fail" in fires(prometheus, "ReconcileErrors")
+    proxy.decide = stale_classes
+    lab.wait_for("ExternalRoute", "good", module_namespace, "Serving")
+
+
+def test_a_broken_route_fires_with_its_name_and_reason_and_resolves(lab, module_namespace, prometheus):
+    down = lab.upstream()
+    down.stop()
+    soon = lab.ca.issue("old.partner.test", not_after=datetime.now(UTC) + timedelta(days=3))
+    old = lab.upstream("old.partner.test", certificate=soon)
+    route(lab, module_namespace, "down", down)
+    route(lab, module_namespace, "old", old)
+    route(lab, module_namespace, "classless", lab.upstream(), "absent")
+    lab.backend("unseen", module_namespace)
+    asked = {"routekeeper.io/probe": "true"}
+    lab.apply(
+        objects.ingress("unseen", "unseen.alerts.test", "unseen", 80, SILENT, "/", asked), module_namespace
+    )
+
+    place = f"ExternalRoute {module_namespace}"
+    assert f"{place}/down is not Healthy: ConnectionRefused" in fires(
+        prometheus, "RouteNotHealthy", name="down"
+    )
+    assert f"{place}/classless is not Ready: ClassNotFound" in fires(
+        prometheus, "RouteNotReady", name="classless"
+    )
+    assert f"upstream certificate of {place}/old has 2d" in fires(
+        prometheus, "CertificateExpiring", name="old"
+    )
+    assert "Healthy stuck at Unknown: NoAddress" in fires(
+        prometheus, "RouteUnknown", kind="Ingress", name="unseen"
+    )
+    assert not prometheus.query(f'ALERTS{{namespace="{module_namespace}", name="good"}}')
+    assert not prometheus.firing("RoutekeeperRouteUnknown", name="classless")
+
+    down.start()
+    old.use_certificate(lab.ca.issue(old.name))
+    route(lab, module_namespace, "classless", old)
+    lab.delete("Ingress", "unseen", module_namespace)
+    for alert in ("RouteNotHealthy", "RouteNotReady", "CertificateExpiring", "RouteUnknown"):
+        resolves(prometheus, alert, namespace=module_namespace)
+
+
+def test_repair_reverted(lab, module_namespace, prometheus):
+    namespace = module_namespace
+    lab.backend("web", namespace)
+    ingress = objects.ingress(
+        "front", "front.alerts.test", "web", annotations={"routekeeper.io/repair": "safe"}
+    )
+    lab.apply(ingress, namespace)
+    eventually(lambda: lab.get("IngressReport", "front", namespace)["status"]["backends"])
+    spec = {"selector": {"app": "web"}, "ports": [{"name": "http", "port": 80, "targetPort": 8080}]}
+    lab.apply(objects.manifest("v1", "Service", "store", spec=spec), namespace)
+    lab.delete("Service", "web", namespace)
+    eventually(
+        lambda: lab.get("IngressReport", "front", namespace)["status"]["repairs"][0]["state"] == "Applied"
+    )
+    lab.apply(ingress, namespace)
+    assert f"Ingress {namespace}/front was reverted" in fires(prometheus, "RepairReverted", name="front")
+
+
+def test_every_dashboard_query_has_data(prometheus):
+    dashboard = json.loads((ROOT / "deploy/monitoring/dashboard.json").read_text())
+    queries = [target["expr"] for panel in dashboard["panels"] for target in panel["targets"]]
+    assert len(queries) == len(dashboard["panels"]) > 10
+    for query in queries:
+        filled = query.replace("$namespace", ".*").replace("$__rate_interval", "5m")
+        assert "$" not in filled
+        eventually(
+            lambda filled=filled: [each for each in prometheus.query(filled) if each["value"][1] != "NaN"],
+            query,
+        )
+    assert prometheus.api("label/namespace/values", **{"match[]": "routekeeper_route_condition"})
+
+
+def test_the_metrics_are_well_formed_and_documented(operator, prometheus):
+    text = operator.get("/metrics").text
+    promtool = programs.program("prometheus").with_name("promtool")
+    for arguments in (["check", "metrics"], ["check", "rules", RULES]):
+        result = subprocess.run([promtool, *arguments], input=text, capture_output=True, text=True)
+        assert result.returncode == 0, result.stdout + result.stderr
+    documented = re.findall(r"(?m)^\| `(routekeeper_\w+)`", (ROOT / "docs/metrics.md").read_text())
+    assert set(re.findall(r"(?m)^# TYPE (routekeeper_\w+)", text)) == set(documented)
+
+
+def test_watch_stale(prometheus, proxy):
+    assert "has not heard about IngressClass" in fires(prometheus, "WatchStale", kind="IngressClass")
+
+
+def test_operator_absent(operator, prometheus):
+    assert not prometheus.firing("RoutekeeperAbsent")
+    operator.stop()
+    fires(prometheus, "Absent")
+    assert fired == {rule["alert"] for rule in yaml.safe_load(RULES.read_text())["groups"][0]["rules"]}
