@@ -3,6 +3,7 @@
 import enum
 from typing import NamedTuple
 
+from routekeeper.dialects.model import path_covers
 from routekeeper.probe.model import Outcome, Protocol, Request
 
 UNROUTED_HOST = "routekeeper-probe.invalid"
@@ -51,6 +52,11 @@ class Visit(NamedTuple):
     """What the upstream should see."""
     protocol: Protocol = Protocol.HTTP1
     limit: float = 12.0
+    scope: str | None = None
+    """The rule's prefix, under which redirects are followed. None for a rule that takes one path."""
+
+    def covers(self, path: str) -> bool:
+        return self.scope is not None and path_covers(self.scope, path.partition("?")[0])
 
     def __str__(self) -> str:
         return f"{'https' if self.secure else 'http'}://{self.host}{self.path}"
@@ -129,6 +135,8 @@ class Trip(NamedTuple):
     """After the controller's own redirect to HTTPS, if it made one."""
     secure: bool
     looped: bool = False
+    has_cookie: bool = False
+    """A cookie was set on the way round the loop."""
     control: Outcome | None = None
     """The controller's answer for a host that it does not know, where that was needed."""
     direct: Outcome | None = None

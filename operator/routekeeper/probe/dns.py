@@ -176,6 +176,7 @@ class _Configuration:
     def __init__(self) -> None:
         self._servers: tuple[Server, ...] = ()
         self._read_at = 0.0
+        self.search: tuple[str, ...] = ()
 
     def servers(self) -> tuple[Server, ...]:
         if not self._servers or time.monotonic() - self._read_at > _REREAD_AFTER:
@@ -184,7 +185,15 @@ class _Configuration:
             except OSError:
                 text = ""
             self._servers, self._read_at = servers_in(text), time.monotonic()
+            searches = [line.split()[1:] for line in text.splitlines() if line.split()[:1] == ["search"]]
+            self.search = tuple(searches[-1][:6]) if searches else ()
         return self._servers
+
+
+def search_domains() -> tuple[str, ...]:
+    """For a caller that does mean a name inside the cluster."""
+    _configured.servers()
+    return _configured.search
 
 
 def servers_in(resolv_conf: str) -> tuple[Server, ...]:

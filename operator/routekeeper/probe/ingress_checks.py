@@ -154,7 +154,11 @@ class Builder:
         front = fronts.front(stated, self.ingress.addresses, secure)
         if isinstance(front, Excuse):
             return front
-        return Visit(front, host, path, secure, path, protocol, paths.time_limit(self.interval) + 2)
+        rule = entry.rule
+        scope = (
+            None if rule and rule.path_type == "Exact" else paths.literal_start(rule.path if rule else "/")
+        )
+        return Visit(front, host, path, secure, path, protocol, paths.time_limit(self.interval) + 2, scope)
 
     def _advice(self, link: Link | None, errors: Sequence[Finding]) -> Advice:
         reader, title = self.reader, self.reader.title

@@ -1,5 +1,6 @@
 """Keeps probing the Checks of each object, and says when its conditions may have changed."""
 
+import copy
 import random
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -116,6 +117,11 @@ class Monitor:
             check: old.pop(check) if check in old else self._start(key, subject, check, previous)
             for check in dict.fromkeys(checks)
         }
+        # News of the controller, such as its address, takes nothing from what is known of the upstream.
+        known = {each.check.target: each.reachable for each in old.values()}
+        for watch in subject.watches.values():
+            if watch.reachable.state is None and (steady := known.get(watch.check.target)):
+                watch.reachable = copy.copy(steady)
         self._stop(old)
         return subject
 

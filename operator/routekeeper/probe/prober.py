@@ -14,7 +14,7 @@ from routekeeper.probe.reuse import Connections
 from routekeeper.probe.sharing import Shared
 from routekeeper.routes.policy import UpstreamPolicy
 
-_MAX_HOPS = 4
+_MAX_HOPS = 5
 _JUST_NOW = 1.0
 _CONTROL_AGE = 10.0
 _CONTROL_LIMIT = 5.0
@@ -169,10 +169,11 @@ class Prober:
         return trip
 
     async def _follow(self, visit: Visit, secure: bool) -> Trip:
-        """Follows redirects only to the same page of the same host, and only through the controller."""
+        """Follows redirects only within the same host and rule, and only through the controller."""
         path = visit.path
         seen: set[tuple[bool, str]] = set()
         trip = None
+        has_cookie = False
         for _ in range(_MAX_HOPS):
             endpoint = visit.front.endpoint(secure)
             if endpoint is None:
@@ -182,22 +183,30 @@ class Prober:
                 endpoint.port, visit.host, path, _client_tls(visit.host, secure), visit.protocol, visit.limit
             )
             outcome, denied = await self._ask_controller(endpoint, request)
-            if trip is None or (secure and not trip.secure and outcome.reply):
+            is_upgrade = trip and secure and not trip.secure and answers.same_page(path, visit.path)
+            if trip is None or (is_upgrade and outcome.reply):
                 trip = Trip(outcome, secure, reached_before=endpoint in self._reached, denied=denied)
             to = answers.location(outcome.reply, request)
-            if not to or to.host != visit.host or not answers.same_page(to.path, path):
+            if not to or to.host != visit.host or to.port not in (None, 80, 443, endpoint.port):
                 break
-            if to.port not in (None, 80, 443, endpoint.port):
+            # With its cookie, a browser may be led elsewhere than we would be.
+            has_cookie = has_cookie or bool(outcome.reply and "set-cookie" in outcome.reply.header_names)
+            if not answers.same_page(to.path, visit.path) and (has_cookie or not visit.covers(to.path)):
                 break
             secure, path = to.secure, to.path
             if (secure, path) in seen:
-                return trip._replace(looped=True)
+                return trip._replace(looped=True, has_cookie=has_cookie)
         assert trip
         return trip
 
     async def _ask_controller(self, endpoint: Endpoint, request: Request) -> tuple[Outcome, str]:
         """The outcome, and the objection to the address if there is one."""
-        addresses = (await self.resolve(endpoint.host)).addresses
+        answer = await self.resolve(endpoint.host)
+        # Such as `proxy.ingress.svc`, which only the Pod's search domains complete.
+        for domain in dns.search_domains() if answer.missing else ():
+            if not (answer := await self.resolve(f"{endpoint.host}.{domain}")).missing:
+                break
+        addresses = answer.addresses
         if not addresses:
             return Outcome(failure=Failure.NO_ROUTE), ""
         if denied := _FRONT_POLICY.objection(_NO_CLUSTER, endpoint.host, addresses):

@@ -119,6 +119,7 @@ def _rule_checks(label: str, rule: model.Rule, site: Site, front: Front | Excuse
                 rule.upstream_path(path),
                 spoken,
                 target.request.limit + 2,
+                None if rule.exact else rule.path,
             )
         yield Check(label, target, visit, advice, rule.health.interval)
 

@@ -94,14 +94,14 @@ class _Case:
         if self.trip.looped:
             if direct.holds is False:
                 return self._explained("RedirectLoop", f"{visit} redirects to itself")
-            if "set-cookie" in reply.header_names:
+            if self.trip.has_cookie:
                 return _inconclusive(
                     f"{visit} sets a cookie and redirects to itself; the probe keeps no cookies."
                 )
             return Judgement(
                 False,
                 "RedirectLoop",
-                f"{visit} redirects to itself. Either the backend insists on HTTPS and is sent plain HTTP, "
+                f"{visit} redirects in a circle. Either the backend insists on HTTPS and is sent plain HTTP, "
                 "so turn on TLS to it; or TLS ends in front of the controller, so turn off its redirect.",
             )
         upgraded = to and to.secure and not visit.secure and to.host == visit.host

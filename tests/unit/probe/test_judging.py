@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.probe import reachable, serving, wire
+from routekeeper.probe import dns, reachable, serving, wire
 from routekeeper.probe.checks import Advice, Check, Endpoint, Front, Need, Sample, Target, Trip, Visit
 from routekeeper.probe.dns import Answer
 from routekeeper.probe.model import TLS, Failure, Outcome, Reply, Request
@@ -61,8 +61,8 @@ def judged(direct, through, control=OWN_404, check=CHECK, **trip):
         ),
         pytest.param(
             answer(200),
-            answer(302, "", "set-cookie", location="/"),
-            {"looped": True},
+            answer(302, location="/"),
+            {"looped": True, "has_cookie": True},
             (None, "Inconclusive"),
             id="cookie",
         ),
@@ -123,7 +123,7 @@ def probe(monkeypatch, records, reply, checks=(CHECK,)):
         return reply(request)
 
     async def look_up(name):
-        return Answer((records[name],), ttl=30)
+        return Answer((records[name],), ttl=30) if name in records else Answer(missing=True)
 
     async def run():
         prober = Prober(Snapshot(), UpstreamPolicy(), look_up=look_up)
@@ -171,6 +171,40 @@ def test_a_snippet_that_may_set_the_host_leaves_the_direct_failure_in_doubt(monk
         monkeypatch, RECORDS, lambda request: answer(200 if request.host == "api.test" else 421), [check]
     )
     assert result.reachable.holds is holds
+
+
+@pytest.mark.parametrize(
+    ("redirects", "cookie", "reason", "asked"),
+    [
+        ({"/app": "/app/a", "/app/a": "/app"}, (), "RedirectLoop", 2),
+        ({"/app": "/app/a", "/app/a": "/app"}, ("set-cookie",), "Served", 1),
+        ({"/app": "/app/login"}, (), "Served", 2),
+        ({"/app": "/other", "/other": "/app"}, (), "Served", 1),
+        ({"/app": "http://elsewhere.test/app"}, (), "Served", 1),
+    ],
+)
+def test_redirects_are_followed_within_the_rule_alone(monkeypatch, redirects, cookie, reason, asked):
+    def reply(request):
+        to = redirects.get(request.path)
+        return answer(302, "", *cookie, location=to) if to else answer(200)
+
+    target = TARGET._replace(request=TARGET.request._replace(path="/app"))
+    check = CHECK._replace(
+        target=target, visit=VISIT._replace(path="/app", upstream_path="/app", scope="/app")
+    )
+    [result], sent = probe(monkeypatch, RECORDS, reply, [check])
+    assert (result.serving.reason, sent.count(("192.0.2.2", "shop.test")), len(sent)) == (
+        reason,
+        asked,
+        asked + 1,
+    )
+
+
+def test_a_controllers_name_is_completed_by_the_search_domains_but_an_upstreams_is_not(monkeypatch):
+    monkeypatch.setattr(dns, "search_domains", lambda: ("own.svc.cluster.local", "cluster.local"))
+    records = {f"{name}.cluster.local": address for name, address in RECORDS.items()}
+    [result], sent = probe(monkeypatch, records, lambda _: answer(502))
+    assert (result.reachable.reason, {address for address, _ in sent}) == ("DNSFailure", {"192.0.2.2"})
 
 
 def test_a_passing_fault_is_not_credited_to_the_host_header(monkeypatch):
