@@ -263,7 +263,11 @@ def _secret(body: Json, meta: Json) -> views.Secret:
 
 
 def _routed_hosts(spec: Json) -> tuple[str, ...]:
-    lists: list[Any] = [spec.get("hosts"), spec.get("hostnames")]
+    lists: list[Any] = [
+        spec.get("hosts"),
+        spec.get("hostnames"),
+        [spec.get("host"), loose.dig(spec, "virtualhost").get("fqdn")],
+    ]
     lists += [rule.get("hosts") for rule in loose.mappings(spec.get("rules"))]
     return tuple(dict.fromkeys(host for hosts in lists for host in loose.texts(hosts)))
 

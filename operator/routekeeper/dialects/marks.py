@@ -1,5 +1,6 @@
 """The label and annotations by which routekeeper knows what each generated object is for."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -18,7 +19,9 @@ UPSTREAM = f"{GROUP}/upstream"
 ADDRESSES = f"{GROUP}/addresses"
 ADDRESSES_OF = f"{GROUP}/addresses-of"
 """On an EndpointSlice: the DNS name that it follows."""
-ALL = frozenset({RULE, DIALECT, CLAIM, FENCE, PASSED_ON, UPSTREAM, ADDRESSES, ADDRESSES_OF})
+PARTS = f"{GROUP}/parts"
+"""On an object that several rules share, in place of RULE, CLAIM and FENCE: a line for each."""
+ALL = frozenset({PARTS, RULE, DIALECT, CLAIM, FENCE, PASSED_ON, UPSTREAM, ADDRESSES, ADDRESSES_OF})
 
 
 class Claim(NamedTuple):
@@ -32,6 +35,31 @@ class Claim(NamedTuple):
 
     def on(self, hosts: Iterable[str]) -> "Claim":
         return self._replace(hosts=tuple(hosts))
+
+
+class Part(NamedTuple):
+    rule: str
+    is_fence: bool
+    sizes: tuple[int, ...]
+    """How many items it adds to each of the object's lists."""
+    claim: Claim
+
+    def __str__(self) -> str:
+        return f"{self.rule} {'fence' if self.is_fence else 'route'} {','.join(map(str, self.sizes))} {self.claim}"
+
+
+_PART = re.compile(r"^(\S+) (fence|route) ([0-9]{1,4}(?:,[0-9]{1,4})*) (.*)$", re.MULTILINE)
+
+
+def parts_of(annotations: Mapping[str, str]) -> list[Part]:
+    """What each rule has in a routing object, shared or not."""
+    if claim := claim_of(annotations):
+        return [Part(annotations.get(RULE, ""), FENCE in annotations, (), claim)]
+    return [
+        Part(rule, role == "fence", tuple(map(int, sizes.split(","))), claim)
+        for rule, role, sizes, text in _PART.findall(annotations.get(PARTS, ""))
+        if (claim := claim_of({CLAIM: text}))
+    ]
 
 
 def claim_of(annotations: Mapping[str, str]) -> Claim | None:

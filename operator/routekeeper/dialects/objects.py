@@ -17,6 +17,7 @@ Paths = Callable[[str], Iterable[tuple[str, str]]]
 """For a host, the `path` and `pathType` of each entry."""
 
 PUBLIC_ROOTS_STEM = "routekeeper-public-roots"
+_OPAQUE = "Opaque"
 CERTIFICATE_REQUESTS = ("cert-manager.io/", "kubernetes.io/tls-acme")
 
 
@@ -32,6 +33,12 @@ def prefixed(prefix: str, settings: Mapping[str, str]) -> dict[str, str]:
 def claim(rule: model.Rule, site: Site) -> dict[str, str]:
     """The annotation for each object that attracts the rule's requests."""
     return {marks.CLAIM: str(marks.Claim(site.class_name, rule.path_type, rule.path, rule.hosts))}
+
+
+def as_part(entry: Json) -> Json:
+    """Marks a routing object as one rule's share. The planner joins those of the same name."""
+    entry["metadata"]["annotations"][marks.PARTS] = ""
+    return entry
 
 
 def backend(service: str, port: Port) -> Json:
@@ -119,15 +126,17 @@ def dead_end(rule: model.Rule, annotations: Mapping[str, str] | None = None) -> 
     )
 
 
-def ca_secret(site: Site, ca_bundle: str | None, data_key: str) -> Json:
+def ca_secret(site: Site, ca_bundle: str | None, data_key: str, type_: str = _OPAQUE) -> Json:
     """Immutable and named by its content, so that the right to create Secrets is all it takes."""
     if ca_bundle is None:
-        name, encoded = _public_roots(data_key)
+        name, encoded = _public_roots(data_key, type_)
     else:
         # The UID keeps a re-created route from trusting a Secret that is about to be collected.
-        name = names.child_name(f"{site.route.name}-ca", site.route.name, site.route.uid, data_key, ca_bundle)
+        name = names.child_name(
+            f"{site.route.name}-ca", site.route.name, site.route.uid, _format(data_key, type_), ca_bundle
+        )
         encoded = _base64(ca_bundle)
-    return manifest(kinds.SECRET, name, type="Opaque", immutable=True, data={data_key: encoded})
+    return manifest(kinds.SECRET, name, type=type_, immutable=True, data={data_key: encoded})
 
 
 def name_of(generated: Json) -> str:
@@ -137,16 +146,20 @@ def name_of(generated: Json) -> str:
 def is_shared(generated: Json) -> bool:
     """The public roots serve every route of a namespace, so no route owns them."""
     return generated["kind"] == kinds.SECRET.name and name_of(generated) in (
-        _public_roots(key)[0] for key in generated["data"]
+        _public_roots(key, generated["type"])[0] for key in generated["data"]
     )
 
 
+def _format(data_key: str, type_: str) -> str:
+    return data_key if type_ == _OPAQUE else f"{data_key} {type_}"
+
+
 @functools.cache
-def _public_roots(data_key: str) -> tuple[str, str]:
+def _public_roots(data_key: str, type_: str) -> tuple[str, str]:
     # certifi's comments name the issuers, some outside ASCII, and double the size.
     lines = [line for line in certifi.contents().splitlines() if line and not line.startswith("#")]
     bundle = "\n".join(lines) + "\n"
-    return names.child_name(PUBLIC_ROOTS_STEM, data_key, bundle), _base64(bundle)
+    return names.child_name(PUBLIC_ROOTS_STEM, _format(data_key, type_), bundle), _base64(bundle)
 
 
 def _base64(text: str) -> str:

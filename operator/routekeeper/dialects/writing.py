@@ -11,6 +11,7 @@ from routekeeper.cluster.views import Json
 from routekeeper.dialects import model, registry
 from routekeeper.dialects.base import Controller, Dialect
 
+_LONGEST_QUOTE = 400
 PENDING = "Pending"
 """The reason for a verdict that the controller has yet to give."""
 UNRESOLVED_REASONS = (
@@ -37,6 +38,14 @@ def unsupported(message: str) -> RefusalError:
 
 def conflict(message: str) -> RefusalError:
     return RefusalError("RouteConflict", message)
+
+
+def rejected(entry: views.Resource, site: "Site", words: str) -> RefusalError:
+    """For a verdict in the controller's own words."""
+    cause = " ".join(words.split())[:_LONGEST_QUOTE] or "see its log"
+    return RefusalError(
+        "Rejected", f"{site.controller.dialect.title} rejects {entry.kind} {entry.name}: {cause}"
+    )
 
 
 class Neighbours(NamedTuple):
@@ -78,6 +87,8 @@ class Writer:
     allowed_annotations: ClassVar[frozenset[str]] = frozenset()
     """Keys that `spec.annotations` may set: none that names a URL, a Secret or configuration text."""
     needs_class_object: ClassVar[bool] = True
+    claims_whole_hosts: ClassVar[bool] = False
+    """The controller gives a host to one object, so two routes cannot share it."""
     drops_unresolved_paths: ClassVar[bool] = True
     """A path whose Service or port is missing vanishes, so that a shorter path answers for it."""
 

@@ -6,7 +6,7 @@ from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects import marks, model
 from routekeeper.dialects.writing import Site
-from routekeeper.probe import fronts, paths
+from routekeeper.probe import fronts, gateway_fronts, paths
 from routekeeper.probe.checks import Advice, Check, Excuse, Front, Target, Visit
 from routekeeper.probe.model import TLS, Protocol, Request
 from routekeeper.routes import spec, status
@@ -46,7 +46,7 @@ def checks_for(plan: Plan, snapshot: Snapshot) -> list[Check] | Excuse:
             excuse = Excuse("NotProgrammed", "not probed until it is in place: see the condition Ready.")
             checks.append(Check(label, excuse, excuse, _ADVICE))
         else:
-            checks += _rule_checks(label, rule, plan.site, _front(plan.site, addresses))
+            checks += _rule_checks(label, rule, plan.site, _front(plan.site, addresses, rule))
     return checks
 
 
@@ -88,7 +88,9 @@ def _target(rule: model.Rule, route: model.Route, host: str, path: str) -> Targe
     return Target(upstream.host, request, passthrough=route.passthrough)
 
 
-def _front(site: Site, addresses: Sequence[str]) -> Front | Excuse:
+def _front(site: Site, addresses: Sequence[str], rule: model.Rule) -> Front | Excuse:
+    if site.route.parent_refs:
+        return gateway_fronts.front(site, rule)
     stated = fronts.stated_by_class(site.snapshot, site.class_name)
     return fronts.front(stated, addresses, site.route.tls is not None)
 
@@ -115,7 +117,7 @@ def _rule_checks(label: str, rule: model.Rule, site: Site, front: Front | Excuse
                 front,
                 host,
                 path,
-                route.tls is not None,
+                route.tls is not None or front.http is None,
                 rule.upstream_path(path),
                 spoken,
                 target.request.limit + 2,

@@ -58,7 +58,8 @@ def changes(plan: Plan, snapshot: Snapshot) -> list[Change]:
 def _pruning_order(child: views.View) -> tuple[bool, int, bool]:
     """Routing objects before what they use, shorter paths before longer ones, addresses before their TLS."""
     claim = marks.claim_of(child.annotations)
-    return (claim is None, len(claim.path) if claim else 0, child.kind != kinds.ENDPOINT_SLICE.name)
+    is_entry = claim is not None or marks.PARTS in child.annotations
+    return (not is_entry, len(claim.path) if claim else 0, child.kind != kinds.ENDPOINT_SLICE.name)
 
 
 def _leave_old_class_first(plan: Plan, ordered: list[Change]) -> list[Change]:

@@ -29,6 +29,7 @@ class Claims:
 
     def __init__(self, snapshot: Snapshot, view: views.Resource, route: model.Route, class_name: str) -> None:
         self._snapshot, self._view, self._route, self._class_name = snapshot, view, route, class_name
+        self.takes_whole_hosts = False
         self._peers: dict[str, list[_Peer]] = {}
         self._neighbours: dict[str, Neighbours] = {}
 
@@ -86,7 +87,9 @@ class Claims:
         return None if holds else self._foreign_rival(rule, host)
 
     def _class_of(self, ingress: views.Ingress) -> str | None:
-        return ingress.class_name if ingress.route_owner else detect.serving_class(self._snapshot, ingress)
+        if ingress.route_owner:
+            return ingress.class_name or ingress.annotations.get(detect.CLASS_ANNOTATION)
+        return detect.serving_class(self._snapshot, ingress)
 
     def _is_beside(self, view: views.Resource, route: model.Route, host: str) -> bool:
         return classes.choose(view, route, self._snapshot).name == self._class_name
@@ -111,15 +114,17 @@ class Claims:
 
     def _contenders(self, rule: model.Rule, host: str) -> Iterator[tuple[_Peer, model.Rule]]:
         for peer in self._peers_on(host):
-            takes_host = peer.route.passthrough or self._route.passthrough
+            takes_host = self.takes_whole_hosts or peer.route.passthrough or self._route.passthrough
             for theirs in peer.route.rules:
                 if host in theirs.hosts and (takes_host or _same_path(theirs, rule)):
                     yield peer, theirs
 
     def _holds(self, owner: views.Resource, rule: model.Rule, host: str) -> bool:
-        claims = (marks.claim_of(child.annotations) for child in self._snapshot.children_of(owner))
+        children = self._snapshot.children_of(owner)
+        claims = (part.claim for child in children for part in marks.parts_of(child.annotations))
         return any(
-            claim and _is_for(claim, rule, host) and self._is_here(claim.class_name, owner.namespace, host)
+            (host in claim.hosts if self.takes_whole_hosts else _is_for(claim, rule, host))
+            and self._is_here(claim.class_name, owner.namespace, host)
             for claim in claims
         )
 

@@ -16,7 +16,7 @@ def entry_on(entry: views.View, hosts: Collection[str]) -> Json | None:
     left = tuple(host for host in claim.hosts if host in hosts)
     spec = None
     if left and isinstance(entry, views.Ingress):
-        spec = _ingress_spec(entry, set(claim.hosts).difference(left))
+        spec = ingress_spec(entry, set(claim.hosts).difference(left))
     elif left and isinstance(entry, views.Resource):
         dialect = registry.DIALECTS.get(entry.annotations.get(marks.DIALECT, ""))
         if left == claim.hosts:
@@ -29,11 +29,12 @@ def entry_on(entry: views.View, hosts: Collection[str]) -> Json | None:
     return objects.manifest(registry.KINDS[entry.kind], entry.name, annotations, spec=spec)
 
 
-def _ingress_spec(ingress: views.Ingress, dropped: set[str]) -> Json:
+def ingress_spec(ingress: views.Ingress, dropped: set[str], only: marks.Claim | None = None) -> Json:
     rules: dict[str, list[Json]] = {}
     for path in ingress.paths:
         service, port, _ = path.backend
-        if path.host not in dropped and service and port:
+        is_wanted = only is None or (path.path, path.path_type) == (only.path, only.path_type)
+        if is_wanted and path.host not in dropped and service and port:
             entry = {"path": path.path, "pathType": path.path_type, "backend": objects.backend(service, port)}
             rules.setdefault(path.host, []).append(entry)
     spec: Json = {"ingressClassName": ingress.class_name} if ingress.class_name else {}

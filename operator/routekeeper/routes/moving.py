@@ -45,7 +45,7 @@ def hold_old_form(
 
 def _still_fits(old: list[views.View], plan: Plan) -> bool:
     """False if the same edit removed a host or path, or added one that the old form would send outside."""
-    claims = filter(None, (marks.claim_of(child.annotations) for child in old))
+    claims = (part.claim for child in old for part in marks.parts_of(child.annotations))
     served = {(host, claim.path, claim.path_type) for claim in claims for host in claim.hosts}
     rules = [each.rule for each in plan.rules]
     declared = {(host, rule.path, rule.path_type): rule for rule in rules for host in rule.hosts}
@@ -63,7 +63,7 @@ def _still_fits(old: list[views.View], plan: Plan) -> bool:
 
 def _wait(plan: Plan, old: list[views.View], snapshot: Snapshot, now: datetime) -> float | None:
     """Seconds until the new form can be taken to serve. None while that rests on an event."""
-    serving = {child.annotations.get(marks.RULE) for child in old if marks.FENCE not in child.annotations}
+    serving = {part.rule for child in old for part in marks.parts_of(child.annotations) if not part.is_fence}
     wait = 0.0
     for planned in plan.rules:
         if planned.rule.name not in serving:
@@ -72,6 +72,12 @@ def _wait(plan: Plan, old: list[views.View], snapshot: Snapshot, now: datetime) 
         if not entries or None in entries or verdicts.on_rule(plan, planned, snapshot):
             return None
         for entry in entries:
-            if isinstance(entry, views.Ingress) and entry.created and not entry.addresses:
+            if entry and entry.created and not _is_published(entry, plan):
                 wait = max(wait, OVERLAP - (now - datetime.fromisoformat(entry.created)).total_seconds())
     return wait
+
+
+def _is_published(entry: views.View, plan: Plan) -> bool:
+    if isinstance(entry, views.Resource) and plan.writer and plan.site:
+        return bool(plan.site.route.parent_refs or plan.writer.addresses(entry, plan.site))
+    return isinstance(entry, views.Ingress) and bool(entry.addresses)

@@ -10,7 +10,7 @@ from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.cluster.views import Json, Key
 from routekeeper.dialects import marks, model, objects, registry, writing
 from routekeeper.dialects.writing import RefusalError, Site, Writer
-from routekeeper.routes import annotations, classes, keeping, spec, vetting
+from routekeeper.routes import annotations, classes, keeping, sharing, spec, vetting
 from routekeeper.routes.claims import Claims, Rival
 from routekeeper.routes.gateway_claims import GatewayClaims
 from routekeeper.routes.policy import UpstreamPolicy
@@ -33,6 +33,8 @@ class RulePlan:
     """In the order in which to write them."""
     kept: list[views.View] = field(default_factory=list)
     """Children to leave just as they are."""
+    is_outdated: bool = False
+    """Its objects are what it had before it was refused."""
     held: set[str] = field(default_factory=set)
     """The hosts on which something other than a shorter rule answers for the path."""
 
@@ -58,7 +60,17 @@ class Plan:
 
     @property
     def objects(self) -> list[Json]:
-        return list({key_of(each): each for rule in self.rules for each in rule.objects}.values())
+        """What several rules share comes last, after everything that it names."""
+        whole: dict[Key, Json] = {}
+        parts: dict[Key, list[Json]] = {}
+        for each in (each for rule in self.rules for each in rule.objects):
+            if not sharing.is_part(each):
+                whole[key_of(each)] = each
+        # A refused rule's part may be outdated, so it is not the one to set what the parts have in common.
+        for rule in sorted(self.rules, key=lambda rule: rule.is_outdated):
+            for each in filter(sharing.is_part, rule.objects):
+                parts.setdefault(key_of(each), []).append(each)
+        return [*whole.values(), *map(sharing.join, parts.values())]
 
 
 def key_of(generated: Json) -> Key:
@@ -79,8 +91,7 @@ def plan_route(
         invalid = RefusalError("InvalidSpec", str(error))
         invalid.__cause__ = error
         return Plan(view, problems=[invalid])
-    if route.parent_refs:
-        look_up = keeping.with_published_addresses(look_up, snapshot.children_of(view))
+    look_up = keeping.with_published_addresses(look_up, snapshot.children_of(view))
     vetter = vetting.Vetter(snapshot, settings.policy, look_up)
     vetter.start_look_ups(route)
     return _Planner(view, route, vetter, settings, failures or {}).run()
@@ -115,6 +126,7 @@ class _Planner:
             plan.site = Site(
                 snapshot, route, self.claims.class_name, controller, vetter.resolve, self.claims.neighbours
             )
+            self.claims.takes_whole_hosts = plan.writer.claims_whole_hosts
             annotations.vet(route.annotations, plan.writer, settings.allowed_annotations)
         except RefusalError as refusal:
             self.refusal = refusal
@@ -185,7 +197,7 @@ class _Planner:
         children = [child for child in self.children if child.annotations.get(marks.RULE) == rule.name]
         fences = [child for child in children if marks.FENCE in child.annotations]
         serving = [child for child in children if child not in fences]
-        if any(map(self.vetter.objection, keeping.targets(serving))):
+        if is_denied := any(map(self.vetter.objection, keeping.targets(serving))):
             serving = []
         # Fences are planned afresh, unless there is no controller to plan them for.
         for child in serving if self.plan.site else serving + fences:
@@ -193,6 +205,13 @@ class _Planner:
                 result.kept.append(child)
             elif entry := keeping.entry_on(child, rule.hosts):
                 result.objects.append(self._stamp(entry))
+        for child in self.children:
+            if marks.PARTS in child.annotations and not is_denied:
+                parts = sharing.kept_parts(child, rule.name, rule.hosts)
+                result.objects += [
+                    self._stamp(each) for each in parts if not (self.plan.site and _is_fence(each))
+                ]
+        result.is_outdated = True
         if not rule.hosts:
             result.kept.clear()
 

@@ -1,6 +1,9 @@
 """Contour (projectcontour/contour)."""
 
+from routekeeper.cluster.kinds import Kind
 from routekeeper.dialects.base import Dialect
+
+HTTP_PROXY = Kind("HTTPProxy", "projectcontour.io/v1", "httpproxies")
 
 DIALECT = Dialect(
     "contour",
@@ -9,5 +12,6 @@ DIALECT = Dialect(
     class_names=("contour",),
     external_name_switch="enableExternalNameService",
     images=("projectcontour/contour", "bitnami/contour"),
+    kinds=(HTTP_PROXY,),
     annotation_prefixes=("projectcontour.io/",),
 )

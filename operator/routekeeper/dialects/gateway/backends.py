@@ -1,15 +1,10 @@
 """What an HTTPRoute points at. Gateways refuse ExternalName, so the operator publishes the addresses."""
 
-import ipaddress
-
 from routekeeper.cluster import kinds
 from routekeeper.cluster.views import Json
-from routekeeper.dialects import marks, model, names, objects
+from routekeeper.dialects import addressing, model, names, objects
 from routekeeper.dialects.gateway import BACKEND_TLS_POLICY, HTTP_ROUTE, implementations, parents, reports
-from routekeeper.dialects.writing import Site, unsupported
-
-_MOST_ADDRESSES = 1000
-"""The API server's limit for one EndpointSlice."""
+from routekeeper.dialects.writing import Site
 
 
 def service_name(rule: model.Rule) -> str:
@@ -23,29 +18,14 @@ def service_name(rule: model.Rule) -> str:
 
 def references(rule: model.Rule, site: Site) -> list[Json]:
     """The `backendRefs`. None for a named port that does not exist, which makes the path answer an error."""
-    name, port = (service_name(rule), rule.upstream.port) if rule.upstream else _own_service(rule, site)
+    addressing.refuse_alias(rule, site)
+    name, port = (
+        service_name(rule) if rule.upstream else rule.service.name,
+        addressing.port_number(rule, site),
+    )
     return (
         [{"group": "", "kind": kinds.SERVICE.name, "name": name, "port": port, "weight": 1}] if port else []
     )
-
-
-def _own_service(rule: model.Rule, site: Site) -> tuple[str, int | None]:
-    name, port = rule.service
-    service = site.snapshot.service(site.route.namespace, name)
-    if service and service.type == "ExternalName":
-        raise unsupported(
-            f"Gateways refuse ExternalName Services such as {name}: make this an external rule,"
-            f" with a url for {service.external_name}"
-        )
-    if isinstance(port, int):
-        return name, port
-    if service is None and not site.snapshot.proves_absence(kinds.SERVICE, site.route.namespace):
-        raise unsupported(
-            f"a Gateway takes a port only by number, and Service {name} is not in sight:"
-            " give the number, or add the Service to the files"
-        )
-    entry = service.port(port) if service else None
-    return name, entry.port if entry else None
 
 
 def upstream_objects(rule: model.Rule, site: Site) -> list[Json]:
@@ -55,14 +35,8 @@ def upstream_objects(rule: model.Rule, site: Site) -> list[Json]:
         return []
     name = service_name(rule)
     tls = None if site.route.passthrough else upstream.tls
-    addresses = (upstream.host,) if upstream.ip_version else site.resolve(upstream.host).addresses
-    *slices, service = objects.addressed_service(rule, addresses[:_MOST_ADDRESSES], name=name)
-    in_use = None if tls and awaits_policy(rule, site) else _family(addresses, site)
-    for each in slices:
-        if not upstream.ip_version:
-            each["metadata"]["annotations"][marks.ADDRESSES_OF] = upstream.host
-        for endpoint in each["endpoints"] if each["addressType"] != in_use else ():
-            endpoint["conditions"] = {"ready": False, "serving": False}
+    family = None if tls and awaits_policy(rule, site) else _family(site)
+    *slices, service = addressing.followed_service(rule, site, name, family)
     if not site.route.passthrough:
         plain = "http" if upstream.protocol == "HTTP1" else "kubernetes.io/h2c"
         service["spec"]["ports"][0]["appProtocol"] = "https" if tls else plain
@@ -81,20 +55,10 @@ def awaits_policy(rule: model.Rule, site: Site) -> bool:
     return not securing or not serving <= securing
 
 
-def _family(addresses: tuple[str, ...], site: Site) -> str:
-    """Only one is marked ready: a Gateway sends a share of the requests to each, reachable or not."""
-    offered = set(map(_family_of, addresses))
-    if len(offered) == 1:
-        return offered.pop()
-    own = set(map(_family_of, parents.addresses(site.snapshot, site.route.parent_refs)))
-    return "IPv6" if own == {"IPv6"} else "IPv4"
-
-
-def _family_of(address: str) -> str:
-    try:
-        return f"IPv{ipaddress.ip_address(address).version}"
-    except ValueError:
-        return "name"
+def _family(site: Site) -> str:
+    """An IPv6 address for clients does not show that a Gateway can dial one, unless it has no other."""
+    own = parents.addresses(site.snapshot, site.route.parent_refs)
+    return addressing.IPV6 if own and all(":" in address for address in own) else addressing.IPV4
 
 
 def _policy(service: str, tls: model.UpstreamTLS, site: Site) -> list[Json]:

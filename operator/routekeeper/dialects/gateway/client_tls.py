@@ -39,11 +39,9 @@ def attach(rule: model.Rule, site: Site) -> Attachment:
         rule,
         "to redirect from one, add it to parentRefs; or set tls.redirect to false",
     )
-    ports = {each.port for each in secure}
-    # Traefik's listeners bear the ports of its container, not those that clients dial.
-    is_usual = 443 in ports or any(each.is_traefik for each in implementations.behind(site))
+    ports = [implementations.running(site, each.ref).public_port(each) for each in secure]
     return Attachment(
-        [each.ref for each in secure], [each.ref for each in plain], None if is_usual else secure[0].port
+        [each.ref for each in secure], [each.ref for each in plain], None if 443 in ports else ports[0]
     )
 
 

@@ -8,6 +8,10 @@ from routekeeper.dialects.gateway import GATEWAY_CLASS, parents, reports
 from routekeeper.dialects.writing import Site
 
 _TRAEFIK = "traefik.io/gateway-controller"
+_TRAEFIK_CHART_PORTS: dict[tuple[str, int | None], int] = {
+    (parents.HTTP, 8000): 80,
+    (parents.HTTPS, 8443): 443,
+}
 _TIMEOUTS = "HTTPRouteRequestTimeout"
 
 
@@ -36,13 +40,18 @@ class Implementation(NamedTuple):
     def may_negotiate_http2(self) -> bool:
         return self.is_traefik or not self.name
 
+    def public_port(self, listener: parents.Listener) -> int | None:
+        """Traefik's listeners bear the ports of its container, which its chart publishes as 80 and 443."""
+        usual = _TRAEFIK_CHART_PORTS.get((listener.protocol, listener.port)) if self.is_traefik else None
+        return usual or listener.port
+
 
 def behind(site: Site) -> list[Implementation]:
     """One for each of the route's parents."""
-    return [_implementation(site, ref) for ref in site.route.parent_refs]
+    return [running(site, ref) for ref in site.route.parent_refs]
 
 
-def _implementation(site: Site, ref: model.ParentRef) -> Implementation:
+def running(site: Site, ref: model.ParentRef) -> Implementation:
     snapshot, route = site.snapshot, site.route
     gateway = parents.gateway_of(snapshot, ref)
     class_name = loose.text(gateway.spec.get("gatewayClassName")) if gateway else ""
