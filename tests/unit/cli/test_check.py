@@ -201,7 +201,7 @@ def test_controller_option_answers_what_breaks_after_a_move(cli):
     [
         ("url:", "uri:", "RouteInvalid", 9),
         ("api.example.net", "localhost", "RouteRefused", 8),
-        ("traefik", "gce", "RouteRefused", 5),
+        ("traefik", "gce", "RouteRefused", 8),
     ],
 )
 def test_external_routes_that_would_not_be_served(cli, right, wrong, code, line):

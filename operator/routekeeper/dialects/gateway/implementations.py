@@ -7,7 +7,7 @@ from routekeeper.dialects import model
 from routekeeper.dialects.gateway import GATEWAY_CLASS, parents, reports
 from routekeeper.dialects.writing import Site
 
-_TRAEFIK = "traefik.io/gateway-controller"
+TESTED = _TRAEFIK = "traefik.io/gateway-controller"
 _TRAEFIK_CHART_PORTS: dict[tuple[str, int | None], int] = {
     (parents.HTTP, 8000): 80,
     (parents.HTTPS, 8443): 443,

@@ -28,6 +28,7 @@ _MOST_RULES = 16
 
 class GatewayWriter(Writer):
     dialect = DIALECT
+    is_run_in_tests = True
     needs_class_object = False
     drops_unresolved_paths = False
 

@@ -20,6 +20,7 @@ _FIRST_WITH_ROOT_CAS = (3, 4)
 
 class TraefikWriter(Writer):
     dialect = DIALECT
+    is_run_in_tests = True
     allowed_annotations = frozenset(PREFIX + key for key in _ALLOWED.split())
     # It does drop them, and paths with no endpoints too, but the standing fence is already there.
     drops_unresolved_paths = False

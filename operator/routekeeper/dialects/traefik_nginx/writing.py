@@ -12,6 +12,7 @@ from routekeeper.dialects.writing import Site, conflict, unsupported
 
 class TraefikNginxWriter(NginxAnnotationWriter):
     dialect = DIALECT
+    is_run_in_tests = True
     drops_unresolved_paths = False
 
     def spell(self, rule: model.Rule, site: Site) -> path_writing.Spelling:
