@@ -3,6 +3,8 @@
 Every namespace gets IngressClasses of its own, so that all of them can hold the same hosts at once.
 """
 
+import difflib
+import hashlib
 import json
 from collections import defaultdict
 
@@ -80,7 +82,7 @@ class Worlds:
                 if metadata["namespace"] in self.namespaces and metadata["name"] != "api":
                     states[metadata["namespace"]][f"{kind}/{metadata['name']}"] = _child(body, owners)
         return {
-            namespace: _less_unused_secrets(
+            namespace: _with_plain_secrets(
                 json.loads(json.dumps(states[namespace]).replace(namespace, "NS"))
             )
             for namespace in self.namespaces
@@ -127,12 +129,21 @@ def _child(body, owners):
     }
 
 
-def _less_unused_secrets(state):
-    """The operator may not delete Secrets: one that nothing names any more stays until its route goes."""
+def _with_plain_secrets(state):
+    """Renames Secrets by their content, as their names depend on the route's UID, and drops unused ones.
+
+    The operator may not delete Secrets: one that nothing names any more stays until its route goes.
+    """
+    text = json.dumps(state)
+    for key, body in state.items():
+        if key.startswith("Secret/"):
+            digest = hashlib.sha256(json.dumps([body["data"], body["owners"]]).encode()).hexdigest()[:8]
+            text = text.replace(key.removeprefix("Secret/"), f"secret-{digest}")
+    state = json.loads(text)
     others = json.dumps({key: body for key, body in state.items() if not key.startswith("Secret/")})
     return {key: body for key, body in state.items() if key.removeprefix("Secret/") in others}
 
 
 def _difference(got, wanted):
-    keys = sorted(key for key in got.keys() | wanted.keys() if got.get(key) != wanted.get(key))
-    return "".join(f"\n{key}\n   got    {got.get(key)}\n   wanted {wanted.get(key)}" for key in keys)
+    lines = (json.dumps(state, indent=1, sort_keys=True).splitlines() for state in (wanted, got))
+    return "\n".join(difflib.unified_diff(*lines, "wanted", "got", lineterm=""))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from routekeeper.lab import eventually
+from routekeeper.lab import eventually, objects
 from routekeeper.lab.faults import Fault
 
 
@@ -81,3 +81,15 @@ def test_api_server_restart_in_the_middle_of_work(lab, worlds, start_operator):
     worlds.assert_converges(dict.fromkeys([edited, tampered, *fresh], reference), operator)
     assert operator.running
     eventually(lambda: operator.get("/readyz").status == 200)
+
+
+def test_an_extension_api_that_is_down_does_not_stop_the_start(lab, worlds, start_operator):
+    spec = {"group": "metrics.example.com", "version": "v1", "groupPriorityMinimum": 1, "versionPriority": 1}
+    spec["service"] = {"namespace": "default", "name": "absent"}
+    lab.apply(objects.manifest("apiregistration.k8s.io/v1", "APIService", "v1.metrics.example.com", spec=spec))
+    try:
+        eventually(lambda: "metrics.example.com" in str(lab.request("GET", "/apis")))
+        start_operator("--no-probe")
+    finally:
+        lab.delete("APIService", "v1.metrics.example.com")
+    worlds.settled(worlds.first())

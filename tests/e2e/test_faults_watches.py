@@ -68,11 +68,16 @@ def test_watches_expire_with_deletions_in_the_gap(lab, proxy, gap):
     assert {"externalroutes", "ingresses", "services"} <= watched & expired & listed_again
 
 
-def test_watches_fall_silent(proxy, gap):
+def test_watches_fall_silent_and_readiness_says_so(proxy, proxied_operator, gap):
     change, check = gap
+    proxy.decide = lambda call: Fault.RESET if call.is_watch else None
     proxy.silence_watches()
     change()
+    eventually(lambda: "no working watch on" in proxied_operator.get("/readyz").text, timeout=90)
+    assert proxied_operator.get("/readyz").status == 503
+    proxy.decide = lambda _: None
     check()
+    eventually(lambda: proxied_operator.get("/readyz").status == 200)
 
 
 @pytest.mark.parametrize(

@@ -168,7 +168,7 @@ class Cluster:
             root = f"/apis/{version}" if "/" in version else "/api/v1"
             try:
                 resources = self.request("GET", root)["resources"]
-            except NotFoundError:
+            except ApiError:  # Just deleted, or an extension that is down.
                 continue
             for entry in resources:
                 if "/" not in entry["name"]:

@@ -106,7 +106,7 @@ class FaultyProxy:
             try:
                 target = f"{self._lab.server}{url}"
                 async with self._session.request(
-                    request.method, target, headers=headers, data=body
+                    request.method, target, headers=headers, data=body or None
                 ) as answer:
                     call.status = answer.status
                     if fault is not Fault.LOSE_ANSWER:

@@ -112,10 +112,15 @@ class KopfWatches:
 
     def _response_class(self) -> type[aiohttp.ClientResponse]:
         stream_of, cache = self._stream_of, self._cache
+        groups = {stream.kind.group for stream in self._by_path.values()}
 
         class ListHook(aiohttp.ClientResponse):
             async def json(self, **options: Any) -> Any:
                 stream = stream_of(self.url.path)
+                if self.status == 200 and self.url.path.endswith("/apis"):
+                    # Kopf would ask every group for its kinds, and die of one that is down, such as metrics.
+                    found = (await super().json(**options))["groups"]
+                    return {"groups": [group for group in found if group["name"] in groups]}
                 if self.status != 200 or stream is None:
                     return await super().json(**options)
                 page = orjson.loads(await self.read())
