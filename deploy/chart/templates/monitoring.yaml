@@ -5,10 +5,10 @@ apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 {{ include "routekeeper.metadata" (list $ .) }}
 spec:
-  # The alerts expect job="routekeeper", whatever the release is called.
-  jobLabel: app.kubernetes.io/name
+  {{- if .namespace }}
   namespaceSelector:
     matchNames: [{{ $.Release.Namespace | quote }}]
+  {{- end }}
   selector:
     matchLabels: {{- include "routekeeper.selector" $ | nindent 6 }}
   endpoints:

@@ -41,6 +41,7 @@ def comparable(bodies):
         ("operator", ["no-secret-creation"], NO_CRDS | {"rbac": {"createSecrets": False}}),
         ("operator", ["no-endpointslice-writes"], NO_CRDS | {"rbac": {"writeEndpointSlices": False}}),
         ("operator", ["network-policy"], NO_CRDS | {"networkPolicy": {"enabled": True}}),
+        ("operator", ["monitoring"], NO_CRDS | MONITORING),
     ],
 )
 def test_both_forms_are_equal(base, components, values, tmp_path):

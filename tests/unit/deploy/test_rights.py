@@ -1,0 +1,61 @@
+"""The shipped roles follow the kinds that the code knows, and the security page names every right."""
+
+import yaml
+
+from routekeeper.cluster import kinds
+from routekeeper.dialects import registry
+from routekeeper.runtime import optional_watches, preflight
+from tests.e2e import installs
+
+ROLES = installs.DEPLOY / "chart" / "roles"
+DEFAULT = ("observe", "observe-cluster", "write", "create-secrets", "write-endpointslices")
+
+
+def rights(*roles):
+    return {
+        (group, resource, verb)
+        for role in roles
+        for rule in yaml.safe_load((ROLES / f"{role}.yaml").read_text())["rules"]
+        for group in rule["apiGroups"]
+        for resource in rule["resources"]
+        for verb in rule["verbs"]
+    }
+
+
+def test_it_may_watch_exactly_the_kinds_that_it_watches():
+    watched = optional_watches.optional_kinds(set(), read_secrets=False)
+    for role, namespaced in (("observe", True), ("observe-cluster", False)):
+        wanted = {(kind.group, kind.plural) for kind in watched if kind.namespaced == namespaced}
+        for verb in ("list", "watch"):
+            assert {right[:2] for right in rights(role) if right[2] == verb} == wanted
+
+
+def test_it_has_the_rights_that_it_checks_at_start():
+    for (kind, part), verbs in preflight.REQUIRED_RIGHTS.items():
+        resource = f"{kind.plural}/{part}" if part else kind.plural
+        assert {(kind.group, resource, verb) for verb in verbs} <= rights("observe", "write")
+
+
+def test_it_has_no_right_to_a_kind_that_it_does_not_know():
+    known = {(kind.group, kind.plural) for kind in registry.KINDS.values()} | {("", "events")}
+    assert {(group, resource.partition("/")[0]) for group, resource, _ in rights(*DEFAULT)} <= known
+    assert {verb for *_, verb in rights(*DEFAULT)} <= {"get", "list", "watch", "create", "patch", "delete"}
+
+
+def test_by_default_it_can_only_create_secrets_and_config_maps():
+    assert {verb for _, resource, verb in rights(*DEFAULT) if resource in ("secrets", "configmaps")} == {"create"}
+
+
+def test_what_it_may_patch_it_may_read_again_after_a_conflict():
+    patched = {(group, resource) for group, resource, verb in rights(*DEFAULT) if verb == "patch"}
+    assert {(group, resource.partition("/")[0], "get") for group, resource in patched} <= rights("observe")
+
+
+def test_a_report_only_install_writes_only_its_own_kinds_and_events():
+    written = {right for right in rights("observe", "observe-cluster") if right[2] not in ("get", "list", "watch")}
+    assert {right for right in written if right[0] != kinds.GROUP} == {("", "events", "create")}
+
+
+def test_the_security_page_names_every_resource():
+    page = (installs.DEPLOY.parent / "docs" / "security.md").read_text()
+    assert [resource for _, resource, _ in sorted(rights(*DEFAULT)) if f"`{resource}`" not in page] == []
