@@ -82,9 +82,7 @@ class Worlds:
                 if metadata["namespace"] in self.namespaces and metadata["name"] != "api":
                     states[metadata["namespace"]][f"{kind}/{metadata['name']}"] = _child(body, owners)
         return {
-            namespace: _with_plain_secrets(
-                json.loads(json.dumps(states[namespace]).replace(namespace, "NS"))
-            )
+            namespace: _with_plain_secrets(json.loads(json.dumps(states[namespace]).replace(namespace, "NS")))
             for namespace in self.namespaces
         }
 

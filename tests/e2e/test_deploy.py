@@ -46,16 +46,22 @@ def assert_never_forbidden(operator):
 def helm(lab, *arguments, values=None):
     command = [programs.program("helm"), *arguments, *(["-f", "-"] if values else [])]
     environment = lab.environment() | {"HELM_CACHE_HOME": str(lab.folder / "helm")}
-    result = subprocess.run(command, input=json.dumps(values), capture_output=True, text=True, env=environment)
+    result = subprocess.run(
+        command, input=json.dumps(values), capture_output=True, text=True, env=environment
+    )
     assert result.returncode == 0, result.stderr
     assert [line for line in result.stderr.splitlines() if "symbolic link" not in line] == []
 
 
-def test_the_kustomize_install_is_accepted_without_warnings_and_works(lab, namespace, partner, start_operator):
+def test_the_kustomize_install_is_accepted_without_warnings_and_works(
+    lab, namespace, partner, start_operator
+):
     assert lab.kubectl("apply", "--server-side", "-k", installs.DEPLOY).stderr == ""
     template = lab.get("Deployment", "routekeeper", "routekeeper-system")["spec"]["template"]
     lab.warnings.clear()
-    lab.create(objects.manifest("v1", "Pod", "trial", spec=template["spec"]), "routekeeper-system", dryRun="All")
+    lab.create(
+        objects.manifest("v1", "Pod", "trial", spec=template["spec"]), "routekeeper-system", dryRun="All"
+    )
     assert lab.warnings == []
 
     lab.delete("Lease", "routekeeper", "routekeeper-system")
@@ -66,19 +72,42 @@ def test_the_kustomize_install_is_accepted_without_warnings_and_works(lab, names
     assert operator.stop() == 0
 
 
-def test_the_helm_install_works_and_uninstalling_it_leaves_routes_serving(lab, namespace, partner, start_operator):
+def test_the_helm_install_works_and_uninstalling_it_leaves_routes_serving(
+    lab, namespace, partner, start_operator
+):
     lab.install_crds(
-        objects.schemaless_crd("monitoring.coreos.com", "v1", kind) for kind in ("ServiceMonitor", "PrometheusRule")
+        objects.schemaless_crd("monitoring.coreos.com", "v1", kind)
+        for kind in ("ServiceMonitor", "PrometheusRule")
     )
     home = lab.namespace("helm")
     lab.patch("Namespace", home, None, {"metadata": {"labels": RESTRICTED}})
-    values = {name: {"enabled": True} for name in ("serviceMonitor", "prometheusRule", "dashboard", "networkPolicy")}
-    values |= {"rbac": {"readSecrets": True}, "repair": "safe", "probe": False, "upstreamDeny": ["*.corp.test"]}
-    values |= {"controllers": ["other=kong"], "upstreamAllow": ["a.corp.test"], "annotationAllow": ["example.com/*"]}
+    values = {
+        name: {"enabled": True} for name in ("serviceMonitor", "prometheusRule", "dashboard", "networkPolicy")
+    }
+    values |= {
+        "rbac": {"readSecrets": True},
+        "repair": "safe",
+        "probe": False,
+        "upstreamDeny": ["*.corp.test"],
+    }
+    values |= {
+        "controllers": ["other=kong"],
+        "upstreamAllow": ["a.corp.test"],
+        "annotationAllow": ["example.com/*"],
+    }
     # The release takes over the lab's CRDs, so that uninstalling would remove them if it were going to.
     helm(lab, "install", "edge", installs.DEPLOY / "chart", "-n", home, "--take-ownership", values=values)
     [hook] = installs.load(
-        installs.run("helm", "template", "edge", installs.DEPLOY / "chart", "-n", home, "-s", "templates/tests/ready.yaml")
+        installs.run(
+            "helm",
+            "template",
+            "edge",
+            installs.DEPLOY / "chart",
+            "-n",
+            home,
+            "-s",
+            "templates/tests/ready.yaml",
+        )
     )
     lab.create(hook, dryRun="All")
 
@@ -95,7 +124,9 @@ def test_the_helm_install_works_and_uninstalling_it_leaves_routes_serving(lab, n
     consistently(lambda: lab.traefik.get(host).status == 200, "the route serving", 2)
 
 
-def test_the_namespaced_install_serves_its_namespace_and_sees_no_other(lab, namespace, partner, start_operator, tmp_path):
+def test_the_namespaced_install_serves_its_namespace_and_sees_no_other(
+    lab, namespace, partner, start_operator, tmp_path
+):
     folder = installs.overlay(tmp_path, "namespaced", namespace=namespace)
     try:
         assert lab.kubectl("apply", "--server-side", "-k", folder).stderr == ""
@@ -106,7 +137,10 @@ def test_the_namespaced_install_serves_its_namespace_and_sees_no_other(lab, name
         assert not lab.list("Ingress", other)
         assert_never_forbidden(operator)
         account = f"--as=system:serviceaccount:{namespace}:routekeeper"
-        assert lab.kubectl("auth", "can-i", "list", "services", "-n", other, account, check=False).stdout == "no\n"
+        assert (
+            lab.kubectl("auth", "can-i", "list", "services", "-n", other, account, check=False).stdout
+            == "no\n"
+        )
         lab.drop_namespace(other)
     finally:
         # Its cluster-wide binding has the same name as the lab's own.
@@ -117,7 +151,9 @@ def test_the_report_only_install_reports_and_changes_nothing(lab, namespace, par
     values = {"reportOnly": True, "crds": {"enabled": False}, "extraArgs": ["--repair-grace=0"]}
     lab.apply(installs.helm(values, "auditor", namespace))
     lab.backend("web-app", namespace)
-    repairable = objects.ingress("web", f"{namespace}.test", "web-ap", annotations={"routekeeper.io/repair": "all"})
+    repairable = objects.ingress(
+        "web", f"{namespace}.test", "web-ap", annotations={"routekeeper.io/repair": "all"}
+    )
     lab.apply(repairable, namespace)
     operator = run_as_deployed(lab, start_operator, "auditor-routekeeper", namespace)
     route(lab, partner, "shop", namespace)
@@ -130,12 +166,23 @@ def test_the_report_only_install_reports_and_changes_nothing(lab, namespace, par
 
 
 def test_a_withheld_right_refuses_only_the_routes_that_need_it(lab, namespace, partner, start_operator):
-    rbac = {"createSecrets": False, "writeEndpointSlices": False, "readClusterKinds": False, "aggregate": False}
-    account = installs.grant(lab, "narrow", namespace, rbac=rbac, watchNamespaces=[namespace], controllers=["traefik"])
+    rbac = {
+        "createSecrets": False,
+        "writeEndpointSlices": False,
+        "readClusterKinds": False,
+        "aggregate": False,
+    }
+    account = installs.grant(
+        lab, "narrow", namespace, rbac=rbac, watchNamespaces=[namespace], controllers=["traefik"]
+    )
     start_operator("--namespace", namespace, "--controller=traefik", account=account)
     plain = lab.upstream(tls=False)
     for name, url in (("by-name", plain.url), ("by-address", f"http://{plain.address}")):
-        spec = {"ingressClassName": "traefik", "hosts": [f"{name}.test"], "rules": [{"external": {"url": url}}]}
+        spec = {
+            "ingressClassName": "traefik",
+            "hosts": [f"{name}.test"],
+            "rules": [{"external": {"url": url}}],
+        }
         lab.apply(objects.external_route(name, **spec), namespace)
     route(lab, partner, "private-ca", namespace)
     lab.traefik.expect("by-name.test", upstream=plain.name)
@@ -150,12 +197,17 @@ def test_the_built_in_roles_gain_routes_and_reports(lab, namespace, role, may_wr
     lab.kubectl("create", "rolebinding", role, f"--clusterrole={role}", "--user=pat", "-n", namespace)
 
     def may(verb, resource):
-        return lab.kubectl("auth", "can-i", verb, resource, "--as=pat", "-n", namespace, check=False).returncode == 0
+        return (
+            lab.kubectl("auth", "can-i", verb, resource, "--as=pat", "-n", namespace, check=False).returncode
+            == 0
+        )
 
     eventually(lambda: may("list", "ingressreports") and may("create", "externalroutes") == may_write)
 
 
-def test_a_rotated_token_is_picked_up_when_the_old_one_stops_working(lab, worlds, proxy, start_operator, tmp_path):
+def test_a_rotated_token_is_picked_up_when_the_old_one_stops_working(
+    lab, worlds, proxy, start_operator, tmp_path
+):
     account = installs.twin_account(lab, "rotating")
     token_file = tmp_path / "token"
     token_file.write_text(old := lab.token(account))
@@ -165,7 +217,11 @@ def test_a_rotated_token_is_picked_up_when_the_old_one_stops_working(lab, worlds
 
     lab.delete("ServiceAccount", "rotating", "routekeeper-system")
     token_file.write_text(lab.token(account))
-    eventually(lambda: lab.kubectl("get", "ns", "--kubeconfig", lab.kubeconfig(token=old), check=False).stderr.count("logged in"))
+    eventually(
+        lambda: lab.kubectl("get", "ns", "--kubeconfig", lab.kubeconfig(token=old), check=False).stderr.count(
+            "logged in"
+        )
+    )
     proxy.cut_watches()
     worlds.assert_converges({worlds.settled(worlds.first()): reference}, operator)
     assert 401 in {call.status for call in proxy.calls}

@@ -86,7 +86,9 @@ def test_api_server_restart_in_the_middle_of_work(lab, worlds, start_operator):
 def test_an_extension_api_that_is_down_does_not_stop_the_start(lab, worlds, start_operator):
     spec = {"group": "metrics.example.com", "version": "v1", "groupPriorityMinimum": 1, "versionPriority": 1}
     spec["service"] = {"namespace": "default", "name": "absent"}
-    lab.apply(objects.manifest("apiregistration.k8s.io/v1", "APIService", "v1.metrics.example.com", spec=spec))
+    lab.apply(
+        objects.manifest("apiregistration.k8s.io/v1", "APIService", "v1.metrics.example.com", spec=spec)
+    )
     try:
         eventually(lambda: "metrics.example.com" in str(lab.request("GET", "/apis")))
         start_operator("--no-probe")

@@ -43,7 +43,9 @@ def test_it_has_no_right_to_a_kind_that_it_does_not_know():
 
 
 def test_by_default_it_can_only_create_secrets_and_config_maps():
-    assert {verb for _, resource, verb in rights(*DEFAULT) if resource in ("secrets", "configmaps")} == {"create"}
+    assert {verb for _, resource, verb in rights(*DEFAULT) if resource in ("secrets", "configmaps")} == {
+        "create"
+    }
 
 
 def test_what_it_may_patch_it_may_read_again_after_a_conflict():
@@ -52,7 +54,9 @@ def test_what_it_may_patch_it_may_read_again_after_a_conflict():
 
 
 def test_a_report_only_install_writes_only_its_own_kinds_and_events():
-    written = {right for right in rights("observe", "observe-cluster") if right[2] not in ("get", "list", "watch")}
+    written = {
+        right for right in rights("observe", "observe-cluster") if right[2] not in ("get", "list", "watch")
+    }
     assert {right for right in written if right[0] != kinds.GROUP} == {("", "events", "create")}
 
 

@@ -13,7 +13,13 @@ from routekeeper.runtime.server import Server
 
 @pytest.mark.parametrize(
     ("is_listed", "watch_age", "healthz", "readyz"),
-    [(False, None, 200, 503), (True, 35, 200, 200), (True, None, 200, 200), (True, 60, 200, 503), (True, 130, 503, 503)],
+    [
+        (False, None, 200, 503),
+        (True, 35, 200, 200),
+        (True, None, 200, 200),
+        (True, 60, 200, 503),
+        (True, 130, 503, 503),
+    ],
     ids=["starting", "watching", "kind absent", "watch overdue", "watch dead"],
 )
 def test_health_follows_the_worst_watch(is_listed, watch_age, healthz, readyz):
