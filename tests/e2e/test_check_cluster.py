@@ -5,10 +5,11 @@ import json
 import os
 import subprocess
 import sys
+from urllib.parse import urlsplit
 
 import pytest
 
-from routekeeper.cli import kube
+from routekeeper.cli import kube, kubeconfig, sources
 from routekeeper.cluster import kinds
 from routekeeper.lab import eventually, objects, programs
 from routekeeper.manifests.dump import dump, dump_all
@@ -185,3 +186,15 @@ def test_yaml_means_to_us_what_it_means_to_kubectl():
         command = [programs.program("kubectl"), "label", "--local", "-f", "-", "a=b", "-o", "json"]
         theirs = subprocess.run(command, input=text.encode(), capture_output=True, check=True).stdout
         assert read_bytes(text.encode(), "a.yaml").documents[0].body == json.loads(theirs)
+
+
+def test_in_a_pod_its_service_account_is_used(lab, home, tmp_path, monkeypatch):
+    files = {"token": lab.token(f"{home}/reader"), "namespace": home, "ca.crt": lab.control_plane.ca.pem}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    server = urlsplit(lab.server)
+    monkeypatch.setattr(kubeconfig, "_SERVICE_ACCOUNT", tmp_path)
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "absent"))
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", server.hostname)
+    monkeypatch.setenv("KUBERNETES_SERVICE_PORT", str(server.port))
+    assert [ingress.name for ingress in sources.load().ingresses()] == ["bad", "good"]

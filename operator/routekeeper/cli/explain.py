@@ -71,7 +71,7 @@ def explain(
         refusals = routes.findings(snapshot, loaded.scope, policy_options.route_settings(*policy))
         if files:
             routes.add_children(snapshot, policy_options.route_settings(*policy))
-    with _cpu_limit():
+    with _cpu_limit(MATCHING_SECONDS + len(loaded.ingresses()) / 500):
         explanation = tracing.explain(snapshot, request, loaded.scope, class_name, refusals)
     if probe:
         from routekeeper.cli import explain_probe
@@ -87,19 +87,19 @@ def explain(
 
 
 @contextlib.contextmanager
-def _cpu_limit() -> Iterator[None]:
+def _cpu_limit(seconds: float) -> Iterator[None]:
     """A path can be a regular expression that RE2 runs at once, and Python never finishes."""
 
     def give_up(*_: object) -> None:
         raise RoutekeeperError(
-            f"matching took more than {MATCHING_SECONDS} s: some path is a very slow regular expression"
+            f"matching took more than {seconds:.0f} s: some path is a very slow regular expression"
         )
 
     if not hasattr(signal, "setitimer"):  # Windows
         yield
         return
     earlier = signal.signal(signal.SIGVTALRM, give_up)
-    signal.setitimer(signal.ITIMER_VIRTUAL, MATCHING_SECONDS)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
     try:
         yield
     finally:

@@ -34,6 +34,8 @@ def parse(source: Source, *, expect_objects: bool = True) -> Manifests:
         parser.report(
             parser.other_data, "holds no Kubernetes object: nothing in it has apiVersion and kind", ""
         )
+    if expect_objects and not source.text.strip():
+        parser.report(None, "is empty; did the command that makes it fail?", None)
     if source.encoding == decoding.LEGACY_ENCODING and (found := _NOT_ASCII.search(source.text)):
         cause = "not UTF-8, so it was read as Windows-1252; save it as UTF-8"
         parser.report(source.text.count("\n", 0, found.start()) + 1, cause, None)

@@ -56,23 +56,23 @@ def _inputs(name: str) -> Iterator[tuple[str, Callable[[], Manifests]]]:
 
 def _folder(root: Path) -> Iterator[tuple[str, Callable[[], Manifests]]]:
     files: list[Path] = []
-    kustomizations: list[Path] = []
+    kustomizations: dict[Path, Path] = {}
     errors: list[OSError] = []
     for folder, folders, names in os.walk(root, onerror=errors.append):
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
         here = Path(folder)
         if own := next((name for name in kustomize.FILE_NAMES if name in names), None):
-            kustomizations.append(here / own)
+            kustomizations[here] = here / own
             if here == root:
                 break
-        elif not any(here.is_relative_to(path.parent) for path in kustomizations):
+        elif not any(parent in kustomizations for parent in here.parents):
             wanted = (name for name in names if name.lower().endswith(_SUFFIXES) and not name.startswith("."))
             files += (here / name for name in sorted(wanted))
     for error in errors:
         yield str(error.filename), partial(_fail, error)
     for path in files:
         yield str(path), partial(_read_file, path, expect_objects=False)
-    for path in kustomize.outermost(kustomizations) or kustomizations:
+    for path in kustomize.outermost(list(kustomizations.values())) or kustomizations.values():
         yield str(path), partial(_build, path)
     if not (files or kustomizations or errors):
         yield str(root), partial(_fail, Unreadable("the folder holds no .yaml, .yml or .json file"))

@@ -237,3 +237,8 @@ def test_the_catalogue_examples_for_routes(cli, entry):
     head = "apiVersion: routekeeper.io/v1alpha1\nmetadata: {name: a}\n"
     assert errors(check(cli, head + entry.bad, "-o", "json")) == [(entry.code, "ExternalRoute/default/a")]
     assert errors(check(cli, head + entry.good, "-o", "json")) == []
+
+
+def test_empty_input_does_not_pass_in_silence(cli):
+    result = cli("check", "-f", "-")
+    assert (result.code, result.err.startswith("routekeeper: warning: <stdin>: is empty")) == (0, True)

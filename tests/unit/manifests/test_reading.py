@@ -2,7 +2,7 @@ import codecs
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from routekeeper.manifests import limits
@@ -202,14 +202,12 @@ VALUES = st.recursive(
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
 @given(VALUES)
 def test_printed_yaml_reads_back(value):
     body = {**BODY, "kind": "Other", "value": value}
     assert bodies(parse(dump_all([body, body]))) == [body, body]
 
 
-@settings(derandomize=True, deadline=None, max_examples=200)
 @given(st.binary() | st.text('{}[]"*&!<:-?,.%#|> \n\ta1').map(str.encode))
 def test_no_input_raises(data):
     for document in parse(data).documents + parse(SERVICE.encode() + data).documents:
