@@ -158,3 +158,20 @@ def test_a_generated_ingress_feeds_its_route_instead(lab, namespace, operator, a
     route = routes.wait_for(lab, namespace, "AnnotationReferenceNotFound")
     assert condition(route, "ResolvedRefs")["status"] == "False"
     assert not lab.list("IngressReport", namespace)
+
+
+def test_a_controller_that_turns_out_to_refuse_external_names_shows_in_the_route(
+    lab, namespace, operator, audited
+):
+    routes.apply_route(lab, namespace, audited, [{"external": {"url": lab.upstream(tls=False).url}}])
+    flags = ["--providers.kubernetesingress.ingressclass=audited", "--providers.kubernetescrd"]
+    pod = {"containers": [{"name": "traefik", "image": "traefik:v3.7.1", "args": flags}]}
+    labels = {"app": "traefik"}
+    spec = {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}}
+    lab.apply(objects.manifest("apps/v1", "Deployment", "traefik", spec=spec), namespace)
+    try:
+        route = lab.wait_for("ExternalRoute", "shop", namespace, "Ready", "False")
+        assert "allowexternalnameservices" in condition(route, "Ready")["message"]
+    finally:
+        lab.delete("Deployment", "traefik", namespace)
+    routes.wait_for(lab, namespace, "Ready")

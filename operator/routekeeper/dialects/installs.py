@@ -29,8 +29,9 @@ def merged(dialect: Dialect, readers: list[Reader]) -> Controller:
     found = [reader.controller for reader in readers if reader.controller]
     if found and all(each == found[0] for each in found):
         return found[0]
-    versions = {each.version for each in found}
-    return Controller(dialect, versions.pop() if len(versions) == 1 else None)
+    versions, namespaces = {each.version for each in found}, {each.namespace for each in found}
+    version = versions.pop() if len(versions) == 1 else None
+    return Controller(dialect, version, None, namespaces.pop() if len(namespaces) == 1 else None)
 
 
 def _find(snapshot: Snapshot) -> Iterator[Reader]:

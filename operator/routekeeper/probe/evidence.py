@@ -87,6 +87,8 @@ def _proved(group: Sequence[Probed]) -> list[Finding]:
 
 def _dismissed(finding: Finding, group: Sequence[Probed]) -> bool:
     """Only when every path to that backend was seen to work as it is."""
+    if finding.code == "ExternalNameUnsupported" and finding.severity is Severity.WARNING:
+        return bool(group) and all(each.serving and each.serving.holds for each in group)
     states = [each.reachable for each in group]
     if not states or finding.code not in _CODES.values():
         return False

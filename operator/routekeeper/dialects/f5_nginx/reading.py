@@ -25,8 +25,13 @@ _REJECTED = "the Ingress is rejected"
 _TIME = v.Value("a time such as 60s", v.matching(r"(\d+(ms|[smhdwMy])? ?)+"))
 
 
+class F5Vocabulary(v.Vocabulary):
+    def is_exempt(self, key: str) -> bool:
+        return key == f"{v.SHARED_PREFIX}ssl-redirect" or super().is_exempt(key)
+
+
 class F5Reader(Reader):
-    vocabulary = v.Vocabulary(
+    vocabulary = F5Vocabulary(
         DIALECT.annotation_prefixes,
         package=__package__,
         values={
@@ -40,7 +45,6 @@ class F5Reader(Reader):
                 v.breaking(v.BOOLEAN, _REJECTED), "redirect-to-https ssl-redirect hsts proxy-buffering"
             ),
         },
-        borrowed=(v.SHARED_PREFIX,),
         meanings={
             "ssl-services": "tls",
             "ssl-redirect": "redirect",

@@ -214,7 +214,7 @@ class TraefikReader(Reader):
         ):
             problem = "Traefik runs without --providers.kubernetescrd"
         else:
-            yield from references.check(self.snapshot, kind, holder, key, field) if kind else ()
+            yield from references.check(self, kind, holder, key, field) if kind else ()
             return
         message = f"cannot be resolved, as {problem}. Change that flag."
         code = "AnnotationReferenceNotFound"

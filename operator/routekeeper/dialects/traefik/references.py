@@ -9,6 +9,7 @@ from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.cluster.views import FieldPath
 from routekeeper.dialects import references
 from routekeeper.dialects.faults import Fault, Setting, annotation_path, error_if, on_annotation, quoted
+from routekeeper.dialects.reading import Reader
 from routekeeper.dialects.vocabulary import split_list
 
 CRD = "@kubernetescrd"
@@ -19,7 +20,8 @@ def find(snapshot: Snapshot, kind: Kind, reference: str) -> views.Resource | Non
     return cast(views.Resource, found[0]) if found and reference.endswith(CRD) else None
 
 
-def check(snapshot: Snapshot, kind: Kind, holder: views.View, key: str, field: FieldPath) -> Iterator[Fault]:
+def check(reader: Reader, kind: Kind, holder: views.View, key: str, field: FieldPath) -> Iterator[Fault]:
+    snapshot = reader.snapshot
     listed = split_list(holder.annotations[key])
     for reference in listed:
         name, _, provider = reference.partition("@")
@@ -39,7 +41,10 @@ def check(snapshot: Snapshot, kind: Kind, holder: views.View, key: str, field: F
             mended = (meant.slug + CRD if each == reference else each for each in listed)
             cure = (Setting(holder.key, key, ",".join(mended)),)
         # Traefik 2 may keep them under its former API group, which is not watched.
-        certain = not provider or snapshot.coverage(kind) is not Coverage.NOT_INSTALLED
+        absent = snapshot.coverage(kind) is Coverage.NOT_INSTALLED
+        certain = (
+            not provider or meant is not None or not (absent or (snapshot.live and reader.older_than(3)))
+        )
         message = (
             f"names {quoted(reference)}, but no {kind.name} goes by that. Traefik knows one as "
             f"<namespace>-<name>{CRD}, and drops the route."
