@@ -78,7 +78,8 @@ def _pods_say_plain(subject: Subject, link: Link, upstream: Upstream) -> bool:
     """A Service keeps its port named https when TLS ends before it, or is turned off as Argo CD's can be."""
     workloads = endpoints.selected(subject.snapshot, link.service)
     return any(
-        "--insecure" in container.args or ("http", upstream.port) in (port[:2] for port in container.ports)
+        "--insecure" in container.args
+        or any(port.name == "http" and port.port == upstream.port for port in container.ports)
         for each in workloads
         for container in each.containers
     )
