@@ -165,4 +165,5 @@ def _found_by_search_path(snapshot: Snapshot, name: str) -> bool:
     labels = name.split(".")
     if len(labels) == 1 or name == "kubernetes.default":
         return True
-    return len(labels) <= 3 and snapshot.service(labels[-1], labels[-2]) is not None
+    service = snapshot.service(labels[-1], labels[-2]) if len(labels) <= 3 else None
+    return service is not None and (len(labels) == 2 or service.headless)

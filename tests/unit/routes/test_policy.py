@@ -9,7 +9,9 @@ from tests import planning
 from tests.route_specs import external, route
 
 POD = objects.manifest("v1", "Pod", "db", spec={}, status={"podIPs": [{"ip": "10.244.1.9"}]})
-CLUSTER = planning.cluster("traefik", planning.service("db", clusterIP="10.96.0.7"), POD)
+CLUSTER = planning.cluster(
+    "traefik", planning.service("db", clusterIP="10.96.0.7"), planning.service("set", clusterIP="None"), POD
+)
 DENIED_ADDRESSES = [
     "127.0.0.1",
     "127.9.9.9",
@@ -48,7 +50,7 @@ DENIED_NAMES = [
     "a.b.svc.cluster.local.",
     "db",
     "db.default",
-    "db-0.db.default",
+    "db-0.set.default",
     "10-244-1-9.default.pod",
     "2130706433",
     "0x7f000001",
@@ -75,7 +77,15 @@ def test_denied_when_a_name_resolves_to_it(address):
 
 @pytest.mark.parametrize(
     "host",
-    ["example.net", "svc.example.net", "notlocalhost.com", "metadata.example.net", "10.0.0.7", "2001:db8::1"],
+    [
+        "example.net",
+        "api.db.default",
+        "svc.example.net",
+        "notlocalhost.com",
+        "metadata.example.net",
+        "10.0.0.7",
+        "2001:db8::1",
+    ],
 )
 def test_look_alikes_are_allowed(host):
     assert UpstreamPolicy().objection(CLUSTER, host, ["10.1.2.3"]) is None
