@@ -7,7 +7,7 @@ INSTALLED := $(VENV)/.installed
 WORKERS ?= 4
 PARALLEL = --numprocesses $(WORKERS) --dist loadfile
 
-.PHONY: install test test-1.29 lint demo demo-shell generate lock
+.PHONY: install test test-1.29 lint demo demo-shell bench generate lock
 
 install: $(INSTALLED)
 
@@ -37,6 +37,10 @@ demo: $(INSTALLED)
 
 demo-shell: $(INSTALLED)
 	@$(BIN)/routekeeper demo --shell
+
+# About 45 minutes; ARGS=--help shows how to run a part. Not part of CI.
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks $(ARGS)
 
 generate: $(INSTALLED)
 	$(BIN)/routekeeper crds > crds/routekeeper.yaml

@@ -1,0 +1,133 @@
+"""Results against their targets, as a Markdown table."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks import bulk, plot
+from benchmarks.api import Json
+
+DOCS = Path(__file__).parents[1] / "docs"
+_LEVEL = 1.05
+"""The last quarter of the soak may exceed the one before it by this much, plus one."""
+
+
+class Row(NamedTuple):
+    work: str
+    measured: str
+    target: str
+    is_met: bool
+
+
+def _at_most(work: str, value: float, limit: float, unit: str, detail: str = "") -> Row:
+    return Row(work, f"{value:.3g}{unit}{detail and f' ({detail})'}", f"≤ {limit:g}{unit}", value <= limit)
+
+
+def _compared(results: Json) -> Iterator[Row]:
+    floor, ours, textbook = (results["compared"][name] for name in bulk.COMMANDS)
+    for figure, title, limit in (("wall", "wall time", 1.3), ("cpu", "CPU", 3)):
+        detail = f"{ours[figure]:.1f} s against {floor[figure]:.1f} s"
+        yield _at_most(
+            f"1,000 routes to Ready: {title} over the floor's",
+            ours[figure] / floor[figure],
+            limit,
+            "x",
+            detail,
+        )
+    gain = textbook["wall"] / ours["wall"]
+    detail = f"it takes {textbook['wall']:.1f} s, {textbook['cpu']:.1f} s of CPU and {textbook['megabytes']:.0f} MB"
+    yield Row("1,000 routes: faster than textbook Kopf", f"{gain:.3g}x ({detail})", "≥ 2x", gain >= 2)
+    yield _at_most("1,000 routes: writes a route", ours["writes"], 3, "")
+    yield _at_most("1,000 routes: peak memory", ours["megabytes"], 110, " MB")
+
+
+def _scaled(results: Json) -> Iterator[Row]:
+    if "compared" in results:
+        floor, ours = (results["scaled"][name]["10000"] for name in ("floor", "routekeeper"))
+        detail = f"{ours['wall']:.0f} s; the floor's is {floor['wall'] / results['compared']['floor']['wall']:.3g}x"
+        growth = ours["wall"] / results["compared"]["routekeeper"]["wall"]
+        yield _at_most("10,000 routes: time over that of 1,000", growth, 11, "x", detail)
+        yield _at_most("10,000 routes: peak memory", ours["megabytes"], 300, " MB")
+
+
+def _large(results: Json) -> Iterator[Row]:
+    large = results["large"]
+    yield _at_most("Restart over 5,000 of each: CPU until synced", large["synced_cpu"], 3, " s")
+    yield _at_most("Restart: CPU until all are judged", large["judged_cpu"], 6, " s")
+    yield _at_most("Restart: writes", large["restart_writes"], 0, "")
+    yield _at_most("Restart: peak memory", large["megabytes"], 150, " MB")
+    for figure, when in (
+        ("", ""),
+        ("bulk_", ", during 3,000 new routes"),
+        ("scraping_", ", during endless scrapes"),
+    ):
+        times = large[f"restore_{figure}ms"]
+        detail = f"median {times['p50']:.0f} ms, {times['samples']} samples"
+        yield _at_most(f"A deleted child is back, p99{when}", times["p99"], 250, " ms", detail)
+    yield _at_most(
+        f"{large['churn_rate']:.0f} EndpointSlice updates a second: share of a core",
+        large["churn_percent"],
+        15,
+        "%",
+    )
+    yield _at_most("EndpointSlice updates: writes", large["churn_writes"], 0, "")
+    yield _at_most("Idle: share of a core", large["idle_percent"], 1, "%")
+    yield _at_most("A `/metrics` scrape", large["scrape_ms"], 300, " ms")
+
+
+def _probes(results: Json) -> Iterator[Row]:
+    probes = results["probes"]
+    yield _at_most("2,000 HTTPS upstreams every 30 s: share of a core", probes["percent"], 25, "%")
+    yield _at_most("2,000 HTTPS upstreams: the latest probe", probes["latest_seconds"], 30, " s")
+
+
+def _soak(results: Json) -> Iterator[Row]:
+    soak = results["soak"]
+    for figure in ("megabytes", "tasks", "sockets", "series"):
+        quarters = soak[figure]
+        work = f"{soak['minutes']:g} minutes of churn: {figure}, by quarter"
+        yield Row(
+            work,
+            ", ".join(f"{each:.0f}" for each in quarters),
+            "level",
+            quarters[3] <= quarters[2] * _LEVEL + 1,
+        )
+
+
+def _check(results: Json) -> Iterator[Row]:
+    small, large, tenfold = results["check"].values()
+    yield _at_most("`check`: one small file", small, 0.5, " s")
+    yield _at_most("`check`: 5,000 Ingresses with their Services", large, 5, " s")
+    yield _at_most("`check`: 50,000, over the time of 5,000", tenfold / large, 11, "x", f"{tenfold:.0f} s")
+
+
+_SECTIONS: dict[str, Callable[[Json], Iterator[Row]]] = {
+    "compared": _compared,
+    "scaled": _scaled,
+    "large": _large,
+    "probes": _probes,
+    "soak": _soak,
+    "check": _check,
+}
+
+
+def table(results: Json) -> str:
+    rows = (row for name, section in _SECTIONS.items() if name in results for row in section(results))
+    lines = [
+        f"| {row.work} | {row.measured} | {row.target} | {'yes' if row.is_met else '**no**'} |"
+        for row in rows
+    ]
+    return "\n".join(["| Work | Measured | Target | Met |", "|---|---|---|---|", *lines])
+
+
+def write_docs(results: Json) -> None:
+    page = DOCS / "performance.md"
+    page.write_text(
+        re.sub(r"\| Work \| Measured .*\n(\|.*\n)*", lambda _: table(results) + "\n", page.read_text())
+    )
+    series = {
+        name: {bulk.BASE_SIZE: results["compared"][name]} | {int(size): run for size, run in runs.items()}
+        for name, runs in results["scaled"].items()
+    }
+    (DOCS / "performance.svg").write_text(plot.svg(series))
