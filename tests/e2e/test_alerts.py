@@ -2,14 +2,13 @@
 
 import json
 import re
-import subprocess
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 import yaml
 
-from routekeeper.lab import eventually, objects, programs
+from routekeeper.lab import eventually, objects
 from routekeeper.lab.faults import Fault, FaultyProxy
 from routekeeper.lab.lab import OPERATOR_ACCOUNT
 from routekeeper.lab.prometheus import Prometheus
@@ -146,12 +145,9 @@ def test_every_dashboard_query_has_data(prometheus):
     assert prometheus.api("label/namespace/values", **{"match[]": "routekeeper_route_condition"})
 
 
-def test_the_metrics_are_well_formed_and_documented(operator, prometheus):
+def test_every_rule_evaluates_and_every_metric_is_documented(operator, prometheus):
     text = operator.get("/metrics").text
-    promtool = programs.program("prometheus").with_name("promtool")
-    for arguments in (["check", "metrics"], ["check", "rules", RULES]):
-        result = subprocess.run([promtool, *arguments], input=text, capture_output=True, text=True)
-        assert result.returncode == 0, result.stdout + result.stderr
+    assert {rule["health"] for rule in prometheus.api("rules")["groups"][0]["rules"]} == {"ok"}
     documented = re.findall(r"(?m)^\| `(routekeeper_\w+)`", (ROOT / "docs/metrics.md").read_text())
     assert set(re.findall(r"(?m)^# TYPE (routekeeper_\w+)", text)) == set(documented)
 

@@ -43,7 +43,7 @@ def test_a_route_costs_a_write_per_child_and_one_for_status_and_a_restart_none(
         return [(write.verb, write.resource, write.subresource) for write in operator.writes(namespace)]
 
     plain, secure = lab.upstream(tls=False), lab.upstream()
-    operator = start_operator("--namespace", namespace)
+    operator = start_operator("--namespace", namespace, "--no-probe")
     routes.apply_route(lab, namespace, haproxy, [{"external": {"url": plain.url}}])
     expected = [
         ("create", "services", ""),

@@ -438,16 +438,11 @@ def test_a_redirect_to_a_denied_address_is_not_followed(lab, namespace, start_op
     consistently(lambda: not hidden.requests)
 
 
-def test_without_probes_a_route_costs_one_status_write_and_no_request(
-    lab, namespace, start_operator, operator
-):
+def test_without_probes_no_request_is_sent(lab, namespace, start_operator, operator):
     operator.stop()
-    quiet, up = start_operator("--no-probe"), lab.upstream()
+    start_operator("--no-probe")
+    up = lab.upstream()
     apply(lab, namespace, "unprobed", route(lab, up.url))
     body = lab.wait_for("ExternalRoute", "unprobed", namespace, "Healthy", "Unknown", "ProbeDisabled")
     assert "--no-probe" in condition(body, "Serving")["message"]
     consistently(lambda: not up.requests)
-    # A second write may add the address that the controller publishes.
-    assert (
-        len([write for write in quiet.writes(namespace) if write.resource.startswith("externalroutes")]) <= 2
-    )

@@ -104,7 +104,10 @@ def test_certificates_are_checked_unless_told_otherwise(lab, site, lenient):
         assert site.expect("/unchecked").json["sni"] == lenient.name
     for path in ("/wrong-ca", "/public-roots", "/wrong-name"):
         site.expect(path, 500)
-        assert not [request for request in lenient.requests if request.path == path]
+        # A probe that looks for the cause goes direct, without that header.
+        assert not [
+            each for each in list(lenient.requests) if each.path == path and "x-forwarded-for" in each.headers
+        ]
 
 
 def test_host_sni_port_and_addresses(lab, site, partner, lenient, plain):

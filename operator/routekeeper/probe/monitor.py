@@ -143,6 +143,7 @@ class Monitor:
         for watch in watches.values():
             if watch.job:
                 self._schedule.remove(watch.job)
+                self._prober.plan(watch.check, -1)
                 watch.job = None
 
     def _start(self, key: Key, subject: Subject, check: Check, previous: Mapping[str, Verdict]) -> Watch:
@@ -150,6 +151,7 @@ class Monitor:
         if subject.inherited:
             self._inherit(watch, previous)
         if isinstance(check.target, Target) or isinstance(check.visit, Visit):
+            self._prober.plan(check, 1)
             watch.job = self._schedule.add(lambda: self._round(key, subject, watch))
         return watch
 

@@ -58,6 +58,15 @@ class Prober:
         if endpoint := visit.front.endpoint(visit.secure):
             self._reached[endpoint] = time.monotonic()
 
+    def plan(self, check: Check, users: int) -> None:
+        """Notes that a Check starts (1) or stops (-1) being repeated."""
+        if self._connections is None:
+            return
+        if isinstance(check.target, Target) and check.target.request.tls:
+            self._connections.plan(check.target, check.interval, users)
+        if isinstance(check.visit, Visit) and check.visit.secure:
+            self._connections.plan(check.visit, check.interval, users)
+
     async def probe(self, check: Check, since: float) -> Round:
         """A direct request that another check made after `since`, on the monotonic clock, stands for ours."""
         target, visit = check.target, check.visit

@@ -7,14 +7,14 @@ that rate, never for more than MAX_AGE and never past its certificate's expiry.
 
 import random
 import time
-from collections import deque
+from collections import Counter
+from collections.abc import Hashable
 
 from routekeeper.probe.channel import Channel
 from routekeeper.probe.model import TLS
 
 HANDSHAKES_PER_SECOND = 10
 MAX_AGE = 300.0
-_WINDOW = 10.0
 
 Peer = tuple[str, int, TLS]
 
@@ -54,17 +54,24 @@ class Connections:
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
         self._idle: dict[Peer, Lease] = {}
-        self._asked: deque[float] = deque()
+        self._planned: Counter[tuple[Hashable, float]] = Counter()
+        self._rate = 0.0
 
-    def __len__(self) -> int:
-        return len(self._idle)
+    def plan(self, request: Hashable, interval: float, users: int) -> None:
+        """Notes that a repeated TLS request has gained a user (1) or lost one (-1).
+
+        The planned rate counts, not the achieved one, which falls just when CPU is short and reuse is needed.
+        """
+        key = request, interval
+        before = self._planned[key]
+        self._planned[key] += users
+        if not before or not self._planned[key]:
+            self._rate += users / interval
+        if not self._planned[key]:
+            del self._planned[key]
 
     def lease(self, peer: Peer) -> Lease:
-        now = time.monotonic()
-        self._asked.append(now)
-        while self._asked[0] < now - _WINDOW:
-            self._asked.popleft()
-        wanted = len(self._asked) / _WINDOW / HANDSHAKES_PER_SECOND
+        wanted = self._rate / HANDSHAKES_PER_SECOND
         if lease := self._idle.pop(peer, None):
             if wanted > 1 and not lease.expired:
                 lease.uses_left -= 1
