@@ -30,16 +30,17 @@ def explain(snapshot: Snapshot, request: Request, namespace: str | None) -> Expl
 
 def _placed_rules(snapshot: Snapshot, host: str) -> Iterator[tuple[views.Resource, model.Rule, views.View]]:
     for view in snapshot.resources_on(kinds.EXTERNAL_ROUTE, host):
-        entries = [
-            child
+        entries = {
+            part.rule: child
             for child in snapshot.children_of(view)
-            if marks.CLAIM in child.annotations and child.kind not in _FOLLOWED_KINDS
-        ]
+            if child.kind not in _FOLLOWED_KINDS
+            for part in marks.parts_of(child.annotations)
+            if host in part.claim.hosts
+        }
         with contextlib.suppress(spec.InvalidSpecError):
             for rule in spec.read_route(view).rules if entries else ():
-                own = (each for each in entries if each.annotations.get(marks.RULE) == rule.name)
-                if host in rule.hosts and (entry := next(own, None)):
-                    yield view, rule, entry
+                if rule.name in entries:
+                    yield view, rule, entries[rule.name]
 
 
 def _follow(
@@ -50,7 +51,7 @@ def _follow(
         Hop("route", f"{view.kind} {view.namespace}/{view.name}", object=view.key),
         Hop("rule", title, notes=["Followed by the route's spec."], object=entry.key),
     ]
-    if marks.FENCE in entry.annotations:
+    if any(part.is_fence for part in marks.parts_of(entry.annotations) if part.rule == rule.name):
         hops[-1].state = State.FAILED
         return Explanation(hops)
     if not rule.upstream:

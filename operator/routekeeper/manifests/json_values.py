@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from routekeeper.manifests import limits
+from routekeeper.manifests import limits, scalars
 from routekeeper.manifests.model import Unreadable
 
 _VALUE_START = re.compile(r"[^\s\ufeff]")
@@ -31,7 +31,9 @@ def json_values(text: str) -> Iterator[JsonValue]:
                 seen.add(key)
         return mapping
 
-    decoder = json.JSONDecoder(object_pairs_hook=to_dict)
+    decoder = json.JSONDecoder(
+        object_pairs_hook=to_dict, parse_float=lambda digits: scalars.whole_if_possible(float(digits))
+    )
     end = 0
     while found := _VALUE_START.search(text, end):
         start = found.start()

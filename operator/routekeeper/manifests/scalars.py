@@ -32,9 +32,13 @@ def resolve(text: str) -> Scalar:
     if _INTEGER.fullmatch(digits):
         return int(digits, 0)
     if _FLOAT.fullmatch(digits) and math.isfinite(number := float(digits)):
-        # kubectl goes through JSON, where 80.0 is written 80.
-        return int(number) if number.is_integer() and abs(number) < 2**63 else number
+        return whole_if_possible(number)
     return text
+
+
+def whole_if_possible(number: float) -> int | float:
+    """kubectl sends JSON, in which it writes 80.0 as 80."""
+    return int(number) if number.is_integer() and abs(number) < 2**63 else number
 
 
 def as_key(value: Scalar) -> str:

@@ -142,7 +142,7 @@ def test_the_tree_marks_the_failing_hop(cli):
     assert lines[4] == "         └─ ✗ Service default/root, port 80 does not exist  <- fails here"
 
 
-@pytest.mark.parametrize("dialect", ["traefik", "haproxy-ingress", "ingress-nginx"])
+@pytest.mark.parametrize("dialect", ["traefik", "haproxy-ingress", "ingress-nginx", "kong"])
 def test_external_routes_in_files(cli, dialect):
     rules = [
         {"external": {"url": "https://api.example.net"}},
@@ -198,3 +198,15 @@ def test_an_external_route_on_a_gateway(cli, url, section, winner, why):
     result = explain(cli, url, None, route, gateway, *backend("own"))
     assert service(result) == winner
     assert winner or result.json["nearMisses"][0]["why"].startswith(why)
+
+
+@pytest.mark.parametrize("dialect", ["contour", "f5-nginx"])
+def test_external_routes_whose_children_are_the_controllers_own_kinds(cli, dialect):
+    rules = [
+        {"external": {"url": "http://203.0.113.7"}},
+        {"path": "/own", "service": {"name": "own", "port": 80}},
+    ]
+    route = objects.external_route("partner", ingressClassName="c", hosts=["shop.test"], rules=rules)
+    assert service(explain(cli, "shop.test/own/x", dialect, route, *backend("own"))) == "own"
+    result = explain(cli, "shop.test/owner", dialect, route, *backend("own"))
+    assert (result.code, result.json["hops"][-1]["title"]) == (0, "Upstream http://203.0.113.7")

@@ -85,6 +85,11 @@ def test_json_stream_keeps_what_precedes_an_error():
     assert str(found.problems[0]) == "a.json:3: broken JSON: Expecting value (column 10)"
 
 
+def test_a_whole_json_number_is_an_integer():
+    [document] = parse(json.dumps(BODY).replace("80", "80.0")).documents
+    assert type(document.body["spec"]["ports"][0]["port"]) is int
+
+
 def test_a_missing_field_has_the_line_of_its_nearest_ancestor():
     assert parse(SERVICE).documents[0].line(("spec", "ports", 0, "targetPort")) == 7
 
