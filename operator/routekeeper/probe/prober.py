@@ -19,6 +19,7 @@ _JUST_NOW = 1.0
 _CONTROL_AGE = 10.0
 _CONTROL_LIMIT = 5.0
 _LONGEST_TTL = 300.0
+_LOOK_UPS_A_SECOND = 20
 _FORGET_CONTROLLER = 86400.0
 
 # A controller may well be on loopback or inside the cluster, which an upstream may not.
@@ -120,7 +121,9 @@ class Prober:
         if self._connections is not None:
             self._connections.sweep(everything=True)
 
-    async def resolve(self, name: str) -> dns.Answer:
+    async def resolve(self, name: str, leeway: float = 0.0) -> dns.Answer:
+        """`leeway` is how many seconds past its TTL an answer with addresses may still be used."""
+
         async def look_up() -> tuple[dns.Answer, float]:
             answer = await self._look_up(name)
             # A name that is being created should not stay missing for its negative TTL.
@@ -128,7 +131,7 @@ class Prober:
             return answer, time.monotonic() + life
 
         known = self._names.recent(name, 0)
-        if known and known[1] > time.monotonic():
+        if known and known[1] + (leeway if known[0].addresses else 0) > time.monotonic():
             return known[0]
         return (await asyncio.shield(self._names.start(name, look_up)))[0]
 
@@ -137,7 +140,11 @@ class Prober:
     async def _vet(self, target: Target) -> Sample:
         if denied := self._policy.objection(self._snapshot, target.name):
             return Sample(denied=denied)
-        answer = await self.resolve(target.name)
+        # With many names, those whose addresses still work are looked up less often.
+        last = self._samples.recent(target, 0)
+        is_working = last and last.outcome and answers.is_good(last.outcome, target)
+        leeway = min(len(self._names) / _LOOK_UPS_A_SECOND, _LONGEST_TTL) if is_working else 0.0
+        answer = await self.resolve(target.name, leeway)
         if denied := self._policy.objection(self._snapshot, target.name, answer.addresses, answer.aliases):
             return Sample(denied=denied)
         if answer.missing:

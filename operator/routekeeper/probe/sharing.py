@@ -14,6 +14,9 @@ class Shared(Generic[K, V]):
         self._running: dict[K, asyncio.Task[V]] = {}
         self._done: dict[K, tuple[float, V]] = {}
 
+    def __len__(self) -> int:
+        return len(self._done)
+
     def recent(self, key: K, since: float) -> V | None:
         """The result of work that ended after that moment of the monotonic clock."""
         ended, value = self._done.get(key, (0.0, None))
