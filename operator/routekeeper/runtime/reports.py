@@ -41,6 +41,7 @@ class ReportReconciler:
         for _ in range(_STALE_TRIES):
             with self._services.cache.tracking(key) as snapshot:
                 judged = self._judge(snapshot, key)
+                sees_reports = snapshot.coverage(kinds.INGRESS_REPORT, key.namespace) is Coverage.FULL
             try:
                 if judged is None:
                     await self._forget(key)
@@ -51,7 +52,8 @@ class ReportReconciler:
                     return None
                 self._publisher.count(key, judged.status["findings"] or [])
                 self._services.metrics.set_conditions(key, judged.status["conditions"])
-                await self._write(judged)
+                if sees_reports:
+                    await self._write(judged)
             except ApiError as error:
                 if "NamespaceTerminating" in error.causes:
                     return None
@@ -91,9 +93,6 @@ class ReportReconciler:
 
     async def _write(self, judged: _Judgement) -> None:
         ingress, writer = judged.ingress, self._services.writer
-        with self._services.cache.tracking(ingress.key, extend=True) as snapshot:
-            if snapshot.coverage(kinds.INGRESS_REPORT, ingress.namespace) is not Coverage.FULL:
-                return
         report: views.View | None = judged.report
         if report and _is_leftover(report, ingress):
             await writer.delete(report, ingress.key)
