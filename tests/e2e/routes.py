@@ -43,6 +43,13 @@ def rule_reasons(lab, namespace, name="shop"):
     return [rule["reason"] for rule in lab.get("ExternalRoute", name, namespace)["status"]["rules"]]
 
 
+def child_writes(operator, namespace):
+    """Less the CA bundles, which it may not read, and so offers again after each start."""
+    unwatched = ("secrets", "configmaps")
+    writes = operator.writes(namespace)
+    return [each for each in writes if not each.resource.startswith(("externalroutes", *unwatched))]
+
+
 def host_of(namespace):
     return f"{namespace}.example.com"
 

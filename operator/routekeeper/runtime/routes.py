@@ -203,7 +203,8 @@ class RouteReconciler:
                 events.emit(view, after["reason"], after["message"], warning=after["status"] != "True")
         elif _is_restoring(view, work.written):
             names = ", ".join(dict.fromkeys(f"{each.key.kind} {each.key.name}" for each in work.written))
-            events.emit(view, "ChildrenUpdated", f"Brought back in line with the spec: {names}.")
+            if not all(map(_follows_dns, work.written)):
+                events.emit(view, "ChildrenUpdated", f"Brought back in line with the spec: {names}.")
             count, last_at = self._restores.get(work.key, (0, 0.0))
             now = time.monotonic()
             self._restores[work.key] = (count + 1 if now - last_at < 2 * _RESTORE_PAUSE else 1, now)
@@ -220,5 +221,5 @@ def _follows_dns(change: Change) -> bool:
 def _is_restoring(view: views.Resource, due: list[Change]) -> bool:
     """Writes although the spec has been dealt with."""
     return view.status.get("observedGeneration") == view.generation and any(
-        each.action != "offer" and not _follows_dns(each) for each in due
+        each.action != "offer" for each in due
     )

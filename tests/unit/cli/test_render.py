@@ -44,3 +44,11 @@ def test_a_problem_is_one_line_with_its_place(old, new, code, words):
     line = result.stderr.splitlines()[0]
     assert result.returncode == code
     assert words in line
+
+
+def test_the_gateway_example_renders_and_says_that_it_has_no_addresses(cli):
+    result = cli("render", "-f", Path(__file__).parents[3] / "examples" / "gateway.yaml")
+    kinds = [each["kind"] for each in yaml.safe_load_all(result.out)]
+    assert kinds == ["HTTPRoute"] * 2 + ["BackendTLSPolicy", "EndpointSlice", "Service"] + ["HTTPRoute"] * 2
+    assert result.code == 0
+    assert "api.example.net" in result.err
