@@ -76,7 +76,9 @@ def test_a_lost_ca_fails_closed_and_shows(lab, namespace, route, partner):
     lab.gateway.expect(host, status=500)
 
 
-def test_without_its_policy_traefik_sends_neither_plain_http_nor_unchecked_tls(lab, namespace, operator, route):
+def test_without_its_policy_traefik_sends_neither_plain_http_nor_unchecked_tls(
+    lab, namespace, operator, route
+):
     server, host = lab.upstream(port=8443, strict=False), routes.host_of(namespace)
     route({"external": external(lab, server)})
     lab.gateway.expect(host, upstream=server.name)
