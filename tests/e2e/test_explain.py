@@ -98,7 +98,7 @@ def test_explain_agrees_with_traefik(lab, home, class_name):
                     (scheme, host, path, got, allowed, told.entry and told.entry.ingress.name)
                 )
         assert not disagreements, "\n".join(map(str, disagreements))
-        assert decided > 320
+        assert decided > 300
         assert answers >= set(BACKENDS)
     finally:
         for ingress in ingresses:

@@ -182,6 +182,10 @@ class Matcher:
         """Why an entry whose host and path fit does not take this request all the same."""
         return ""
 
+    def doubt(self, entry: Entry) -> str:
+        """Why the controller may, by chance, not have a route for this entry."""
+        return ""
+
     def rank(self, entry: Entry) -> tuple[int, ...]:
         level, rule = self.entry_level(entry) or ANY_HOST, entry.rule
         if not rule:

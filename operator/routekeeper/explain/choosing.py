@@ -31,10 +31,11 @@ class Contest:
         if not self.served:
             return []
         winner, *others = self.served
+        certain = next((each for each in self.served if not self.matcher.doubt(each.entry)), self.served[-1])
         return [
             other
             for other in others
-            if other.rank == winner.rank
+            if other.rank >= certain.rank
             and not self._is_settled_by_age(winner.entry, other.entry)
             and _target(other.entry) != _target(winner.entry)
         ]

@@ -98,9 +98,12 @@ def _rule_hop(contest: Contest, shown: Standing) -> Hop:
     if marks.FENCE in shown.entry.ingress.annotations:
         hop.state = State.FAILED
         hop.notes.append("It stands in for a rule that cannot be served, and answers an error on purpose.")
+    if doubt := contest.matcher.doubt(shown.entry):
+        hop.state = State.UNKNOWN
+        hop.notes.append(doubt)
     for tie in contest.ties:
         hop.state = State.UNKNOWN
-        hop.notes.append(f"{_titled(tie.entry).title} ranks the same, and may take the request instead.")
+        hop.notes.append(f"{_titled(tie.entry).title} may take the request instead.")
     return hop
 
 

@@ -210,3 +210,11 @@ def test_external_routes_whose_children_are_the_controllers_own_kinds(cli, diale
     assert service(explain(cli, "shop.test/own/x", dialect, route, *backend("own"))) == "own"
     result = explain(cli, "shop.test/owner", dialect, route, *backend("own"))
     assert (result.code, result.json["hops"][-1]["title"]) == (0, "Upstream http://203.0.113.7")
+
+
+def test_a_default_backend_that_traefik_gives_to_a_random_host_is_in_doubt(cli):
+    rule = ingress("api", "/api")
+    rule["spec"]["rules"].append({"host": "other.test"})
+    rule["spec"]["defaultBackend"] = {"service": {"name": "api", "port": {"number": 80}}}
+    hop = explain(cli, "shop.test/", "traefik-nginx", rule).json["hops"][2]
+    assert (hop["state"], hop["notes"][0].endswith("picked at random.")) == ("unknown", True)

@@ -25,6 +25,12 @@ class TraefikNginxMatcher(NginxAnnotations, ByPriority):
             return "Traefik makes no router for the default backend of rules without a host"
         return super().set_aside(entry)
 
+    def doubt(self, entry: Entry) -> str:
+        # Each host's router gets the same name, so the last one written survives (seen on 3.7.1).
+        if not entry.rule and len(set(entry.ingress.hosts)) > 1:
+            return "Traefik keeps the default backend for only one of the Ingress's hosts, picked at random."
+        return ""
+
     def _default_host(self, ingress: Ingress) -> str:
         fitting = (host for host in ingress.hosts if self.host_level(ingress, host) is not None)
         return max(fitting, key=len, default="")
