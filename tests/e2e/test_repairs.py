@@ -10,7 +10,7 @@ from tests.e2e.repairs import OPT_IN, states_in
 from tests.unit.repair import scenes
 
 GRACE = 2
-OPERATOR_FLAGS = ("--repair-grace", f"{GRACE}s", "--repair-limit", "100")
+OPERATOR_FLAGS = ("--repair-grace", f"{GRACE}s", "--repair-limit", "100", "--probe-interval", "1s")
 
 site = repairs.site
 
@@ -192,3 +192,22 @@ def test_a_refused_repair_leaves_no_record_and_is_not_hammered(lab, operator, si
         eventually(lambda: "RepairFailed" in shop.events)
         consistently(lambda: not shop.states)
     assert [each.resource for each in operator.writes(shop.namespace)].count("ingresses") == 1
+
+
+def test_fix_applies_what_the_operators_probe_found_and_undo_restores_both_objects(lab, operator, site):
+    shop, partner = site(), lab.upstream()
+    spec = {"type": "ExternalName", "externalName": partner.name, "ports": [{"port": 80}]}
+    service = lab.apply(objects.manifest("v1", "Service", "partner", spec=spec), shop.namespace)
+    lab.apply(objects.ingress("front", shop.host, "partner", ingress_class="nginx"), shop.namespace)
+    before = shop.written
+    lab.nginx.expect(shop.host, status=301)
+    eventually(lambda: shop.error["fix"])
+
+    result = shop.run("fix", "--unsafe", "--write")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert lab.nginx.expect(shop.host).json["port"] == 443
+    assert shop.states == ["Applied"]
+    assert shop.run("undo", "front").returncode == 0
+    assert shop.written == before
+    assert lab.get("Service", "partner", shop.namespace)["spec"] == service["spec"]
+    assert shop.states == ["Undone"]

@@ -4,6 +4,8 @@ import itertools
 import time
 
 from routekeeper.lab import consistently, eventually
+from routekeeper.lab.faults import Fault
+from routekeeper.lab.lab import OPERATOR_ACCOUNT
 from tests.e2e import repairs
 from tests.e2e.repairs import states_in
 from tests.unit.repair import scenes
@@ -86,3 +88,34 @@ def test_killed_between_any_two_writes_it_ends_in_the_same_state_with_the_undo_i
         assert shop.run("undo", "front").returncode == 0
         assert shop.written == before
         assert not lab.find("Service", "shop", shop.namespace)
+
+
+def test_nothing_is_written_from_a_cache_that_is_not_full_or_is_behind(lab, proxy, start_operator, site):
+    kubeconfig = lab.kubeconfig(account=OPERATOR_ACCOUNT, server=proxy.url)
+    operator = start_operator(*QUICK, kubeconfig=kubeconfig)
+    early, behind = site().serve().until_remembered(), site().serve({}).until_remembered()
+    behind.rename()
+    eventually(lambda: behind.error["fix"])
+    operator.stop()
+
+    early.rename()
+    proxy.calls.clear()
+    proxy.decide = lambda call: 503 if call.resource == "statefulsets" else None
+    operator.start(wait=False)
+    eventually(lambda: {"ingresses", "services", "ingressreports", "endpointslices"} <= proxy.watching())
+    consistently(lambda: not operator.writes(early.namespace, events=True), duration=2)
+    # The repair that follows also loses the answer to its patch.
+    lost = iter([Fault.LOSE_ANSWER])
+    proxy.decide = lambda call: next(lost, None) if call.is_write and call.resource == "ingresses" else None
+    early.until_states("Applied")
+    assert early.changes_by(operator) == ["ingresses"]
+
+    proxy.delayed = {"services", "endpointslices"}
+    behind.add_service("web")
+    lab.patch("Namespace", behind.namespace, None, {"metadata": {"annotations": repairs.OPT_IN}})
+    eventually(
+        lambda: sum((c.resource, c.namespace) == ("services", behind.namespace) for c in proxy.calls) >= 2
+    )
+    proxy.delayed = set()
+    eventually(lambda: not behind.error)
+    assert (behind.states, behind.changes_by(operator)) == ([], [])

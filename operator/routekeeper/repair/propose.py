@@ -76,9 +76,6 @@ def with_fix(snapshot: Snapshot, finding: Finding) -> Finding:
     # What an ExternalRoute generated is mended by changing the route.
     if not isinstance(ingress, views.Ingress) or ingress.route_owner:
         return finding
-    if finding.facts.get("probed"):  # A probe knows the port that it dialled, not how the Ingress names it.
-        named = [use.port for use in backends.uses(ingress) if finding.path[: len(use.field)] == use.field]
-        finding = replace(finding, facts={**finding.facts, "port": next(iter(named), None)})
     proposal, finding = finding.fix or _propose(snapshot, ingress, finding), replace(finding, fix=None)
     if isinstance(proposal, Fix):
         proposal = _tried(snapshot, ingress, finding, proposal)

@@ -67,6 +67,9 @@ class Repairer:
         findings = [finding for finding in findings if finding.severity is not Severity.INFO]
         status = memory.report_status(self._snapshot, ingress)
         history = records.read(status.get("repairs"), ingress.key)
+        if not findings and not history:
+            self.forget(ingress.key)
+            return None
         with self._cache.tracking(ingress.key, extend=True):
             waiting = self._waiting(ingress, findings, history)
         if history and await self._review(ingress, findings, history):
