@@ -52,7 +52,7 @@ def _plan(loaded: Loaded, unsafe: bool) -> tuple[Plan, dict[Source, str]]:
         return next((frozen[key] for key in keys if key in frozen), "")
 
     planner = Planner(loaded.snapshot, engine.diagnose, loaded.raw, hold, unsafe)
-    keys = {document: key for key, document in loaded.documents.items()}
+    keys = {document: key for key in loaded.documents for document in _definitions(loaded, key)}
     while True:
         plan = planner.plan(ingress.key for ingress in loaded.ingresses())
         texts, refused = _rewritten(loaded, plan)
@@ -68,9 +68,10 @@ def _rewritten(loaded: Loaded, plan: Plan) -> tuple[dict[Source, str], Mapping[D
         for key in () if step.held else step.after:
             home, body = _home(loaded, step, key), plan.bodies[key]
             assert body
-            documents = changed.setdefault(home.source, {})
+            changed.setdefault(home.source, {})
             if key in loaded.documents:
-                documents[home] = body
+                for each in _definitions(loaded, key):
+                    changed.setdefault(each.source, {})[each] = body
             elif not any(key in others for others in added.values()):
                 added.setdefault(home.source, {})[key] = _beside(home, body)
     texts = {}
@@ -81,6 +82,15 @@ def _rewritten(loaded: Loaded, plan: Plan) -> tuple[dict[Source, str], Mapping[D
         except editing.Uneditable as error:
             refused |= {each: f"{source.name}:{each.line()}: {cause}" for each, cause in error.causes.items()}
     return texts, refused
+
+
+def _definitions(loaded: Loaded, key: Key) -> list[Document]:
+    """The one that was judged, and its exact copies in other places."""
+    judged = loaded.documents[key]
+    return [
+        judged,
+        *(each for each in loaded.copies.get(key, ()) if each.body == judged.body and not each.source.built),
+    ]
 
 
 def _home(loaded: Loaded, step: Step, key: Key) -> Document:

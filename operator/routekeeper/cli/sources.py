@@ -40,6 +40,8 @@ class Loaded:
     """The one namespace to report on, or None for all. The Snapshot may hold more."""
     cluster: "Cluster | None" = None
     documents: dict[Key, Document] = field(default_factory=dict)
+    copies: dict[Key, list[Document]] = field(default_factory=dict)
+    """Earlier definitions of an object that is defined more than once."""
     problems: list[Problem] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)
     """Why each kind that could not be read was not, by its name."""
@@ -130,6 +132,8 @@ def from_manifests(
                 f"{view.key} is also defined, differently, in {earlier.source.name}; only this one is checked"
             )
             loaded.problems.append(Problem(document.source.name, document.line(), cause, skipped=False))
+        if view.key in loaded.documents:
+            loaded.copies.setdefault(view.key, []).append(loaded.documents[view.key])
         loaded.documents[view.key] = document
         snapshot.put(view)
     for kind in _kinds_lost(loaded.problems):

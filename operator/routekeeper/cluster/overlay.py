@@ -1,6 +1,6 @@
 """A Snapshot as it would be after some changes, without copying or touching it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from routekeeper.cluster.kinds import Kind
@@ -13,13 +13,17 @@ T = TypeVar("T")
 class Overlay(Snapshot):
     """Valid until its base changes. What is read through it counts as read from the base."""
 
-    def __init__(self, base: Snapshot, changes: Mapping[Key, View | None]) -> None:
+    def __init__(
+        self, base: Snapshot, changes: Mapping[Key, View | None], narrowed: Mapping[Term, Sequence[View]]
+    ) -> None:
+        """`narrowed` stands in for what the base files under those terms."""
         super().__init__(live=base.live, controllers=base.controllers)
         assert not isinstance(base, Overlay)
         self._base: Snapshot = base
         self._changes = changes
         self._index = base._index  # Only to choose the rarest label.
-        self._touched: set[Term] = set()
+        self._narrowed = narrowed
+        self._touched = set(narrowed)
         for key, view in changes.items():
             self._touched.update((key, (key.kind,), (key.kind, key.namespace), ("named", key.kind, key.name)))
             for each in (view, base.get(key)):
@@ -58,10 +62,19 @@ class Overlay(Snapshot):
         )
 
     def filed_under(self, term: Term) -> list[View]:
-        return self._merged(self._base.filed_under(term), lambda view: term in view.terms())
+        found = (
+            sorted(self._narrowed[term], key=lambda view: view.key)
+            if term in self._narrowed
+            else self._base.filed_under(term)
+        )
+        return self._merged(found, lambda view: term in view.terms())
 
     def count_under(self, term: Term) -> int:
-        return len(self.filed_under(term)) if term in self._touched else self._base.count_under(term)
+        if term in self._narrowed:
+            return len(self.filed_under(term))
+        pairs = ((view, self._base.get(key)) for key, view in self._changes.items())
+        moves = (bool(new and term in new.terms()) - bool(old and term in old.terms()) for new, old in pairs)
+        return self._base.count_under(term) + (sum(moves) if term in self._touched else 0)
 
     def namespaces_with(self, kind: Kind, name: str) -> list[str]:
         changed = (key.namespace for key in self._changes if (key.kind, key.name) == (kind.name, name))

@@ -1,16 +1,13 @@
 """Attaches fixes to findings: only those that, in a trial, clear their finding and add no error."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from routekeeper.cluster import views
-from routekeeper.cluster.overlay import Overlay
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.cluster.views import Key
 from routekeeper.dialects import detect
 from routekeeper.dialects.reading import Link
-from routekeeper.repair import backends, edits, fields, policy, ports, retarget, trial, upstreams
+from routekeeper.repair import edits, fields, harm, policy, ports, retarget, trial, upstreams
 from routekeeper.repair.proposals import Proposal
 from routekeeper.rules import engine
 from routekeeper.rules.findings import Finding, Fix, Severity
@@ -18,7 +15,6 @@ from routekeeper.rules.findings import Finding, Fix, Severity
 Proposer = Callable[[Snapshot, views.Ingress, Finding], Proposal]
 
 _MAX_FOLLOW_UPS = 3
-_MAX_NEIGHBOURS = 50
 
 
 def _on_link(propose: Callable[[Snapshot, Link, Finding], Proposal]) -> Proposer:
@@ -94,106 +90,35 @@ def _propose(snapshot: Snapshot, ingress: views.Ingress, finding: Finding) -> Pr
 
 def _tried(snapshot: Snapshot, ingress: views.Ingress, finding: Finding, fix: Fix) -> Proposal:
     """One fault can hide another. Where the hidden one has a fix too, the two are offered as one."""
+    was = engine.diagnose(snapshot, ingress)
     for _ in range(_MAX_FOLLOW_UPS + 1):
         try:
             changes = trial.outcome(snapshot, fix.edits)
         except edits.Misfit:
             return None
-        after = Overlay(snapshot, changes)
-        changed = after.ingress(ingress.namespace, ingress.name)
-        if changed is None or all(snapshot.get(key) == view for key, view in changes.items()):
+        changed = changes.get(ingress.key, ingress)
+        if not isinstance(changed, views.Ingress) or all(snapshot.get(k) == v for k, v in changes.items()):
             return None
-        was, now = engine.diagnose(snapshot, ingress), engine.diagnose(after, changed)
+        others = harm.neighbours(snapshot, ingress, changes)
+        if others is None:
+            return _withheld(f"touch more than {harm.MAX_NEIGHBOURS} other Ingresses")
+        after = harm.overlay(snapshot, ingress, changes, others)
+        now = engine.diagnose(after, changed)
         # Manifests alone may still give the advice that a probe has settled.
-        if not finding.facts.get("probed") and any(_is_same_fault(finding, each) for each in now):
+        if not finding.facts.get("probed") and any(harm.is_same_fault(finding, each) for each in now):
             return None
-        uncovered = _new_errors(was, now)
+        uncovered = harm.new_errors(was, now)
         if not uncovered:
-            harm = _harm_to_others(snapshot, after, ingress, changes) or _stray_protocol(
+            damage = harm.to_others(snapshot, after, others) or harm.stray_protocol(
                 snapshot, after, finding, was
             )
-            return f"The obvious fix is not offered: it would {harm}." if harm else fix
+            return _withheld(damage) if damage else fix
         more = _propose(after, changed, uncovered[0])
         if not isinstance(more, Fix):
             break
         fix = Fix(f"{fix.summary} Then: {more.summary}", fix.safe and more.safe, fix.edits + more.edits)
-    return f"The obvious fix is not offered: it would lead to {uncovered[0].code}."
+    return _withheld(f"lead to {uncovered[0].code}")
 
 
-def _is_same_fault(one: Finding, other: Finding) -> bool:
-    return (one.code, one.path, policy.subject(one)) == (other.code, other.path, policy.subject(other))
-
-
-def _new_errors(was: list[Finding], now: list[Finding]) -> list[Finding]:
-    """By code, as a fix moves fields and renames Services. Those that were not there before come first."""
-    errors = [each for each in now if each.severity is Severity.ERROR]
-    more = Counter(each.code for each in errors) - Counter(
-        e.code for e in was if e.severity is Severity.ERROR
-    )
-    return sorted(
-        (e for e in errors if e.code in more), key=lambda e: any(_is_same_fault(e, old) for old in was)
-    )
-
-
-def _harm_to_others(
-    snapshot: Snapshot, after: Snapshot, ingress: views.Ingress, changes: Mapping[Key, views.View | None]
-) -> str:
-    neighbours: dict[Key, views.Ingress] = {}
-    for view in changes.values():
-        if isinstance(view, views.Service):
-            neighbours |= {each.key: each for each in snapshot.ingresses_using(view.namespace, view.name)}
-        elif isinstance(view, views.Ingress) and _claims(view) != _claims(ingress):
-            neighbours |= {each.key: each for host in set(view.hosts) for each in snapshot.ingresses_on(host)}
-        elif isinstance(view, views.Ingress):
-            neighbours |= {each.key: each for each in _twins(snapshot, ingress)}
-    neighbours.pop(ingress.key, None)
-    if len(neighbours) > _MAX_NEIGHBOURS:
-        return f"touch more than {_MAX_NEIGHBOURS} other Ingresses"
-    for other in neighbours.values():
-        if errors := _new_errors(engine.diagnose(snapshot, other), engine.diagnose(after, other)):
-            return f"cause {errors[0].code} on {other.key}"
-    return ""
-
-
-def _twins(snapshot: Snapshot, ingress: views.Ingress) -> Iterator[views.Ingress]:
-    """Two Ingresses may repeat a route, and then conflict only once their backends differ."""
-    routes = {(use.host, use.path.rstrip("/")) for use in backends.uses(ingress)}
-    for service in {use.service for use in backends.uses(ingress)}:
-        for other in snapshot.ingresses_using(ingress.namespace, service):
-            if any((use.host, use.path.rstrip("/")) in routes for use in backends.uses(other, service)):
-                yield other
-
-
-def _claims(ingress: views.Ingress) -> object:
-    """All that other Ingresses on the same hosts can notice."""
-    paths = [(path.host, path.path, path.path_type or "ImplementationSpecific") for path in ingress.paths]
-    return ingress.class_name, ingress.annotations, paths
-
-
-def _stray_protocol(snapshot: Snapshot, after: Snapshot, finding: Finding, known: list[Finding]) -> str:
-    """No rule sees a backend that is sent TLS and does not speak it, so look for one here."""
-    if finding.code != "BackendProtocolMismatch" and not finding.facts.get("probed"):
-        return ""
-    meant = {policy.subject(each) for each in (finding, *known) if each.code == finding.code}
-    was, now = _protocols(snapshot, finding.object), _protocols(after, finding.object)
-    strays = [
-        link
-        for link, tls in was.items()
-        if now.get(link, tls) != tls and policy.port_subject(*link) not in meant
-    ]
-    return (
-        f"also change the protocol to Service {strays[0][0]}; give this backend its own Ingress"
-        if strays
-        else ""
-    )
-
-
-def _protocols(snapshot: Snapshot, key: Key) -> dict[tuple[str, views.Port], bool]:
-    ingress = snapshot.ingress(key.namespace, key.name)
-    assert ingress
-    reader = detect.serving(snapshot, ingress).reader
-    return {
-        (use.service, use.port): reader.upstream(reader.link(ingress, service, use.port)).tls
-        for use in backends.uses(ingress)
-        if (service := snapshot.service(key.namespace, use.service))
-    }
+def _withheld(consequence: str) -> str:
+    return f"The obvious fix is not offered: it would {consequence}."

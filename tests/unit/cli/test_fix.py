@@ -165,3 +165,23 @@ def test_a_terminal_escape_in_a_file_stays_text(fix, tmp_path):
     output = fix(path, "--unsafe").out
     assert "1 fix to apply" in output
     assert "\x1b" not in output
+
+
+def test_every_copy_of_an_object_is_fixed(fix, tmp_path):
+    copies = [
+        Path(shutil.copy(CASES / "helm-release-prefix.yaml", tmp_path / f"{name}.yaml")) for name in "ab"
+    ]
+    assert fix(tmp_path, "--unsafe", "--write").code == 0
+    assert [fix(each).code for each in copies] == [0, 0]
+
+
+def test_on_a_crowded_host_a_backend_is_fixed_unless_a_twin_would_conflict(fix, tmp_path):
+    crowd = [scenes.ingress(name=f"i{number}", path=f"/{number}") for number in range(60)]
+    broken = [
+        scenes.ingress("prod-web", name=name, path=path)
+        for name, path in zip("abc", ("/a", "/b", "/b"), strict=True)
+    ]
+    found = fix(
+        saved(tmp_path, scenes.deployment(), scenes.service("web"), *crowd, *broken), "--unsafe", "-o", "json"
+    )
+    assert [each["object"] for each in found.json["findings"] if "fix" in each] == ["Ingress/default/a"]
