@@ -114,7 +114,7 @@ def test_nothing_is_written_from_a_cache_that_is_not_full_or_is_behind(lab, prox
     behind.add_service("web")
     lab.patch("Namespace", behind.namespace, None, {"metadata": {"annotations": repairs.OPT_IN}})
     eventually(
-        lambda: sum((c.resource, c.namespace) == ("services", behind.namespace) for c in proxy.calls) >= 2
+        lambda: sum((c.resource, c.namespace) == ("ingresses", behind.namespace) for c in proxy.calls) >= 2
     )
     proxy.delayed = set()
     eventually(lambda: not behind.error)

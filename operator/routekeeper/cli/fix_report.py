@@ -40,7 +40,7 @@ class Report:
 
 
 def lines(report: Report) -> Iterator[str]:
-    for step in report.planned:
+    for step in sorted(report.planned, key=lambda step: step.finding.object):
         yield from _heading(step.finding)
     yield from report.diff
     held = [step for step in report.plan.steps if step.held]

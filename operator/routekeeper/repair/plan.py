@@ -1,12 +1,13 @@
 """Applies one fix after another to a Snapshot of its own, until none is left. This is what `fix` shows."""
 
+import contextlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key
-from routekeeper.repair import edits, policy, propose, trial
+from routekeeper.repair import edits, harm, policy, propose, trial
 from routekeeper.rules.findings import Finding, Severity
 
 Diagnose = Callable[[Snapshot, views.Ingress], list[Finding]]
@@ -41,13 +42,14 @@ class Planner:
 
     def plan(self, keys: Iterable[Key]) -> Plan:
         """The Snapshot is as it was when this returns."""
-        plan, keys = Plan(), list(keys)
+        plan = Plan()
+        tried: dict[Key, set[object]] = {key: set() for key in keys}
+        faulty: set[Key] = set()
         try:
-            faulty = [key for key in keys if self._mend(plan, key)]
-            # A fix to a Service may have mended, or uncovered, something for an Ingress that came earlier.
-            for key in faulty:
-                self._mend(plan, key)
-            for key in faulty:
+            active = set(tried)
+            while active:
+                active = self._round(plan, {key: tried[key] for key in sorted(active)}, faulty) & tried.keys()
+            for key in sorted(faulty):
                 plan.left += propose.with_fixes(self.snapshot, self._findings(key))
             plan.steps += (
                 self._step(plan, f, held) for f in plan.left if self._wanted(f) and (held := self._hold(f))
@@ -57,26 +59,46 @@ class Planner:
             self._originals = {}
         return plan
 
-    def _mend(self, plan: Plan, key: Key) -> bool:
-        """Whether any finding is left. Each is tried once, so fixes that undo each other cannot loop."""
-        tried: set[object] = set()
-        findings = self._findings(key)
-        while finding := next((each for each in findings if _identity(each) not in tried), None):
-            tried.add(_identity(finding))
-            finding = propose.with_fix(self.snapshot, finding)
-            if finding.fix and self._wanted(finding) and not self._hold(finding):
-                try:
-                    step = self._step(plan, finding)
-                except edits.Misfit:
-                    continue
+    def _round(self, plan: Plan, tried: Mapping[Key, set[object]], faulty: set[Key]) -> set[Key]:
+        """Takes one fix for each Ingress, if they cannot affect each other. Returns who to look at again.
+
+        The Snapshot changes only at the end, so that its indexes are built once a round and not once a fix.
+        """
+        changes: dict[Key, views.View | None] = {}
+        reserved: set[Key] = set()
+        again: set[Key] = set()
+        for key in tried:
+            if key in reserved:
+                continue
+            findings = self._findings(key)
+            faulty.update([key] if findings else [])
+            step = self._next_step(plan, findings, tried[key])
+            if step is None or step.finding.fix is None:
+                continue
+            outcome = trial.outcome(self.snapshot, step.finding.fix.edits)
+            others = harm.neighbours(self.snapshot, self._ingress(key), outcome) or ()
+            affected = {key, *outcome, *(each.key for each in others)}
+            again.add(key)
+            if reserved.isdisjoint(affected):
+                tried[key].add(_identity(step.finding))
                 plan.steps.append(step)
                 plan.bodies |= step.after
-                changes = trial.outcome(self.snapshot, finding.fix.edits)
-                for changed in changes:
-                    self._originals.setdefault(changed, self.snapshot.get(changed))
-                self._store(changes)
-                findings = self._findings(key)
-        return bool(findings)
+                changes |= outcome
+                reserved |= affected
+        for key in changes:
+            self._originals.setdefault(key, self.snapshot.get(key))
+        self._store(changes)
+        return again | reserved
+
+    def _next_step(self, plan: Plan, findings: list[Finding], tried: set[object]) -> Step | None:
+        """Each finding is tried once, so fixes that undo each other cannot loop."""
+        for untried in (each for each in findings if _identity(each) not in tried):
+            finding = propose.with_fix(self.snapshot, untried)
+            if self._wanted(finding) and not self._hold(finding):
+                with contextlib.suppress(edits.Misfit):
+                    return self._step(plan, finding)
+            tried.add(_identity(finding))
+        return None
 
     def _findings(self, key: Key) -> list[Finding]:
         found = self.diagnose(self.snapshot, self._ingress(key))
