@@ -161,7 +161,7 @@ class _Planner:
                 result.objects = self._render(own)
         except RefusalError as refusal:
             result.problems.append(refusal)
-        result.problems += _claim_problems(rule, rivals, unsafe)
+        result.problems += _claim_problems(rule, rivals, {} if result.problems else unsafe)
         if not result.objects:
             self._keep(own, result)
         if missing:

@@ -41,7 +41,7 @@ def test_it_prints_the_children_as_yaml_or_json():
 )
 def test_a_problem_is_one_line_with_its_place(old, new, code, words):
     result = render(EXAMPLE.replace(old, new))
-    line = result.stderr.splitlines()[0]
+    (line,) = result.stderr.splitlines()
     assert result.returncode == code
     assert words in line
 

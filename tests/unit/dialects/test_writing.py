@@ -202,3 +202,19 @@ def test_a_rewrite_in_one_route_respells_the_paths_of_another_on_the_host():
     )
     pattern = planned.objects[0]["spec"]["rules"][0]["http"]["paths"][0]["path"]
     assert [bool(re.match(pattern, path)) for path in ("/api", "/api/x", "/apiary")] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("host", "base", "expected"),
+    [
+        ("eu.example.com", "", []),
+        ("a.example.com", "", ["RouteConflict"]),
+        ("eu.example.com", "/v2", ["RouteConflict"]),
+    ],
+)
+def test_traefik_nginx_refuses_a_named_host_that_a_wildcard_would_outrank(host, base, expected):
+    everyone = route(external(URL + base), name="everyone", hosts=["*.example.com"])
+    planned = plan_for(
+        "traefik-nginx", route({"service": SERVICE}, hosts=[host]), planning.service(), everyone
+    )
+    assert reasons(planned) == expected

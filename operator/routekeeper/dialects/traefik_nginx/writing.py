@@ -18,6 +18,7 @@ class TraefikNginxWriter(NginxAnnotationWriter):
     def spell(self, rule: model.Rule, site: Site) -> path_writing.Spelling:
         spelling = path_writing.spell(rule, site, _needs_regex)
         _refuse_outranking_exact(rule, site)
+        _refuse_losing_to_wildcard(rule, spelling, site)
         return spelling
 
     def check_passthrough(self, rule: model.Rule, tls: model.ClientTLS, site: Site) -> None:
@@ -67,14 +68,39 @@ def _under_prefix(rule: model.Rule, host: str, site: Site) -> bool:
     return any(model.path_covers(prefix, rule.path) for prefix in prefixes)
 
 
+def _rank(path: str, path_type: str) -> int:
+    if path_type == "Exact":
+        return len(f'Path("{path}")')
+    if path_type == "ImplementationSpecific":
+        return len(f'PathRegexp("(?i)^{path}")')
+    return len('PathPrefix("/")' if path == "/" else f'(Path("{path}") || PathPrefix("{path}/"))')
+
+
+def _refuse_losing_to_wildcard(rule: model.Rule, spelling: path_writing.Spelling, site: Site) -> None:
+    """A host that is named outright wins only by being the longer text."""
+
+    def rank_on(host: str, spelt: path_writing.Spelling) -> int:
+        return len(host) + max(_rank(*each) for each in spelt.paths(host))
+
+    for host in rule.hosts:
+        wildcard = model.wildcard_of(host)
+        for other in () if wildcard in rule.hosts else path_writing.rules_on(wildcard, site):
+            if not other.covers(rule, host):
+                continue
+            if rank_on(wildcard, path_writing.spell(other, site, _needs_regex)) >= rank_on(host, spelling):
+                raise conflict(
+                    f"Traefik's NGINX provider could give {host}{rule.path} to the rule for {wildcard}{other.path}:"
+                    " list that rule's hosts instead of the wildcard, or use Traefik's own Ingress provider"
+                )
+
+
 def _refuse_outranking_exact(rule: model.Rule, site: Site) -> None:
-    prefix = rule.prefix
-    rank = len(f'(Path("{prefix}") || PathPrefix("{prefix}/"))' if prefix else 'PathPrefix("/")')
+    rank = _rank(rule.path, "Prefix")
     for host in () if rule.exact else rule.hosts:
         for ingress in site.neighbours(host).foreign:
             for path in ingress.paths:
                 contested = path.host == host and path.path_type == "Exact" and rule.matches(path.path)
-                if contested and len(f'Path("{path.path}")') <= rank:
+                if contested and _rank(path.path, "Exact") <= rank:
                     raise conflict(
                         f"Traefik ranks this prefix above the Exact path {path.path} of {ingress.key}, and would take"
                         " its requests: move that path into an ExternalRoute"
