@@ -56,8 +56,17 @@ def _preamble(move: Move) -> Iterator[str]:
     yield from map(line, move.notes)
     if move.is_fit:
         yield from ("", "To hand over with no gap, apply this, then:")
-        *first, last = _handover_commands(move)
-        yield from (*(f"  {command} &&" for command in first), f"  {last}")
+        *annotating, waiting = _commands_until_ready(move)
+        yield from (f"  {command} &&" for command in annotating)
+        if move.keeps_address:
+            # Ready says that the children are written. The controller takes a moment more to load them.
+            yield from (f"  {waiting} &&", "  sleep 5 &&")
+        else:
+            yield from (
+                f"  {waiting}",
+                "Point DNS at the route's address and wait out the old TTL. Only then:",
+            )
+        yield f"  {_deletion([ingress.key for ingress in move.ingresses])}"
         if move.unused_services:
             yield "Last, unless Pods or other routes use it by name:"
             yield f"  {_deletion(move.unused_services)}"
@@ -71,13 +80,10 @@ def _deletion(keys: list[Key]) -> str:
     return _kubectl(keys[0].namespace, "delete", *(f"{key.kind.lower()}/{key.name}" for key in keys))
 
 
-def _handover_commands(move: Move) -> Iterator[str]:
+def _commands_until_ready(move: Move) -> Iterator[str]:
     namespace = move.ingresses[0].namespace
     for key, annotations in move.consent.items():
         settings = (f"{name}={value}" for name, value in annotations.items())
         yield _kubectl(namespace, "annotate", "--overwrite", f"ingress/{key.name}", *settings)
     routes = (f"externalroute/{draft.name}" for draft in move.drafts)
     yield _kubectl(namespace, "wait", "--for=condition=Ready", *routes)
-    # Ready says that the children are written. The controller takes a moment more to load them.
-    yield "sleep 5"
-    yield _deletion([ingress.key for ingress in move.ingresses])

@@ -80,6 +80,8 @@ class Importer:
     """Names that may keep clients out, although they do not sound like it."""
     vital: ClassVar[frozenset[str]] = frozenset()
     """Names without which requests fail."""
+    shares_timeouts: ClassVar[bool] = False
+    """One timeout holds for everything that uses a Service."""
     listener_keys: ClassVar[tuple[str, ...]] = ()
     """Whole keys that list where the controller accepts an Ingress's requests."""
     overlap_annotations: ClassVar[Mapping[str, str]] = {}
@@ -119,6 +121,10 @@ class Importer:
     def context(self) -> list[views.Ingress]:
         """The Ingresses that decide how this path is read."""
         return [self.ingress]
+
+    def keeps_address(self) -> bool:
+        """Whether clients reach the route at the address where they reach the Ingress."""
+        return True
 
     def rank(self) -> int:
         """Between two definitions of one path the higher wins, and then the older."""

@@ -119,10 +119,12 @@ class Translation:
             self.notes += [note for note in source.notes if note.level is Level.UNGUARDED]
             raise
         self.notes += source.notes
-        replaced, rank, refuses_http = service.key if outside else None, source.rank(), source.refuses_http()
+        if not source.keeps_address():
+            self._note(Level.DIFFERS, "the route gets a load balancer of its own, with another address")
+        replaced = service.key if outside else None
+        traits = source.rank(), source.refuses_http(), source.keeps_address()
         return [
-            Entry(ingress, class_name, dialect, host, rule, tls, carried, replaced, rank, refuses_http)
-            for host in hosts
+            Entry(ingress, class_name, dialect, host, rule, tls, carried, replaced, *traits) for host in hosts
         ]
 
 
@@ -173,9 +175,7 @@ def _client_tls(source: Importer, upstream: Upstream) -> Json | None:
         return None
     secret_name = fitting[0].secret_name if fitting else None
     if not fitting and redirects:
-        source.note(
-            Level.DIFFERS, f"{host} is in no spec.tls; to redirect, the route lists it there, with no Secret"
-        )
+        source.note(Level.DIFFERS, f"{host} is in no spec.tls; to redirect, the route has tls with no Secret")
     return ({"secretName": secret_name} if secret_name else {}) | {"redirect": redirects}
 
 

@@ -26,9 +26,9 @@ def carry(source: Importer, upstream: Upstream) -> dict[str, str]:
         if rest is None:
             continue
         name = _name_of(source, key)
-        own_key = source.reader.vocabulary.key(name) if name else key
-        if source.may_carry(own_key, rest):
-            carried[own_key] = rest
+        spellings = (key, source.reader.vocabulary.key(name)) if name else (key,)
+        if allowed := [each for each in spellings if source.may_carry(each, rest)]:
+            carried[allowed[0]] = rest
         else:
             _report(source, source.ingress, key, rest, upstream)
     service = source.link.service

@@ -24,6 +24,7 @@ class Entry:
     replaced_service: Key | None
     rank: int = 0
     refuses_http: bool = False
+    keeps_address: bool = True
 
     @property
     def path(self) -> str:
@@ -58,6 +59,10 @@ class Move:
     """The annotations that start the handover, for each Ingress."""
     unused_services: list[Key] = field(default_factory=list)
     """Those that no Ingress uses afterwards."""
+
+    @property
+    def keeps_address(self) -> bool:
+        return all(entry.keeps_address for draft in self.drafts for entry in draft.entries)
 
     @property
     def is_fit(self) -> bool:

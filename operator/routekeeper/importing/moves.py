@@ -39,6 +39,9 @@ def _links(translation: Translation) -> Iterator[Hashable]:
     """Ingresses on one host move together: within a route, no path falls through to a shorter one."""
     ingress = translation.ingress
     yield from ((ingress.namespace, entry.class_name, entry.host) for entry in translation.entries)
+    for entry in translation.entries:
+        if {"service", "timeout"} <= entry.rule.keys() and importer_for(entry.dialect).shares_timeouts:
+            yield (ingress.namespace, entry.class_name, kinds.SERVICE, entry.rule["service"]["name"])
     if route := ingress.labels.get(marks.ROUTE_LABEL):
         yield (ingress.namespace, route)
 

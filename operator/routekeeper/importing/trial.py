@@ -61,5 +61,5 @@ def _kept(snapshot: Snapshot) -> Iterator[views.View]:
     """Without what `render` printed: applied, those would be the route's own children."""
     for kind in registry.KINDS.values():
         for view in snapshot.all(kind):
-            if snapshot.live or marks.RULE not in view.annotations:
+            if snapshot.live or view.route_owner or marks.ROUTE_LABEL not in view.labels:
                 yield view

@@ -186,7 +186,7 @@ def test_changes_in_path_matching_are_named(run):
         ("traefik", {"router.TLS.options": "default-mtls@kubernetescrd"}, "router.TLS.options"),
         ("kong", {"plugins": "key-auth"}, "plugins"),
         ("f5-nginx", {"basic-auth-secret": "users"}, "basic-auth-secret"),
-        ("alb", {"inbound-cidrs": "192.0.2.0/24"}, "inbound-cidrs"),
+        ("alb", {"wafv2-acl-arn": "arn:a"}, "wafv2-acl-arn"),
     ],
 )
 def test_a_lost_guard_cannot_be_missed(run, dialect, annotations, named):
@@ -358,3 +358,21 @@ def test_choosing_and_bad_input(run, cli):
         ),
     ):
         assert (result.code, result.out, said in result.err) == (2, "", True)
+
+
+def test_leaving_a_load_balancer_group(run):
+    member = ingress({"group.name": "web"}, dialect="alb")
+    pods = service(selector={"app": "a"})
+    result, _ = run(member, pods, dialect="alb")
+    assert (result.code, "Point DNS at the route's address" in result.out) == (0, True)
+    firewall = ingress({"group.name": "web", "wafv2-acl-arn": "arn:a"}, "/b", "alb", "other")
+    result, _ = run(member, firewall, pods, dialect="alb", flags=("shop",))
+    assert "GUARD LOST: Ingress/default/shop: alb.ingress.kubernetes.io/group.name" in result.err
+
+
+def test_kong_goes_on_sending_the_clients_name(run):
+    outside = service(annotations=keyed("kong", {"protocol": "https"}))
+    result, (route,) = run(ingress(dialect="kong"), outside, dialect="kong")
+    tls = {"serverName": HOST, "insecureSkipVerify": True}
+    expected = {"url": f"https://{PARTNER}", "hostHeader": HOST, "tls": tls}
+    assert (result.code, route["spec"]["rules"][0]["external"]) == (0, expected)

@@ -3,7 +3,7 @@
 import itertools
 
 import pytest
-from hypothesis import HealthCheck, assume, example, given, settings
+from hypothesis import HealthCheck, Phase, assume, given, settings
 from hypothesis import strategies as st
 
 from routekeeper.cli import sources
@@ -17,7 +17,16 @@ from routekeeper.lab import Authority, objects
 from routekeeper.manifests import dump, reading
 from routekeeper.routes import offline, plan, spec, status
 
-DIALECTS = ("haproxy-ingress", "haproxytech", "ingress-nginx", "traefik", "traefik-nginx")
+DIALECTS = (
+    "haproxy-ingress",
+    "haproxytech",
+    "ingress-nginx",
+    "traefik",
+    "traefik-nginx",
+    "kong",
+    "gke",
+    "alb",
+)
 CAS = (Authority().pem, Authority().pem + Authority().pem)
 HOSTS = ("shop.example.com", "www.example.com", "a.example.org", "*.example.net")
 PATHS = ("/", "/api", "/api/", "/api/v1.2", "/apiary", "/A_b-c")
@@ -50,10 +59,12 @@ def externals(draw):
 
 
 @st.composite
-def routes(draw):
+def routes(draw, dialect):
     hosts = st.lists(one(*HOSTS), min_size=1, max_size=2, unique=True)
     service = st.fixed_dictionaries({"name": one("api", "web"), "port": one(80, "http")})
-    backends = externals() | externals() | st.fixed_dictionaries({"service": service})
+    backends = st.fixed_dictionaries({"service": service})
+    if dialect not in ("gke", "alb"):
+        backends |= externals() | externals()
     extras = some(hosts=hosts, stripPrefix=st.booleans(), timeout=one("30s", "2m", "1500ms"))
     places = st.tuples(one(*PATHS), one("Prefix", "Prefix", "Exact"))
     distinct = st.lists(places, min_size=1, max_size=4, unique_by=lambda each: (each[0].rstrip("/"), each[1]))
@@ -115,7 +126,7 @@ def imported(generated, dialect):
     )
 
 
-def answers(all_routes):
+def answers(all_routes, dialect):
     """What happens to each sample request."""
     table = {}
     for host, request in itertools.product(HOSTS, REQUESTS):
@@ -127,8 +138,10 @@ def answers(all_routes):
         ]
         if fitting:
             *_, route, rule = max(fitting, key=lambda each: each[:2])
+            # On GKE an annotation brings the certificate, so this much of `tls` leaves no trace.
+            tls = None if dialect == "gke" and route.tls == (None, False, False) else route.tls
             table[host, request] = (
-                route.tls,
+                tls,
                 described(rule.backend),
                 rule.upstream_path(request),
                 rule.timeout,
@@ -145,18 +158,35 @@ def described(backend):
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
-@settings(max_examples=settings().max_examples // 3, suppress_health_check=list(HealthCheck))
-@given(fields=routes())
-@example(fields=passthrough("https://198.18.0.7:8443"))
-def test_import_undoes_render(dialect, fields):
-    original = expressible(fields, dialect)
+@settings(
+    max_examples=settings().max_examples // 4,
+    suppress_health_check=list(HealthCheck),
+    phases=[Phase.generate],  # Shrinking takes minutes.
+)
+@given(data=st.data())
+def test_import_undoes_render(dialect, data):
+    original = expressible(data.draw(routes(dialect)), dialect)
     assume(original)
+    assert_round_trip(original, dialect)
+
+
+@pytest.mark.parametrize("dialect", DIALECTS[:5])
+def test_passthrough(dialect):
+    assert_round_trip(expressible(passthrough("https://198.18.0.7:8443"), dialect), dialect)
+
+
+def test_hosts_that_share_the_timeout_of_a_service_stay_one_route():
+    rules = [{"hosts": [host], "service": {"name": "api", "port": 80}, "timeout": "5s"} for host in HOSTS[:2]]
+    assert_round_trip(expressible({"rules": rules}, "haproxy-ingress"), "haproxy-ingress")
+
+
+def assert_round_trip(original, dialect):
     generated = [offline.printable(each) for each in original.objects]
     for marked, given_objects in ((True, generated), (False, list(without_marks(generated)))):
         result = imported(given_objects, dialect)
         assert [note for move in result for note in move.notes if note.level <= Level.BLOCKER] == []
         back = [spec.read_route(view_of(draft.manifest)) for move in result for draft in move.drafts]
-        assert answers(back) == answers([original.route])
+        assert answers(back, dialect) == answers([original.route], dialect)
         assert {k: v for route in back for k, v in route.annotations.items()} == original.route.annotations
         if marked:
             assert [(route.name, route.class_name) for route in back] == [("shop", "edge")]

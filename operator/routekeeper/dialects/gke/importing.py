@@ -1,23 +1,36 @@
 """Importing from GKE's Ingresses, each of which is a load balancer with an address of its own."""
 
+from routekeeper.cluster import loose, views
+from routekeeper.dialects.gke import FRONTEND_CONFIG
 from routekeeper.dialects.importing import Importer, Level
-from routekeeper.dialects.reading import Upstream
 from routekeeper.dialects.vocabulary import words
+
+_FRONTEND = "v1beta1.FrontendConfig"
 
 
 class GKEImporter(Importer):
     upstream_names = words("app-protocols")
     guards = words("backend-config")
-    vital = words("managed-certificates pre-shared-cert v1beta1.FrontendConfig")
+    vital = words(f"managed-certificates pre-shared-cert {_FRONTEND}")
 
-    def refuses_http(self) -> bool:
-        return self.ingress.annotations.get("kubernetes.io/ingress.allow-http") == "false"
+    def keeps_address(self) -> bool:
+        return False
 
-    def upstream(self) -> Upstream:
-        self.note(
-            Level.BLOCKER, "the route gets a load balancer with a new address: move DNS before deleting this"
-        )
-        return super().upstream()
+    def _frontend(self) -> views.Resource | None:
+        return self.reader.snapshot.resource(FRONTEND_CONFIG, self.ingress.namespace, self.get(_FRONTEND))
+
+    def redirects(self) -> bool:
+        frontend = self._frontend()
+        return bool(frontend and loose.dig(frontend.spec, "redirectToHttps").get("enabled"))
+
+    def remainder(self, holder: views.View, name: str, value: str) -> str | None:
+        if name == _FRONTEND and (frontend := self._frontend()):
+            for field in frontend.spec.keys() - {"redirectToHttps"}:
+                self.note(Level.DROPPED, f"a route has no {field}", frontend)
+            return None
+        if name == "pre-shared-cert" and self.get("managed-certificates"):
+            return None  # Google's controller wrote it.
+        return super().remainder(holder, name, value)
 
 
 IMPORTER = GKEImporter

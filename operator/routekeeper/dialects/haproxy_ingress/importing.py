@@ -13,6 +13,7 @@ _HOST_LINE = re.compile(r"(?i)\s*(host[: ].*)?")
 
 class HAProxyIngressImporter(HAProxyImporter):
     snippet_name = "config-backend"
+    shares_timeouts = True
     translated = words("rewrite-target path-type ssl-redirect ssl-passthrough timeout-server server-alias")
     upstream_names = words(
         "backend-protocol secure-backends secure-sni secure-verify-hostname secure-verify-ca-secret"

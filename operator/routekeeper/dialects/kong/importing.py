@@ -4,6 +4,7 @@ from routekeeper.cluster import kinds, views
 from routekeeper.cluster.views import Key
 from routekeeper.dialects import path_patterns
 from routekeeper.dialects.importing import CASource, Importer, Level, seconds
+from routekeeper.dialects.reading import CLIENTS, Upstream
 from routekeeper.dialects.vocabulary import split_list, words
 
 _REDIRECT_CODES = ("301", "302", "307", "308")
@@ -56,12 +57,19 @@ class KongImporter(Importer):
             )
         if not rest:
             return None if rest is None else base_path or "/"
-        if request == "/" and base_path:
-            return base_path
         return f"{base_path.rstrip('/')}/{rest.removeprefix('/')}"
 
     def timeout(self) -> float | None:
         return seconds(self._of_service("read-timeout"), {"": 1e-3})
+
+    def upstream(self) -> Upstream:
+        """The Host is the SNI too, and a route for Kong must name the two alike unless it names neither."""
+        found = super().upstream()
+        if found.sni != CLIENTS or not self.outside:
+            return found
+        if not found.verifies and not self.link.outside_name:
+            return found._replace(sni=None)
+        return found._replace(host=self.path.host)
 
     def ca_sources(self) -> list[CASource]:
         places = ((kinds.SECRET, "ca-certificates-secrets"), (kinds.CONFIG_MAP, "ca-certificates-configmaps"))
