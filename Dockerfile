@@ -19,6 +19,8 @@ LABEL org.opencontainers.image.title="routekeeper" \
       org.opencontainers.image.description="Builds, diagnoses, repairs and proves Kubernetes HTTP routes"
 COPY --from=build /opt/routekeeper /opt/routekeeper
 ENV PATH=/opt/routekeeper/bin:/usr/local/bin:/usr/bin:/bin PYTHONUNBUFFERED=1 PYTHONDONTWRITEBYTECODE=1
+# The user has no entry in /etc/passwd, and the Kubernetes client cannot be imported without a home.
+ENV HOME=/nonexistent
 USER 65532:65532
 EXPOSE 8080
 ENTRYPOINT ["routekeeper"]
