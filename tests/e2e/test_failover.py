@@ -46,19 +46,23 @@ class Pair:
 
 @pytest.fixture
 def busy(lab, worlds):
-    """Keeps editing a route, so that whoever believes that it leads has something to write."""
-    namespace, done = worlds.new(), threading.Event()
+    """Keeps editing a route, so that whoever believes that it leads has something to write.
+
+    Gives a lock that pauses the edits.
+    """
+    namespace, done, pause = worlds.new(), threading.Event(), threading.Lock()
 
     def edit():
         for port in itertools.count(1000):
             rule = {"external": {"url": f"http://{worlds.partner}:{port}"}}
-            worlds.apply(namespace, {"hosts": ["busy.example.com"], "rules": [rule]})
+            with pause:
+                worlds.apply(namespace, {"hosts": ["busy.example.com"], "rules": [rule]})
             if done.wait(0.2):
                 return
 
     editor = threading.Thread(target=edit)
     editor.start()
-    yield
+    yield pause
     done.set()
     editor.join()
 
@@ -73,7 +77,9 @@ def pair(lab, start_operator, proxy, busy):
 
 def test_the_standby_is_warm_and_silent_and_takes_over_within_3_s_of_sigterm(pair):
     assert pair.standby.get("/readyz").status == 200
-    consistently(lambda: not pair.standby.writes(events=True), "a silent standby")
+    pair.lab.delete(*LEASE)  # Not even that makes two leaders.
+    consistently(lambda: not pair.standby.writes(events=True), "a silent standby", 2)
+    eventually(lambda: pair.lab.get(*LEASE))
     assert pair.leader.metrics("routekeeper_route_condition")
     assert not pair.standby.metrics("routekeeper_route_condition")
     stopped = time.time()
@@ -91,8 +97,11 @@ def test_takeover_within_20_s_of_kill(pair):
     assert pair.standby.writes()[0].time - killed < 20
 
 
-def test_a_frozen_leader_writes_nothing_when_it_thaws(pair):
-    pair.leader.signal(signal.SIGSTOP)
+def test_a_frozen_leader_writes_nothing_when_it_thaws(pair, busy):
+    with busy:
+        # Frozen between two writes. No client can take back one that it is in the act of sending.
+        eventually(lambda: time.time() - pair.leader.writes(events=True)[-1].time > 1)
+        pair.leader.signal(signal.SIGSTOP)
     taken = pair.takeover()
     pair.leader.signal(signal.SIGCONT)
     consistently(lambda: leads(pair.standby), duration=3)
