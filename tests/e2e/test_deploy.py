@@ -2,10 +2,12 @@
 
 import json
 import subprocess
+import sys
 
 import pytest
 
-from routekeeper.lab import condition, consistently, eventually, objects, programs
+from routekeeper.lab import client, condition, consistently, eventually, objects, programs
+from routekeeper.lab.process import free_port
 from tests.e2e import installs
 
 RESTRICTED = {f"pod-security.kubernetes.io/{mode}": "restricted" for mode in ("enforce", "warn")}
@@ -226,3 +228,17 @@ def test_a_rotated_token_is_picked_up_when_the_old_one_stops_working(
     worlds.assert_converges({worlds.settled(worlds.first()): reference}, operator)
     assert 401 in {call.status for call in proxy.calls}
     assert operator.get("/readyz").status == 200
+
+
+def test_it_starts_as_a_user_with_no_name_and_no_home(lab):
+    as_in_the_image = """
+import ctypes, os, pathlib, sys
+assert ctypes.CDLL(None).unshare(0x10000000) == 0  # A user namespace, in which this user is 65532.
+pathlib.Path("/proc/self/uid_map").write_text("65532 0 1")
+os.execve(sys.executable, [sys.executable, "-m", "routekeeper", *sys.argv[1:]], {"HOME": "/nonexistent"})
+"""
+    port, kubeconfig = free_port(), lab.kubeconfig(account="routekeeper-system/routekeeper")
+    flags = ["run", f"--kubeconfig={kubeconfig}", f"--listen=127.0.0.1:{port}"]
+    with lab.spawn("nameless", [sys.executable, "-c", as_in_the_image, *flags]) as operator:
+        operator.wait_until(lambda: client.fetch("127.0.0.1", "localhost", "/readyz", port=port).status == 200)
+        assert operator.stop() == 0

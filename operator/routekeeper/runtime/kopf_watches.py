@@ -7,7 +7,7 @@ re-list, so LIST pages are taken from it on the way in and go to the cache whole
 import asyncio
 import time
 from collections.abc import Collection
-from typing import Any
+from typing import Any, cast
 
 import aiohttp
 import kopf
@@ -71,6 +71,8 @@ class KopfWatches:
             registry=self._registry,
             settings=_settings(),
             standalone=True,
+            # Kopf's default is the user's name, and a container's user may have none.
+            identity=cast(Any, "routekeeper"),
             clusterwide=not self._namespaces,
             namespaces=self._namespaces,
             ready_flag=started,
