@@ -43,14 +43,17 @@ def test_a_write_that_hangs_times_out_and_holds_up_no_other_route(worlds, proxy,
     worlds.assert_converges({namespace: reference}, proxied_operator)
 
 
-def test_a_namespace_is_deleted(lab, worlds, start_operator):
+def test_a_namespace_is_deleted_and_made_again(lab, worlds, start_operator):
     operator = start_operator("--no-probe")
-    namespace = worlds.settled(worlds.first())
+    # The public roots are in one Secret for the whole namespace, which no route owns.
+    spec = {"hosts": ["public.example.com"], "rules": [{"external": {"url": f"https://{worlds.partner}"}}]}
+    namespace = worlds.settled(spec, "haproxy-ingress")
     # Another controller's finalizer keeps the namespace, and the route, in Terminating.
     lab.patch("ExternalRoute", "shop", namespace, {"metadata": {"finalizers": ["example.com/slow"]}})
     lab.delete("Namespace", namespace)
     lab.delete_all("Ingress", namespace)
-    worlds.settled(worlds.second())
+    reference = worlds.settled(spec, "haproxy-ingress")
+    assert lab.list("Secret", reference)
     eventually(lambda: lab.get("ExternalRoute", "shop", namespace)["metadata"].get("deletionTimestamp"))
     eventually(lambda: not lab.list("Service", namespace))
     attempts = len(operator.writes(namespace))
@@ -62,6 +65,10 @@ def test_a_namespace_is_deleted(lab, worlds, start_operator):
     assert attempts < 60
     assert not operator.metrics("routekeeper_route_condition", namespace=namespace)
     assert "Traceback" not in operator.log()
+
+    lab.apply(objects.manifest("v1", "Namespace", namespace))
+    worlds.apply(namespace, spec, "haproxy-ingress")
+    worlds.assert_converges({namespace: reference}, operator)
 
 
 def test_a_quota_or_admission_refusal_shows_in_status_and_is_retried(lab, worlds, start_operator):

@@ -48,7 +48,8 @@ class RouteReconciler:
     def __init__(self, services: Services, probing: Probing) -> None:
         self._services, self._probing = services, probing
         self._publisher = Publisher(services)
-        self._offered: dict[Key, float] = {}
+        self._offered: dict[str, dict[Key, float]] = {}
+        """By namespace, until when each Secret or ConfigMap is taken to exist."""
         self._restores: dict[Key, tuple[int, float]] = {}
 
     async def reconcile(self, key: Key) -> float | None:
@@ -63,6 +64,8 @@ class RouteReconciler:
                     self._probing.forget(key)
                     self._publisher.forget(key)
                     self._restores.pop(key, None)
+                    # Its namespace may be going too, and come back without the Secret that its routes share.
+                    self._offered.pop(key.namespace, None)
                     return None
                 if await self._write_children(work, planned) and await self._write_status(work, planned):
                     break
@@ -116,7 +119,7 @@ class RouteReconciler:
         cache, key = self._services.cache, change.key
         if cache.snapshot.proves_absence(registry.KINDS[key.kind], key.namespace):
             return cache.snapshot.get(key) is None
-        return self._offered.get(key, 0.0) <= time.monotonic()
+        return self._offered.get(key.namespace, {}).get(key, 0.0) <= time.monotonic()
 
     async def _write(self, work: _Pass, change: Change) -> None:
         writer = self._services.writer
@@ -137,13 +140,15 @@ class RouteReconciler:
         try:
             await self._services.writer.create(change.manifest, work.key)
         except ApiError as error:
-            if error.status != 409:
+            # A 409 can also be a Conflict, as when two requests race for one quota. Then nothing was stored.
+            if error.reason != "AlreadyExists":
                 raise
-        now = time.monotonic()
-        if len(self._offered) % 1024 == 1023:
-            self._offered = {key: until for key, until in self._offered.items() if until > now}
+        now, offered = time.monotonic(), self._offered.setdefault(change.key.namespace, {})
+        if len(offered) % 64 == 63:
+            for key in [key for key, until in offered.items() if until <= now]:
+                del offered[key]
         # Half a period, so that it is due again at the next resync.
-        self._offered[change.key] = now + self._services.config.resync / 2
+        offered[change.key] = now + self._services.config.resync / 2
 
     async def _learn_from(self, work: _Pass, change: Change, error: ApiError) -> None:
         if "NamespaceTerminating" in error.causes:
@@ -153,8 +158,9 @@ class RouteReconciler:
         work.stale[change.key] = tries = work.stale.get(change.key, 0) + 1
         # A JSON patch that no longer fits the object is answered with 422, before versions are compared.
         may_be_stale = error.is_stale or (change.patch is not None and error.status == 422 and tries == 1)
-        if may_be_stale and change.action != "offer" and tries <= _STALE_TRIES:
-            await self._services.writer.refresh(change.key, work.key)
+        if may_be_stale and tries <= _STALE_TRIES:
+            if change.action != "offer":
+                await self._services.writer.refresh(change.key, work.key)
         else:
             (work.undeletable if change.action == "delete" else work.refused)[change.key] = str(error)
 
