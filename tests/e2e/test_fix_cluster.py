@@ -1,8 +1,16 @@
 """`fix` and `undo` on a cluster where no operator runs."""
 
+import asyncio
 import json
+from datetime import UTC, datetime
 
+from routekeeper.cli.fix_cluster import CommandClient
+from routekeeper.cli.kube import Cluster
+from routekeeper.cluster.views import Key
 from routekeeper.lab import eventually, objects
+from routekeeper.repair import records
+from routekeeper.rules.findings import Edit, Finding, Fix, Severity
+from routekeeper.runtime.repairs_writing import Session
 from tests.e2e import repairs
 
 site = repairs.site
@@ -46,3 +54,29 @@ def test_undo_says_what_it_cannot_find(site):
     result = site().run("undo", "absent")
     assert result.returncode == 2
     assert result.stderr.startswith("routekeeper: there is no Ingress absent in namespace")
+
+
+def test_an_onlooker_with_a_stale_read_cannot_erase_the_undo(lab, site):
+    """As when the operator meets the Pending record of a `fix` that is under way."""
+    shop = site()
+    # No controller serves it, so none changes its version by writing a status.
+    lab.apply(objects.ingress("front", shop.host, "web", ingress_class="nobody"), shop.namespace)
+    lab.apply(objects.manifest("routekeeper.io/v1alpha1", "IngressReport", "front"), shop.namespace)
+    key, client = Key("Ingress", shop.namespace, "front"), CommandClient(Cluster(str(lab.admin_kubeconfig)))
+    fix = Fix("Annotate it.", True, (Edit(key, "add", ("metadata", "annotations", "mended"), "yes"),))
+    writer, onlooker = Session(client, key), Session(client, key)
+
+    async def race():
+        await writer.read([key, writer.report])
+        record = records.pending(
+            Finding("Code", Severity.ERROR, key, "", fix=fix), "fault", writer.bodies, datetime.now(UTC)
+        )
+        await writer.begin(record)
+        await onlooker.read([key, writer.report])
+        await writer.finish(record)
+        await onlooker.close(record)
+
+    asyncio.run(race())
+    assert shop.states == ["Applied"]
+    assert shop.run("undo", "front").returncode == 0
+    assert shop.written[1] is None

@@ -65,11 +65,11 @@ def run(loaded: Loaded, cluster: Cluster, *, unsafe: bool, write: bool) -> fix_r
     for key, body in report.plan.bodies.items():
         report.diff += diff.of_object(key, bodies[key], body)
     if write:
-        asyncio.run(_write(_Client(cluster), report, bodies))
+        asyncio.run(_write(CommandClient(cluster), report, bodies))
     return report
 
 
-async def _write(client: "_Client", report: fix_report.Report, bodies: dict[Key, Json | None]) -> None:
+async def _write(client: "CommandClient", report: fix_report.Report, bodies: dict[Key, Json | None]) -> None:
     failed: set[Key] = set()
     for step in report.planned:
         ingress = step.finding.object
@@ -86,7 +86,7 @@ async def _write(client: "_Client", report: fix_report.Report, bodies: dict[Key,
             report.applied.append(step)
 
 
-async def _apply(client: "_Client", step: Step, bodies: dict[Key, Json | None]) -> None:
+async def _apply(client: "CommandClient", step: Step, bodies: dict[Key, Json | None]) -> None:
     ingress = step.finding.object
     record = records.pending(step.finding, policy.fault(step.finding), bodies, datetime.now(UTC))
     session = Session(client, ingress)
@@ -107,10 +107,10 @@ def undo(cluster: Cluster, namespace: str, name: str) -> list[str]:
     kind, _, bare = name.rpartition("/")
     if not bare or (kind and kind.lower().partition(".")[0] not in _INGRESS_SPELLINGS):
         raise RoutekeeperError(f"undo takes the name of an Ingress, not {name!r}")
-    return asyncio.run(_undo(_Client(cluster), Key(kinds.INGRESS.name, namespace, bare)))
+    return asyncio.run(_undo(CommandClient(cluster), Key(kinds.INGRESS.name, namespace, bare)))
 
 
-async def _undo(client: "_Client", ingress: Key) -> list[str]:
+async def _undo(client: "CommandClient", ingress: Key) -> list[str]:
     in_report, reportless = Session(client, ingress), ReportlessSession(client, ingress)
     await reportless.read([ingress])
     if reportless.bodies[ingress] is None:
@@ -136,7 +136,7 @@ async def _undo(client: "_Client", ingress: Key) -> list[str]:
     return [terminal.printable(f"# Undone on {ingress}: {record.summary}"), *itertools.chain(*diffs)]
 
 
-class _Client:
+class CommandClient:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
 

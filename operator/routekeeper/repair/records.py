@@ -2,6 +2,7 @@
 
 import enum
 import json
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -97,6 +98,12 @@ class Record:
     def is_same(self, other: "Record") -> bool:
         """The same repair, in whichever state."""
         return (self.fault, self.time) == (other.fault, other.time)
+
+    def age(self, now: datetime) -> float:
+        try:
+            return (now - datetime.fromisoformat(self.time)).total_seconds()
+        except (TypeError, ValueError):
+            return math.inf
 
     def holds(self, bodies: Mapping[Key, Json | None]) -> bool:
         return all(change.is_made(bodies[change.target]) for change in self.changes)

@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 
 _STEADY = 1.0
 """How long a fix must stay the same: of two Services applied together, one is seen first."""
+_UNDER_WAY = 3.0
+"""A Pending record this young may belong to a `fix` command that is still writing."""
 _MINUTE = 60.0
 _THROTTLED_POLL = 10.0
 _FIRST_RETRY, _LAST_RETRY = 0.2, 300.0
@@ -203,6 +205,8 @@ class Repairer:
         """Settles a repair that was interrupted, or whose fault is back. Returns whether there was one."""
         present = {policy.fault(finding) for finding in findings}
         for record in history:
+            if record.state is State.PENDING and abs(record.age(datetime.now(UTC))) < _UNDER_WAY:
+                return True
             if record.state is State.PENDING or (record.state is State.APPLIED and record.fault in present):
                 session = Session(self._client, ingress.key)
                 # The report comes last: an undo marks it before it changes anything.
@@ -216,7 +220,11 @@ class Repairer:
         if record.state is State.APPLIED and holds:
             return False
         if record.state is State.APPLIED or (not made and record.was_overtaken(session.bodies[ingress.key])):
-            await session.revise(lambda history: records.marked(history, record, State.REVERTED))
+            await session.revise(
+                lambda history: (
+                    records.marked(history, record, State.REVERTED) if record in history else history
+                )
+            )
             self._count(record.code, "reverted")
             message = f"{records.MESSAGES[State.REVERTED]} {record.summary}"
             self._events.emit(ingress, "RepairReverted", message, warning=True)

@@ -98,10 +98,20 @@ class Session:
 
     async def close(self, record: Record, whole: bool = False) -> None:
         """Ends a Pending record with what was really written, so that an undo takes back just that."""
-        if made := record.changes if whole else self.made(record):
-            await self.revise(lambda history: records.completed(history, replace(record, changes=made)))
-        else:
-            await self.revise(lambda history: records.without(history, record))
+        made = record.changes if whole else self.made(record)
+        # Someone else may have ended it since it was read. Only the whole repair outranks their account.
+        open_states = (State.PENDING, State.APPLIED) if whole else (State.PENDING,)
+
+        def closed(history: list[Record]) -> list[Record]:
+            if any(each.is_same(record) and each.state not in open_states for each in history):
+                return history
+            return (
+                records.completed(history, replace(record, changes=made))
+                if made
+                else records.without(history, record)
+            )
+
+        await self.revise(closed)
 
     async def last_undoable(self) -> Record | None:
         for record in reversed(self.history):
