@@ -281,7 +281,7 @@ spec:
                             x-kubernetes-int-or-string: true
                             x-kubernetes-validations:
                               - message: must be a port number from 1 to 65535, without quotes, or a port's name
-                                rule: "type(self) == int ? self >= 1 && self <= 65535 : !self.matches('^[0-9]*$') && size(self) <= 63"
+                                rule: "type(self) in [int] ? self >= 1 && self <= 65535 : size(self) > 5 || [0, 1, 2, 3, 4].exists(i, i < size(self) && !(self.charAt(i) >= '0' && self.charAt(i) <= '9'))"
                         required:
                           - name
                           - port

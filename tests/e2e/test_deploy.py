@@ -240,5 +240,7 @@ os.execve(sys.executable, [sys.executable, "-m", "routekeeper", *sys.argv[1:]], 
     port, kubeconfig = free_port(), lab.kubeconfig(account="routekeeper-system/routekeeper")
     flags = ["run", f"--kubeconfig={kubeconfig}", f"--listen=127.0.0.1:{port}"]
     with lab.spawn("nameless", [sys.executable, "-c", as_in_the_image, *flags]) as operator:
-        operator.wait_until(lambda: client.fetch("127.0.0.1", "localhost", "/readyz", port=port).status == 200)
+        operator.wait_until(
+            lambda: client.fetch("127.0.0.1", "localhost", "/readyz", port=port).status == 200
+        )
         assert operator.stop() == 0

@@ -113,7 +113,9 @@ def _is_port(value: Any) -> bool:
 
 _SERVICE_PORT = Check(
     "must be a port number from 1 to 65535, without quotes, or a port's name",
-    "type(self) == int ? self >= 1 && self <= 65535 : !self.matches('^[0-9]*$') && size(self) <= 63",
+    # Kubernetes 1.29 ignores maxLength on an int-or-string, and so finds `== int` and `matches` too costly.
+    "type(self) in [int] ? self >= 1 && self <= 65535 : size(self) > 5"
+    " || [0, 1, 2, 3, 4].exists(i, i < size(self) && !(self.charAt(i) >= '0' && self.charAt(i) <= '9'))",
     _is_port,
 )
 ServicePort = Annotated[
