@@ -145,6 +145,9 @@ def _privileged() -> bool:
 
 def _become_root() -> None:
     user, group = os.geteuid(), os.getegid()
+    # Or programs would take this user for the real root, and try to use root's folders.
+    os.environ.setdefault("LOGNAME", os.environ.get("USER") or f"user-{user}")
+    os.environ.setdefault("HOME", os.path.expanduser("~"))  # noqa: PTH111 (Path raises if there is none)
     _call("unshare", _CLONE_NEWUSER)
     Path("/proc/self/setgroups").write_text("deny")
     Path("/proc/self/uid_map").write_text(f"0 {user} 1")
