@@ -17,6 +17,7 @@ $(INSTALLED): pyproject.toml requirements/dev.txt requirements/uv.txt
 	@test -x $(BIN)/uv || { $(PYTHON) -m venv $(VENV) && $(BIN)/pip install --quiet --require-hashes -r requirements/uv.txt; }
 	@$(BIN)/uv pip install --quiet --python $(VENV) --compile-bytecode --require-hashes -r requirements/dev.txt
 	@$(BIN)/uv pip install --quiet --python $(VENV) --no-deps --no-build-isolation --editable .
+	@$(BIN)/python -m compileall -q operator
 	@touch $@
 
 lint: $(INSTALLED)

@@ -3,6 +3,7 @@
 import argparse
 import fcntl
 import json
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -31,6 +32,9 @@ def main() -> None:
     parser.add_argument("--write-docs", action="store_true", help="put the table and the plot into docs/")
     arguments = parser.parse_args()
 
+    os.environ.pop(
+        "PYTHONDONTWRITEBYTECODE", None
+    )  # An installed program does not compile itself at each start.
     results = _keep({})
     for name in arguments.only:
         print(f"{name}:", file=sys.stderr)

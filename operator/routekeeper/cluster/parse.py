@@ -1,5 +1,6 @@
 """Raw objects become views here, once. No input makes it raise."""
 
+import functools
 import re
 from collections.abc import Callable
 from typing import Any
@@ -272,11 +273,23 @@ def _routed_hosts(spec: Json) -> tuple[str, ...]:
     return tuple(dict.fromkeys(host for hosts in lists for host in loose.texts(hosts)))
 
 
+@functools.lru_cache(maxsize=1024)
+def _shared(fields: tuple[tuple[str, str | int], ...]) -> Json:
+    return {name: loose.word(value) or value for name, value in fields}
+
+
+def _with_shared_conditions(body: Json) -> Json:
+    """Conditions are most of a status, and thousands of objects have the very same ones."""
+    status = loose.mapping(body.get("status"))
+    conditions = loose.mappings(status.get("conditions"))
+    if conditions and all(type(value) in (str, int) for each in conditions for value in each.values()):
+        return status | {"conditions": [_shared(tuple(each.items())) for each in conditions]}
+    return status
+
+
 def _resource(body: Json, meta: Json) -> views.Resource:
     spec = loose.mapping(body.get("spec") or body.get("data"))
-    return views.Resource(
-        **meta, spec=spec, status=loose.mapping(body.get("status")), hosts=_routed_hosts(spec)
-    )
+    return views.Resource(**meta, spec=spec, status=_with_shared_conditions(body), hosts=_routed_hosts(spec))
 
 
 _PARSERS: dict[str, Callable[[Json, Json], views.View]] = {

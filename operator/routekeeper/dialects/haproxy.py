@@ -28,13 +28,17 @@ class HAProxyReader(Reader):
         """The object whose annotation counts: the Service, or else the oldest Ingress that has one."""
         if self.vocabulary.key_on(link.service, name):
             return link.service
-        if self.has_own_backend(link.ingress):
+        if self._is_alone(link):
             return link.ingress if self.vocabulary.key_on(link.ingress, name) else None
         return self._holders(link).get((self.backend_port(link.service, link.port), name))
 
     def backend_value(self, link: Link, name: str) -> str | None:
         holder = self.holder(link, name)
         return self.vocabulary.get(holder, name) if holder else (self.config() or {}).get(name)
+
+    def _is_alone(self, link: Link) -> bool:
+        users = self.snapshot.count_under(("backend", link.ingress.namespace, link.service.name))
+        return users < 2 or self.has_own_backend(link.ingress)
 
     def _holders(self, link: Link) -> Holders:
         def summarise(peers: list[views.Ingress]) -> Holders:
@@ -55,7 +59,7 @@ class HAProxyReader(Reader):
         return sharing.on_service(self.snapshot, link.ingress, link.service.name, "backend-keys", summarise)
 
     def imposed_settings(self, link: Link) -> Iterator[Fault]:
-        if self.has_own_backend(link.ingress):
+        if self._is_alone(link):
             return
         holders, port = self._holders(link), self.backend_port(link.service, link.port)
         for name in self.backend_names if holders else ():

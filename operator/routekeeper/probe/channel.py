@@ -13,7 +13,6 @@ import socket
 import ssl
 
 import certifi
-from cryptography import x509
 
 from routekeeper.probe.model import TLS, Certificate, Failure, ProbeError
 
@@ -138,6 +137,8 @@ def _context(verify: bool, ca_bundle: str | None, http2: bool) -> ssl.SSLContext
 
 
 def _certificate(secured: ssl.SSLSocket) -> Certificate | None:
+    from cryptography import x509  # 7 MB that an operator without TLS probes never needs.
+
     leaf = secured.getpeercert(binary_form=True)
     if not leaf:
         return None

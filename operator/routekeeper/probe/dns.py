@@ -118,7 +118,9 @@ async def _ask(
             kind, query = waiting.pop(data[:2])
             if int.from_bytes(data[2:4]) & dns.flags.TC:
                 data = await _ask_over_tcp(server, query)
-            reply = dns.message.from_wire(data, ignore_trailing=True)
+            # Most names have no IPv6 address, and reading the SOA record that says so is the slowest part.
+            is_empty = data[3] & 0xF == dns.rcode.NOERROR and data[6:8] == bytes(2)
+            reply = dns.message.from_wire(data, ignore_trailing=True, question_only=is_empty)
             code = reply.rcode()
             if code not in (dns.rcode.NOERROR, dns.rcode.NXDOMAIN):
                 errors[kind] = f"{server[0]} answered {dns.rcode.to_text(code)}"

@@ -37,6 +37,10 @@ def _version(text: str) -> int:
     return int(text) if text.isdecimal() else 0
 
 
+def _key(stream: Stream, body: Json) -> Key:
+    return Key(stream.kind.name, body["metadata"].get("namespace", ""), body["metadata"]["name"])
+
+
 class Cache:
     def __init__(self, snapshot: Snapshot, queue: WorkQueue) -> None:
         self.snapshot, self._queue = snapshot, queue
@@ -44,7 +48,7 @@ class Cache:
         self.streams: dict[tuple[str, str | None], Stream] = {}
         self.synced = asyncio.Event()
         self.reconciled_kinds: Collection[str] = ()
-        self._held_back: dict[Key, list[tuple[bool, View]]] = {}
+        self._held_back: dict[Key, list[tuple[Stream, str, Json]]] = {}
 
     def add_stream(self, kind: Kind, namespace: str | None) -> Stream:
         self.streams[kind.name, namespace] = stream = Stream(kind, namespace)
@@ -64,9 +68,9 @@ class Cache:
                 terms.discard(reader)  # A change to the object itself always queues it.
                 self.dependencies.record(reader, terms)
 
-    def touch(self, term: Term) -> None:
+    def touch(self, term: Term, *, urgent: bool = True) -> None:
         """Something kept outside the Snapshot has changed."""
-        self._notify(self.snapshot.outdate({term}))
+        self._notify(self.snapshot.outdate({term}), urgent=urgent)
 
     # Lists and watches
 
@@ -93,11 +97,25 @@ class Cache:
         if version and version <= stream.listed_version:
             return  # It was still on its way when a new list overtook it.
         stream.version = max(stream.version, version)
-        view, is_gone = parse.parse(stream.kind, body), event_type == "DELETED"
-        if (waiting := self._held_back.get(view.key)) is not None:
-            waiting.append((is_gone, view))
-        else:
-            self._apply(view, is_gone=is_gone)
+        if not self.absorb_echo(stream, event_type, body):
+            if (waiting := self._held_back.get(_key(stream, body))) is not None:
+                waiting.append((stream, event_type, body))
+            else:
+                self._apply(parse.parse(stream.kind, body), is_gone=event_type == "DELETED")
+
+    def absorb_echo(self, stream: Stream, event_type: str, body: Json) -> bool:
+        """Takes an event that repeats the answer to our own request, or may turn out to. False for any other."""
+        if event_type not in ("ADDED", "MODIFIED"):
+            return False
+        key = _key(stream, body)
+        if (waiting := self._held_back.get(key)) is not None:
+            waiting.append((stream, event_type, body))
+            return True
+        known = self.snapshot.get(key)
+        if not known or known.resource_version != body["metadata"].get("resourceVersion"):
+            return False
+        stream.version = max(stream.version, _version(known.resource_version))
+        return True
 
     # Our own requests
 
@@ -111,8 +129,8 @@ class Cache:
         try:
             yield
         finally:
-            for is_gone, view in self._held_back.pop(key):
-                self._apply(view, is_gone=is_gone)
+            for event in self._held_back.pop(key):
+                self.observe(*event)
 
     def learn(self, kind: Kind, body: Json, origin: Key | None = None) -> View:
         """Takes an object from an answer. `origin` is the reconcile that asked, which need not run again."""
@@ -131,7 +149,9 @@ class Cache:
             if known and known.uid == view.uid:
                 self._notify(self.snapshot.remove(key), key, origin)
         elif not known or _version(view.resource_version) >= _version(known.resource_version):
-            self._notify(self.snapshot.put(view), key, origin)
+            # A child that its route has just created needs no reconcile of its own.
+            is_new_child = origin and not known and view.route_owner
+            self._notify(self.snapshot.put(view), None if is_new_child else key, origin)
 
     def _replace(self, stream: Stream, listed: list[View], version: int) -> None:
         # What we wrote while the list was read is newer than the list, unless etcd was restored from a backup.
@@ -154,7 +174,14 @@ class Cache:
         if not self.synced.is_set() and all(each.is_settled for each in self.streams.values()):
             self.synced.set()
 
-    def _notify(self, touched: set[Term], changed: Key | None = None, origin: Key | None = None) -> None:
+    def _notify(
+        self,
+        touched: set[Term],
+        changed: Key | None = None,
+        origin: Key | None = None,
+        *,
+        urgent: bool = True,
+    ) -> None:
         if not touched:
             return
         if changed and changed != origin and changed.kind in self.reconciled_kinds:
@@ -162,4 +189,4 @@ class Cache:
         readers = self.dependencies.readers_of(touched)
         for reader in readers:
             if reader not in (origin, changed):
-                self._queue.add(reader, urgent=len(readers) <= _FEW)
+                self._queue.add(reader, urgent=urgent and len(readers) <= _FEW)

@@ -1,12 +1,13 @@
 """The kinds that the operator cannot do without, watched by Kopf.
 
 Kopf only delivers events here. It has no signal for "everything is listed" and reports no deletions after a
-re-list, so LIST pages are taken from it on the way in and go to the cache whole.
+re-list, so LIST pages are taken from it on the way in and go to the cache whole. Events that only echo our own
+writes are taken out too: Kopf spends as much CPU on one as the write itself costs.
 """
 
 import asyncio
 import time
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Collection
 from typing import Any, cast
 
 import aiohttp
@@ -35,6 +36,31 @@ class _NoDiffBase(kopf.DiffBaseStorage):
 
     def store(self, **_: Any) -> None:
         return None
+
+
+class _WithoutEchoes:
+    """Stands in for the body of a watch."""
+
+    def __init__(self, content: aiohttp.StreamReader, cache: Cache, stream: Stream) -> None:
+        self._content, self._cache, self._stream = content, cache, stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._content, name)
+
+    async def iter_chunked(self, _: int) -> AsyncIterator[bytes]:
+        async for line in lines_of(self._content):
+            event = orjson.loads(line)
+            if not self._cache.absorb_echo(self._stream, event["type"], event["object"]):
+                yield line + b"\n"
+
+
+async def lines_of(content: aiohttp.StreamReader) -> AsyncIterator[bytes]:
+    """Of any length, unlike aiohttp's own."""
+    unfinished = b""
+    async for chunk in content.iter_any():
+        *lines, unfinished = (unfinished + chunk).split(b"\n")
+        for line in filter(None, lines):
+            yield line
 
 
 def _settings() -> kopf.OperatorSettings:
@@ -93,14 +119,14 @@ class KopfWatches:
         )
 
     async def _log_in(self, **_: Any) -> kopf.AiohttpSession:
-        session = self._client.new_session(self._note_contact, response_class=self._response_class())
+        session = self._client.new_session(self._on_watch, response_class=self._response_class())
         return kopf.AiohttpSession(server=self._client.server, aiohttp_session=session)
 
     def _stream_of(self, path: str) -> Stream | None:
         # The server's address may have a path of its own, as behind Rancher.
         return self._by_path.get(path[max(path.rfind("/apis/"), path.rfind("/api/v1/")) :])
 
-    async def _note_contact(
+    async def _on_watch(
         self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
     ) -> aiohttp.ClientResponse:
         response = await send(request)
@@ -110,6 +136,7 @@ class KopfWatches:
             and (stream := self._stream_of(request.url.path))
         ):
             stream.last_contact = time.time()
+            response.content = cast(Any, _WithoutEchoes(response.content, self._cache, stream))
         return response
 
     def _response_class(self) -> type[aiohttp.ClientResponse]:

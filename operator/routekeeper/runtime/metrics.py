@@ -77,6 +77,7 @@ class Metrics:
         self.gauge("build_info", "1, with the version as a label.", "version").labels(
             version("routekeeper")
         ).set(1)
+        self.tasks = self.gauge("asyncio_tasks", "Tasks on the event loop. Steady growth means a leak.")
         self.synced = self.gauge("synced", "1 once every kind has been listed.")
         self.leader = self.gauge("leader", "1 on the replica that writes.")
 

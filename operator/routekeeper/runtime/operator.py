@@ -1,6 +1,8 @@
 """Puts the operator together, runs it, and takes it apart."""
 
 import asyncio
+import asyncio.sslproto
+import gc
 import logging
 import math
 import signal
@@ -36,9 +38,16 @@ log = logging.getLogger(__name__)
 _KOPF_KINDS = (kinds.EXTERNAL_ROUTE, kinds.INGRESS, kinds.SERVICE, kinds.INGRESS_CLASS)
 _KOPF_STOPS_WITHIN = 2.0
 _LAST_WRITES_WITHIN = 1.0
+_ALLOCATIONS_PER_COLLECTION = 10_000
+_TLS_BUFFER_BYTES = 32 * 1024
 
 
 def run(config: Config) -> None:
+    # Nearly all that is allocated is either freed at once or stays in the cache, so collecting often finds nothing.
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    # asyncio's default is 256 KiB, held for each of some forty connections and allocated again for every read.
+    asyncio.sslproto.SSLProtocol.max_size = _TLS_BUFFER_BYTES
     asyncio.run(_run(config))
 
 

@@ -14,7 +14,7 @@ from routekeeper.cluster.snapshot import Coverage
 from routekeeper.dialects import registry
 from routekeeper.runtime.cache import Cache, Stream
 from routekeeper.runtime.client import ApiError, Client, error_from
-from routekeeper.runtime.kopf_watches import PAGE_SIZE, WATCH_GRACE, WATCH_SECONDS
+from routekeeper.runtime.kopf_watches import PAGE_SIZE, WATCH_GRACE, WATCH_SECONDS, lines_of
 
 log = logging.getLogger(__name__)
 
@@ -102,11 +102,8 @@ class OptionalWatch:
                 if reply.status != 200:
                     raise error_from(reply.status, await reply.read())
                 self._stream.last_contact, self._failures = time.time(), 0
-                unfinished = b""
-                async for chunk in reply.content.iter_any():
-                    *lines, unfinished = (unfinished + chunk).split(b"\n")
-                    for line in filter(None, lines):
-                        self._take(line)
+                async for line in lines_of(reply.content):
+                    self._take(line)
         except (aiohttp.ClientError, TimeoutError, orjson.JSONDecodeError) as error:
             raise ApiError(0, str(error) or "the watch went silent") from None
 

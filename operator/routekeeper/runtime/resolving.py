@@ -86,7 +86,8 @@ class Resolver:
             answer = await dns.look_up(name)
         before, state.resolution = state.resolution, _merged(state, answer)
         if state.resolution != before:
-            self._cache.touch(_term(name))
+            # A first answer is part of new work, which must not get ahead of restoring what broke.
+            self._cache.touch(_term(name), urgent=before is not None)
         state.failures = 0 if answer.addresses else state.failures + 1
         wanted = (
             min(answer.ttl, _LONGEST) if answer.addresses else min(state.failures, _LONGEST_AFTER_FAILURE)

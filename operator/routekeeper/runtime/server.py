@@ -61,6 +61,7 @@ class Server:
 
     async def _metrics(self, request: web.Request) -> web.StreamResponse:
         metrics = self._services.metrics
+        metrics.tasks.set(len(asyncio.all_tasks()))
         metrics.queue_depth.set(len(self._services.queue))
         metrics.synced.set(self._services.cache.synced.is_set())
         is_leader = self._services.client.leadership.is_held
