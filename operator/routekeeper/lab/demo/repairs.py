@@ -29,6 +29,7 @@ def follow_rename(tour: Tour) -> None:
     lab.backend("blog", NAMESPACE)
     lab.apply(objects.ingress("blog", _HOST, "blog"), NAMESPACE)
     tour.publish(_HOST)
+    lab.traefik.expect(_HOST, upstream="blog")
     eventually(lambda: report()["backends"])
     tour.say("The Ingress blog leads to the Service blog. Someone gives that Service a new name and port:")
     tour.run("kubectl delete service blog", "deleted")
