@@ -36,7 +36,9 @@ def _cases() -> dict[str, tuple[Json, Json]]:
     """For each row, a rule and what else the spec holds."""
     roots = certifi.contents()
     authority = roots[roots.index("-----BEGIN") : roots.index(_END) + len(_END)]
-    named = {"hostHeader": _NAME, "tls": {"serverName": _NAME}}
+    # Rows about something else name a CA, so that a lack of public roots shows in its own row alone.
+    trusted = {"caBundle": authority}
+    named = {"hostHeader": _NAME, "tls": {"serverName": _NAME} | trusted}
     plain, passthrough = f"http://{_NAME}", {"mode": "Passthrough"}
     return {
         "`service`": (_SERVICE, {}),
@@ -57,9 +59,9 @@ def _cases() -> dict[str, tuple[Json, Json]]:
         "`url`: IPv6 address, sent as Host": (_external("http://[2001:db8::7]"), {}),
         "`url`: HTTPS to an address": (_external(f"https://{_ADDRESS}"), {}),
         "`url`: HTTPS to an address, with names": (_external(f"https://{_ADDRESS}", **named), {}),
-        "`url`: base path": (_external(f"https://{_NAME}/v2") | {"path": "/api"}, {}),
-        "`external` with `stripPrefix`": (_external() | {"path": "/api", "stripPrefix": True}, {}),
-        "`external` with `timeout`": (_external() | {"timeout": "5s"}, {}),
+        "`url`: base path": (_external(f"{plain}/v2") | {"path": "/api"}, {}),
+        "`external` with `stripPrefix`": (_external(plain) | {"path": "/api", "stripPrefix": True}, {}),
+        "`external` with `timeout`": (_external(plain) | {"timeout": "5s"}, {}),
         "`protocol: HTTP2`": (_external(protocol="HTTP2"), {}),
         "`protocol: GRPC` over HTTP": (_external(plain, protocol="GRPC"), {"tls": {}}),
         "`protocol: GRPC` over HTTPS": (_external(protocol="GRPC"), {"tls": {}}),
@@ -69,7 +71,7 @@ def _cases() -> dict[str, tuple[Json, Json]]:
         "`preserveHost` over HTTP": (_external(plain, preserveHost=True), {}),
         "`preserveHost` over HTTPS": (_external(preserveHost=True), {}),
         "`external.tls.serverName`": (_external(tls={"serverName": "edge.example.net"}), {}),
-        "`external.tls.caBundle`": (_external(tls={"caBundle": authority}), {}),
+        "`external.tls.caBundle`": (_external(tls=trusted), {}),
         "`external.tls.insecureSkipVerify`": (_external(tls={"insecureSkipVerify": True}), {}),
     }
 

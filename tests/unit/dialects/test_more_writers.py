@@ -279,3 +279,11 @@ def test_alb_groups_a_routes_ingresses_and_orders_them_by_path():
         re.sub(rewrite["regex"], rewrite["replace"].replace("$", "\\"), path) for path in ("/api", "/api/x")
     ]
     assert replaced == ["/", "/x"]
+
+
+def test_kong_refuses_to_verify_against_public_roots_that_it_lacks():
+    planned = plan_for("kong", route(external()))
+    assert reasons(planned) == ["Unsupported"]
+    assert "external.tls.caBundle" in message(planned)
+    for tls in ({"caBundle": CA}, {"insecureSkipVerify": True}):
+        assert reasons(plan_for("kong", route(external(tls=tls)))) == []

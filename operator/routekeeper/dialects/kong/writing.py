@@ -105,6 +105,12 @@ def _check_tls(upstream: model.Upstream, tls: model.UpstreamTLS, site: Site) -> 
             "Kong has no setting that checks a gRPC upstream's certificate: use another class, or set"
             " external.tls.insecureSkipVerify"
         )
+    # Kong takes one CA from a Secret, so the public roots cannot be handed over as they are to the others.
+    if tls.verify and not tls.ca_bundle:
+        raise unsupported(
+            "Kong has no public roots of its own: put the root CA of the upstream's certificate in"
+            " external.tls.caBundle"
+        )
 
 
 def _tls_settings(upstream: model.Upstream, tls: model.UpstreamTLS, secrets: list[Json]) -> dict[str, str]:
