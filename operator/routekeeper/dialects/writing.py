@@ -98,6 +98,10 @@ class Writer:
         """In the order in which to write them. Raises RefusalError."""
         raise NotImplementedError
 
+    def unmarked(self, ingress: views.Ingress, path: views.IngressPath) -> views.IngressPath:
+        """Another Ingress's path, without the mark by which this controller knows a regular expression."""
+        return path
+
     def fence(self, rule: model.Rule, site: Site) -> list[Json]:
         """Objects that make the rule's path answer an error, in place of those of `children`."""
         raise NotImplementedError

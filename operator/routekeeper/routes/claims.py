@@ -1,6 +1,6 @@
 """Who has a host and path: the present holder, and then the older object."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from routekeeper.cluster import kinds, loose, views
@@ -30,6 +30,7 @@ class Claims:
     def __init__(self, snapshot: Snapshot, view: views.Resource, route: model.Route, class_name: str) -> None:
         self._snapshot, self._view, self._route, self._class_name = snapshot, view, route, class_name
         self.takes_whole_hosts = False
+        self.unmarked: Callable[[views.Ingress, views.IngressPath], views.IngressPath] = lambda _, path: path
         self._peers: dict[str, list[_Peer]] = {}
         self._neighbours: dict[str, Neighbours] = {}
 
@@ -56,7 +57,7 @@ class Claims:
             for host in rule.hosts
             for ingress in self._snapshot.ingresses_on(host)
             if self._yields(ingress)
-            and _has_path(ingress, rule, host)
+            and self._has_path(ingress, rule, host)
             and self._class_of(ingress) == self._class_name
         }
 
@@ -128,13 +129,21 @@ class Claims:
             for claim in claims
         )
 
+    def _has_path(self, ingress: views.Ingress, rule: model.Rule, host: str) -> bool:
+        """A default backend claims no path: it asks only for what nothing else matches."""
+        paths = (self.unmarked(ingress, path) for path in ingress.paths if path.host == host)
+        return any(
+            exact == rule.exact and (path == rule.path if exact else path.rstrip("/") == rule.prefix)
+            for path, exact in map(path_patterns.plainly, paths)
+        )
+
     def _foreign_rival(self, rule: model.Rule, host: str) -> Rival | None:
         for ingress in self.neighbours(host).ingresses:
             owner = ingress.route_owner
             if owner and owner.uid == self._view.uid:
                 continue
             claim = marks.claim_of(ingress.annotations) if owner else None
-            is_same = _is_for(claim, rule, host) if claim else _has_path(ingress, rule, host)
+            is_same = _is_for(claim, rule, host) if claim else self._has_path(ingress, rule, host)
             if is_same or self._route.passthrough or _passes_through(ingress):
                 holder = Key(owner.kind, ingress.namespace, owner.name) if owner else ingress.key
                 may_yield = not owner and ingress.namespace == self._route.namespace
@@ -149,14 +158,6 @@ def _same_path(one: model.Rule, other: model.Rule) -> bool:
 
 def _is_for(claim: marks.Claim, rule: model.Rule, host: str) -> bool:
     return (claim.path, claim.path_type) == (rule.path, rule.path_type) and host in claim.hosts
-
-
-def _has_path(ingress: views.Ingress, rule: model.Rule, host: str) -> bool:
-    meant = (path_patterns.plainly(path) for path in ingress.paths if path.host == host)
-    return any(
-        exact == rule.exact and (path == rule.path if exact else path.rstrip("/") == rule.prefix)
-        for path, exact in meant
-    )
 
 
 def _passes_through(ingress: views.Ingress) -> bool:

@@ -127,6 +127,7 @@ class _Planner:
                 snapshot, route, self.claims.class_name, controller, vetter.resolve, self.claims.neighbours
             )
             self.claims.takes_whole_hosts = plan.writer.claims_whole_hosts
+            self.claims.unmarked = plan.writer.unmarked
             annotations.vet(route.annotations, plan.writer, settings.allowed_annotations)
         except RefusalError as refusal:
             self.refusal = refusal

@@ -78,3 +78,30 @@ def test_ingress_nginx_gets_no_second_spelling_of_one_location():
     planned = plan_for("ingress-nginx", route(API), old("shop", "/api/"), planning.service())
     (child,) = planning.of_kind(planned, "Ingress")
     assert [each["path"] for each in child["spec"]["rules"][0]["http"]["paths"]] == ["/api/"]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "path", "marker", "is_claim"),
+    [
+        ("kong", "/~/api(/|$)(.*)", None, True),
+        ("kong", "/~/api/(.*)", None, True),
+        ("kong", "/@/api/(.*)", "/@", True),
+        ("kong", "/~/other/(.*)", None, False),
+        ("ingress-nginx", "/~/api/(.*)", None, False),
+    ],
+)
+def test_a_marked_pattern_claims_the_path_that_it_stands_for(dialect, path, marker, is_claim):
+    def reasons_with(consent):
+        ingress = old(consent, path)
+        if marker:
+            ingress["metadata"].setdefault("annotations", {})["konghq.com/regex-prefix"] = marker
+        return reasons(plan_for(dialect, route(API), ingress, planning.service()))
+
+    assert reasons_with(None) == ["RouteConflict"] * is_claim
+    assert reasons_with("shop") == []
+
+
+def test_a_default_backend_claims_no_path():
+    ingress = old(path="/other")
+    ingress["spec"]["defaultBackend"] = {"service": {"name": "api", "port": {"number": 80}}}
+    assert reasons(plan_for("ingress-nginx", route({"service": SERVICE}), ingress, planning.service())) == []
