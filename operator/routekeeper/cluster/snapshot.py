@@ -45,6 +45,7 @@ class Snapshot:
         self._objects: dict[str, dict[str, dict[str, View]]] = {}
         self._index: dict[Term, dict[int, View]] = {}
         self._memos: dict[Term, Any] = {}
+        self._memo_reads: dict[Term, set[Term]] = {}
         self._memo_readers: dict[Term, set[Term]] = {}
         self._reads: set[Term] | None = None
         for view in objects:
@@ -85,11 +86,18 @@ class Snapshot:
         """Drops the memos that read these terms, and adds theirs."""
         pending = [term for term in touched if term in self._memo_readers]
         while pending:
-            for memo in self._memo_readers.pop(pending.pop(), ()):
-                self._memos.pop(memo, None)
+            for memo in list(self._memo_readers.get(pending.pop(), ())):
+                self._drop(memo)
                 touched.add(memo)
                 pending.append(memo)
         return touched
+
+    def _drop(self, memo: Term) -> None:
+        del self._memos[memo]
+        for term in self._memo_reads.pop(memo):
+            self._memo_readers[term].remove(memo)
+            if not self._memo_readers[term]:
+                del self._memo_readers[term]
 
     def _outdate(self, touched: set[Term], key: Key) -> set[Term]:
         touched.update((key, (key.kind,), (key.kind, key.namespace), ("named", key.kind, key.name)))
@@ -127,6 +135,7 @@ class Snapshot:
         if term not in self._memos:
             with self.tracing() as reads:
                 self._memos[term] = compute()
+            self._memo_reads[term] = reads
             for read in reads:
                 self._memo_readers.setdefault(read, set()).add(term)
         return cast(T, self._memos[term])

@@ -64,3 +64,10 @@ def test_a_change_touches_only_the_queries_that_it_affects():
     assert not snapshot.put(pod("a", app="a", tier="web"))
     assert read & snapshot.put(pod("a2", app="a", tier="web"))
     assert snapshot.memo(("a",), lambda: "computed again") == "computed again"
+
+
+def test_a_dropped_memo_leaves_nothing_behind():
+    snapshot = Snapshot([pod("a")])
+    snapshot.memo(("both",), lambda: (snapshot.all(kinds.POD), snapshot.service("default", "never-created")))
+    snapshot.put(pod("b"))
+    assert not snapshot._memo_readers
