@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+import urllib3
+
 from routekeeper.lab import addresses, authority, programs
 from routekeeper.lab.cluster import ApiError, Cluster
 from routekeeper.lab.process import Process
 
 PORT = 6443
 SERVER = f"https://127.0.0.1:{PORT}"
+_ETCD = "http://127.0.0.1:2379"
 
 # Users with a static token. `developer` starts with no rights; `system` is the controllers'.
 _GROUPS = {"admin": "system:masters", "system": "system:masters", "developer": "developers"}
@@ -58,8 +61,8 @@ class ControlPlane:
         self.etcd = self._process(
             "etcd",
             f"--data-dir={folder / 'etcd'}",
-            "--listen-client-urls=http://127.0.0.1:2379",
-            "--advertise-client-urls=http://127.0.0.1:2379",
+            f"--listen-client-urls={_ETCD}",
+            f"--advertise-client-urls={_ETCD}",
             "--listen-peer-urls=http://127.0.0.1:2380",
             "--unsafe-no-fsync",
             "--logger=zap",
@@ -75,6 +78,20 @@ class ControlPlane:
             "--kube-api-qps=500",
             "--kube-api-burst=1000",
         )
+
+    def start_etcd(self) -> None:
+        """With a little history. An API server that starts on revision 1 never calls that version expired."""
+
+        def put() -> bool:
+            try:
+                return (
+                    urllib3.request("POST", f"{_ETCD}/v3/kv/put", json={"key": "bGFi"}, retries=False).status
+                    == 200
+                )
+            except urllib3.exceptions.HTTPError:
+                return False
+
+        self.etcd.spawn().wait_until(lambda: put() and put())
 
     def start_api_server(self) -> None:
         client = Cluster(SERVER, self.ca.pem, self.tokens["admin"])
@@ -119,7 +136,7 @@ class ControlPlane:
         return [
             *(f"--{flag}={self._folder / flag}" for flag in files),
             *([f"--audit-log-path={self._audit_log}", "--audit-log-maxsize=0"] if audit else []),
-            "--etcd-servers=http://127.0.0.1:2379",
+            f"--etcd-servers={_ETCD}",
             f"--secure-port={PORT}",
             f"--advertise-address={addresses.API_SERVER}",
             f"--service-cluster-ip-range={addresses.SERVICES}",

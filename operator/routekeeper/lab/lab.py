@@ -81,7 +81,7 @@ class Lab(Cluster):
         plane = self.control_plane
         for process in (plane.etcd, plane.api_server, plane.controller_manager, self.dns.process):
             self.adopt(process)
-        plane.etcd.spawn()
+        plane.start_etcd()
         self.dns.start()
         plane.start_api_server()
         self.install_crds([*crds.manifests(), *(traefik.crds() if self._data_planes else [])])
