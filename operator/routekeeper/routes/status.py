@@ -16,7 +16,6 @@ _CONDITION_OF = {
     "ServiceNotFound": "ResolvedRefs",
     "ServicePortNotFound": "ResolvedRefs",
     "SecretNotFound": "ResolvedRefs",
-    "TLSSecretNotFound": "ResolvedRefs",
     "TLSSecretInvalid": "ResolvedRefs",
     "AnnotationReferenceNotFound": "ResolvedRefs",
     **dict.fromkeys(UNRESOLVED_REASONS, "ResolvedRefs"),

@@ -8,7 +8,8 @@ from routekeeper.rules import engine, reporting
 from routekeeper.rules.findings import Finding, Severity
 
 # An outage is a matter of health, and the protocol is what the route's author asked for. Neither blocks a rollout.
-_LISTED_ONLY = (*reporting.ENDPOINT_CODES, "BackendProtocolMismatch")
+# The plan reports a missing TLS Secret itself.
+_LISTED_ONLY = (*reporting.ENDPOINT_CODES, "BackendProtocolMismatch", "TLSSecretNotFound")
 
 
 def judge(planned: Plan, snapshot: Snapshot) -> list[Finding]:
