@@ -5,7 +5,7 @@ INSTALLED := $(VENV)/.installed
 
 # More workers than cores: each has a lab of its own, and end-to-end tests mostly wait.
 WORKERS ?= 4
-PARALLEL = --numprocesses $(WORKERS) --dist loadfile
+PARALLEL = --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 
 .PHONY: install test test-1.29 lint demo demo-shell bench generate lock
 

@@ -9,6 +9,9 @@ from routekeeper.lab import sandbox
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 
+# Several labs share the cores, and the threads of Go programs would spend them on waking each other.
+os.environ.setdefault("GOMAXPROCS", "1")
+
 # Before pytest starts any thread. Workers inherit it. If it fails, only the tests that need a lab do.
 sandbox.gain_privilege()
 

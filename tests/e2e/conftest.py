@@ -35,14 +35,14 @@ def lab(request):
 def namespace(lab, request):
     name = lab.namespace(request.node.name.removeprefix("test_"))
     yield name
-    lab.drop_namespace(name)
+    lab.empty_namespace(name)
 
 
 @pytest.fixture(scope="module")
 def module_namespace(lab, request):
     name = lab.namespace(request.path.stem.removeprefix("test_"))
     yield name
-    lab.drop_namespace(name)
+    lab.empty_namespace(name)
 
 
 @pytest.fixture(scope="module")

@@ -32,7 +32,7 @@ class Worlds:
 
     def close(self):
         for namespace in self.namespaces:
-            self.lab.drop_namespace(namespace)
+            self.lab.empty_namespace(namespace)
         for body in self.lab.list("IngressClass"):
             if body["metadata"]["name"].startswith("world-"):
                 self.lab.delete("IngressClass", body["metadata"]["name"])

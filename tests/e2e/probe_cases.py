@@ -214,13 +214,15 @@ def faulty_controllers(lab, stack, strict):
         Case(route(lab, lost.url, spec=own_class), "Reachable", "NotRouted", "its own 404", lambda: None),
     )
 
-    picky = lab.upstream()
-    mend = answering(
-        picky,
-        lambda request: Response(delay=3600) if "x-forwarded-for" in request.headers else picky.echo(request),
-    )
-    spec = route(lab, picky.url, {"timeout": "2s"})
-    yield "only-direct", Case(spec, "Reachable", "BadGateway", "answers the operator", mend)
+    picky = lab.upstream(http2=False)
+
+    def drop_the_controller(request):
+        if "x-forwarded-for" in request.headers:
+            raise ConnectionResetError
+        return picky.echo(request)
+
+    mend = answering(picky, drop_the_controller)
+    yield "only-direct", Case(route(lab, picky.url), "Reachable", "BadGateway", "answers the operator", mend)
 
     def absent(name, address):
         """A class that no controller serves, until the route moves."""
@@ -268,5 +270,5 @@ def healthy_look_alikes(lab, stack):
     for name, status in (("own-404", 404), ("own-401", 401)):
         spec = route(lab, up.url, health={"path": f"/?status={status}"})
         yield name, Case(spec)
-    url, _ = stack.enter_context(raw_server(lab, b"HTTP/1.1 200 OK\r\n\r\n", b"x" * 16384, 0.001))
+    url, _ = stack.enter_context(raw_server(lab, b"HTTP/1.1 200 OK\r\n\r\n", b"x" * 16384, 0.01))
     yield "endless-body", Case(route(lab, url))

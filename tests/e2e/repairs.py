@@ -148,7 +148,7 @@ def site(lab):
     yield make
     for each in made:
         each.pod.stop()
-        lab.drop_namespace(each.namespace)
+        lab.empty_namespace(each.namespace)
 
 
 def states_in(request):

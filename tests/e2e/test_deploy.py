@@ -143,7 +143,7 @@ def test_the_namespaced_install_serves_its_namespace_and_sees_no_other(
             lab.kubectl("auth", "can-i", "list", "services", "-n", other, account, check=False).stdout
             == "no\n"
         )
-        lab.drop_namespace(other)
+        lab.empty_namespace(other)
     finally:
         # Its cluster-wide binding has the same name as the lab's own.
         lab.kubectl("apply", "--server-side", "-k", installs.DEPLOY / "operator")

@@ -28,6 +28,8 @@ def answer(plane, host, request):
     response = plane.get(host, request, scheme="https")
     if response.status != 200:
         return response.status
+    if not response.json:
+        return repr(response)
     return tuple(response.json[name] for name in ("name", "host", "sni", "path", "query"))
 
 

@@ -37,7 +37,9 @@ def has_ended(stat):
 def test_nothing_outlives_the_lab(number, tmp_path):
     programs.install()
     resolver = Path("/etc/resolv.conf").read_text()
-    demo = subprocess.Popen(DEMO, stderr=subprocess.PIPE, text=True, cwd=tmp_path)
+    # A shell's background jobs inherit an ignored SIGINT.
+    command = ["env", "--default-signal=INT", *DEMO]
+    demo = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=tmp_path)
     try:
         eventually(lambda: {"etcd", "coredns", "kube-apiserver"} <= programs_of(demo.pid).keys())
         started = programs_of(demo.pid).values()

@@ -2,6 +2,7 @@
 
 import json
 import ssl
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -15,6 +16,8 @@ from routekeeper.lab.waiting import eventually
 Object = dict[str, Any]
 Objects = list[Object]
 Manifests = Object | str | Iterable[Object]
+
+_ROUTING_KINDS = ("ExternalRoute", "Ingress", "HTTPRoute", "Service")
 
 
 class ApiError(RoutekeeperError):
@@ -49,6 +52,7 @@ class Cluster:
         context = ssl.create_default_context(cadata=ca_pem)
         self._http = urllib3.PoolManager(ssl_context=context, maxsize=16, retries=False, timeout=60)
         self._resources: dict[str, _Resource] = {}
+        self._kinds_made: dict[str | None, set[str]] = defaultdict(set)
 
     def request(self, method: str, path: str, body: object = None, media: str = "application/json") -> Any:
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": media, "User-Agent": "lab"}
@@ -126,6 +130,18 @@ class Cluster:
     def delete_all(self, kind: str, namespace: str) -> None:
         self._delete(kind, "", namespace, {})
 
+    def empty_namespace(self, name: str) -> None:
+        """Deletes its routes, and the kinds that this client made there. Owned objects follow.
+
+        Deleting the namespace instead would cost the API server a request for every kind that it knows.
+        """
+        made = self._kinds_made.pop(name, set())
+        for kind in (
+            *_ROUTING_KINDS,
+            *(kind for kind in made if kind.partition(".")[0] not in _ROUTING_KINDS),
+        ):
+            self.delete_all(kind, name)
+
     def wait_for(
         self,
         kind: str,
@@ -159,8 +175,14 @@ class Cluster:
             return
 
     def _path_of(self, body: Object, name: str, namespace: str | None) -> str:
-        kind = f"{body['kind']}.{body['apiVersion']}"
-        return self.path(kind, name, body["metadata"].get("namespace") or namespace)
+        kind, namespace = (
+            f"{body['kind']}.{body['apiVersion']}",
+            body["metadata"].get("namespace") or namespace,
+        )
+        path = self.path(kind, name, namespace)
+        if self._resources[kind].namespaced:
+            self._kinds_made[namespace].add(kind)
+        return path
 
     def _discover(self) -> None:
         groups = self.request("GET", "/apis")["groups"]

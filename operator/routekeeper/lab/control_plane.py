@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import time
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import urllib3
 
 from routekeeper.lab import addresses, authority, programs
-from routekeeper.lab.cluster import ApiError, Cluster
+from routekeeper.lab.cluster import ApiError, Cluster, Object
 from routekeeper.lab.process import Process
 
 PORT = 6443
@@ -25,13 +26,13 @@ _CONTROLLERS = (
 _AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
     "kind": "Policy",
-    "omitStages": ["RequestReceived"],
     "rules": [
         {"level": "None", "users": ["admin", "system", "system:apiserver"]},
         {"level": "None", "resources": [{"group": "authorization.k8s.io"}]},
         {"level": "Metadata", "verbs": ["create", "update", "patch", "delete", "deletecollection"]},
     ],
 }
+_ANSWERED_WITHIN = 3.0
 # Go collects less often: less CPU for a little more memory.
 GO_ENVIRONMENT = {"GOGC": "300"}
 
@@ -58,6 +59,7 @@ class ControlPlane:
         self._audit_log = folder / "audit.jsonl"
         self._audit_read = 0
         self._writes: list[Write] = []
+        self._unanswered: set[str] = set()
         self.etcd = self._process(
             "etcd",
             f"--data-dir={folder / 'etcd'}",
@@ -107,14 +109,28 @@ class ControlPlane:
         self.api_server.spawn().wait_until(ready)
 
     def writes(self) -> list[Write]:
+        """Waits for those under way: a write can be read back before its answer is in the log."""
+        self._read_audit_log()
+        under_way, deadline = set(self._unanswered), time.monotonic() + _ANSWERED_WITHIN
+        while under_way & self._unanswered and time.monotonic() < deadline:
+            time.sleep(0.005)
+            self._read_audit_log()
+        self._unanswered -= under_way
+        return self._writes
+
+    def _read_audit_log(self) -> None:
         with self._audit_log.open("rb") as log:
             log.seek(self._audit_read)
             for line in log:
                 if not line.endswith(b"\n"):
                     break
                 self._audit_read += len(line)
-                self._writes.append(_parse_write(line))
-        return self._writes
+                event = json.loads(line)
+                if event["stage"] == "RequestReceived":
+                    self._unanswered.add(event["auditID"])
+                else:
+                    self._unanswered.discard(event["auditID"])
+                    self._writes.append(_parse_write(event))
 
     def _process(self, name: str, *flags: str) -> Process:
         return Process([programs.program(name), *flags], self._folder / f"{name}.log", GO_ENVIRONMENT)
@@ -151,8 +167,7 @@ class ControlPlane:
         ]
 
 
-def _parse_write(line: bytes) -> Write:
-    event = json.loads(line)
+def _parse_write(event: Object) -> Write:
     target = event.get("objectRef", {})
     return Write(
         user=event["user"].get("username", ""),

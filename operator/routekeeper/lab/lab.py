@@ -113,12 +113,6 @@ class Lab(Cluster):
         self.apply(objects.manifest("v1", "Namespace", name))
         return name
 
-    def drop_namespace(self, name: str) -> None:
-        """Frees the namespace's hosts at once, and leaves the rest to the namespace controller."""
-        for kind in ("ExternalRoute", "Ingress", "HTTPRoute"):
-            self.delete_all(kind, name)
-        self.delete("Namespace", name)
-
     def restart_api_server(self) -> None:
         self.control_plane.api_server.kill()
         self.control_plane.start_api_server()

@@ -1,11 +1,12 @@
 """Traefik as three separate data planes: its Ingress, NGINX-compatible and Gateway providers."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
 from routekeeper.lab import client, objects, programs
-from routekeeper.lab.authority import Authority
+from routekeeper.lab.authority import Authority, pem_pair
 from routekeeper.lab.cluster import Cluster, Object
 from routekeeper.lab.control_plane import GO_ENVIRONMENT
 from routekeeper.lab.messages import Response
@@ -77,6 +78,7 @@ class Traefik(Process):
         flags: Mapping[str, str],
     ) -> None:
         settings = _settings(name, provider, address) | {key.lower(): value for key, value in flags.items()}
+        settings["providers.file.filename"] = str(_write_default_certificate(log.with_suffix(".yaml")))
         command = [str(programs.program("traefik")), *(f"--{key}={value}" for key, value in settings.items())]
         super().__init__(command, log, GO_ENVIRONMENT | {"KUBECONFIG": str(kubeconfig)})
         self.ingress_class, self.provider, self.address = name, provider, address
@@ -115,6 +117,14 @@ class Traefik(Process):
         return eventually(check, f"{status} from {host}{path}")
 
 
+def _write_default_certificate(path: Path) -> Path:
+    """Trusted by nobody, like Traefik's own. That one costs a new RSA key at every reload."""
+    certificate, key = pem_pair(Authority().issue("default.invalid"))
+    store = {"defaultCertificate": {"certFile": certificate, "keyFile": key}}
+    path.write_text(json.dumps({"tls": {"stores": {"default": store}}}))
+    return path
+
+
 def _settings(name: str, provider: Provider, address: str) -> dict[str, str]:
     settings = {
         "global.checknewversion": "false",
@@ -124,6 +134,7 @@ def _settings(name: str, provider: Provider, address: str) -> dict[str, str]:
         "entrypoints.web.address": f"{address}:80",
         "entrypoints.websecure.address": f"{address}:443",
         "providers.providersthrottleduration": _THROTTLE,
+        "providers.file.watch": "false",
     }
     providers: dict[str, dict[str, str]]
     if provider == "gateway":

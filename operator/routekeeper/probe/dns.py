@@ -119,7 +119,7 @@ async def _ask(
             if int.from_bytes(data[2:4]) & dns.flags.TC:
                 data = await _ask_over_tcp(server, query)
             # Most names have no IPv6 address, and reading the SOA record that says so is the slowest part.
-            is_empty = data[3] & 0xF == dns.rcode.NOERROR and data[6:8] == bytes(2)
+            is_empty = kind is RdataType.AAAA and data[3] & 0xF == dns.rcode.NOERROR and data[6:8] == bytes(2)
             reply = dns.message.from_wire(data, ignore_trailing=True, question_only=is_empty)
             code = reply.rcode()
             if code not in (dns.rcode.NOERROR, dns.rcode.NXDOMAIN):

@@ -145,7 +145,7 @@ def test_the_tree_marks_the_failing_hop(cli):
 @pytest.mark.parametrize("dialect", ["traefik", "haproxy-ingress", "ingress-nginx", "kong"])
 def test_external_routes_in_files(cli, dialect):
     rules = [
-        {"external": {"url": "https://api.example.net"}},
+        {"external": {"url": "http://api.example.net"}},
         {"path": "/own", "service": {"name": "own", "port": 80}},
         {"path": "/denied", "external": {"url": "http://localhost"}},
     ]
@@ -153,7 +153,7 @@ def test_external_routes_in_files(cli, dialect):
     result = explain(cli, "shop.test/owner", dialect, route, *backend("own"))
     titles = [hop["title"] for hop in result.json["hops"]]
     assert (result.code, titles[2]) == (0, "ExternalRoute default/partner")
-    assert titles[-1] == "Upstream api.example.net:443"
+    assert titles[-1] == "Upstream api.example.net:80"
     assert service(explain(cli, "shop.test/own/x", dialect, route, *backend("own"))) == "own"
     denied = explain(cli, "shop.test/denied", dialect, route, *backend("own"))
     assert (denied.code, failed(denied)[0]) == (1, "route")
