@@ -17,7 +17,7 @@ Object = dict[str, Any]
 Objects = list[Object]
 Manifests = Object | str | Iterable[Object]
 
-_ROUTING_KINDS = ("ExternalRoute", "Ingress", "HTTPRoute", "Service")
+_ALWAYS_EMPTIED = ("ExternalRoute", "Ingress", "HTTPRoute", "Service", "Secret", "ConfigMap")
 
 
 class ApiError(RoutekeeperError):
@@ -131,14 +131,14 @@ class Cluster:
         self._delete(kind, "", namespace, {})
 
     def empty_namespace(self, name: str) -> None:
-        """Deletes its routes, and the kinds that this client made there. Owned objects follow.
+        """Deletes its routes with what they share, and the kinds that this client made there. Owned objects follow.
 
         Deleting the namespace instead would cost the API server a request for every kind that it knows.
         """
         made = self._kinds_made.pop(name, set())
         for kind in (
-            *_ROUTING_KINDS,
-            *(kind for kind in made if kind.partition(".")[0] not in _ROUTING_KINDS),
+            *_ALWAYS_EMPTIED,
+            *(kind for kind in made if kind.partition(".")[0] not in _ALWAYS_EMPTIED),
         ):
             self.delete_all(kind, name)
 
