@@ -6,14 +6,23 @@ from typing import NamedTuple
 
 from routekeeper.cli.sources import Loaded
 from routekeeper.cluster.views import Json
+from routekeeper.manifests.model import Document
 from routekeeper.rules import engine
 from routekeeper.rules.findings import Finding, Severity
 
 
 class Located(NamedTuple):
     finding: Finding
-    file: str | None
-    line: int | None
+    document: Document | None
+
+    @property
+    def file(self) -> str | None:
+        return self.document.source.name if self.document else None
+
+    @property
+    def line(self) -> int | None:
+        """Parses the document again, so only what is printed should ask."""
+        return self.document.line(self.finding.path) if self.document else None
 
     @property
     def place(self) -> str:
@@ -53,12 +62,5 @@ def build(loaded: Loaded, of_routes: list[Finding], ignored: Collection[str]) ->
         from routekeeper.repair import propose
 
         findings = propose.with_fixes(snapshot, findings)
-    located = [_locate(loaded, finding) for finding in findings]
+    located = [Located(finding, loaded.documents.get(finding.object)) for finding in findings]
     return Report(loaded, located, len(ingresses), len(loaded.routes()))
-
-
-def _locate(loaded: Loaded, finding: Finding) -> Located:
-    document = loaded.documents.get(finding.object)
-    if document is None:
-        return Located(finding, None, None)
-    return Located(finding, document.source.name, document.line(finding.path))

@@ -39,7 +39,7 @@ def lines(report: Report) -> Iterator[str]:
 def _shared_notes(shown: list[Located]) -> dict[tuple[str, str], list[Finding]]:
     """The same note on many objects is printed once."""
     notes: dict[tuple[str, str], list[Finding]] = {}
-    for finding, _, _ in shown:
+    for finding, _ in shown:
         if finding.severity is Severity.INFO:
             notes.setdefault((finding.code, finding.message), []).append(finding)
     return {note: findings for note, findings in notes.items() if len(findings) > 1}
