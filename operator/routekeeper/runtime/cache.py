@@ -148,10 +148,18 @@ class Cache:
         if is_gone:
             if known and known.uid == view.uid:
                 self._notify(self.snapshot.remove(key), key, origin)
+                self._hurry_owner(known, origin)
         elif not known or _version(view.resource_version) >= _version(known.resource_version):
             # A child that its route has just created needs no reconcile of its own.
             is_new_child = origin and not known and view.route_owner
             self._notify(self.snapshot.put(view), None if is_new_child else key, origin)
+
+    def _hurry_owner(self, child: View, origin: Key | None) -> None:
+        """After a start its route may still wait in the backlog, having read nothing that could queue it."""
+        if (owner := child.route_owner) and owner.kind in self.reconciled_kinds:
+            route = Key(owner.kind, child.namespace, owner.name)
+            if route != origin and self.snapshot.get(route):
+                self._queue.add(route, urgent=True)
 
     def _replace(self, stream: Stream, listed: list[View], version: int) -> None:
         # What we wrote while the list was read is newer than the list, unless etcd was restored from a backup.

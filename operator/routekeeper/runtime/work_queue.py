@@ -8,6 +8,8 @@ from routekeeper.cluster.views import Key
 
 _FIRST_RETRY, _LAST_RETRY = 0.1, 30.0
 _URGENT_IN_A_ROW = 8
+ORDINARY_AT_ONCE = 8
+"""More would only queue up inside the API server, ahead of the urgent requests."""
 
 
 class WorkQueue:
@@ -18,6 +20,7 @@ class WorkQueue:
         self._ordinary: OrderedDict[Key, None] = OrderedDict()
         self._active: dict[Key, bool | None] = {}
         """For each key with a worker: None, or whether the pass that it needs next is urgent."""
+        self._active_ordinary: set[Key] = set()
         self._timers: dict[Key, asyncio.TimerHandle] = {}
         self._failures: dict[Key, int] = {}
         self._idle_workers: deque[asyncio.Future[None]] = deque()
@@ -34,10 +37,7 @@ class WorkQueue:
             return
         self._ordinary.pop(key, None)
         (self._urgent if urgent else self._ordinary)[key] = None
-        while self._idle_workers:
-            if not (worker := self._idle_workers.popleft()).done():
-                worker.set_result(None)
-                break
+        self._wake_a_worker()
 
     def add_after(self, key: Key, delay: float) -> None:
         """Of several delays, the shortest holds."""
@@ -62,18 +62,34 @@ class WorkQueue:
         self._failures.pop(key, None)
 
     async def take(self) -> Key:
-        while not len(self):
+        while not (self._urgent or self._offers_ordinary):
             self._idle_workers.append(asyncio.get_running_loop().create_future())
             await self._idle_workers[-1]
-        is_urgent = bool(self._urgent) and (self._urgent_streak < _URGENT_IN_A_ROW or not self._ordinary)
+        is_urgent = bool(self._urgent) and (
+            self._urgent_streak < _URGENT_IN_A_ROW or not self._offers_ordinary
+        )
         self._urgent_streak = self._urgent_streak + 1 if is_urgent else 0
         key, _ = (self._urgent if is_urgent else self._ordinary).popitem(last=False)
         self._active[key] = None
+        if not is_urgent:
+            self._active_ordinary.add(key)
         return key
 
     def done(self, key: Key) -> None:
+        self._active_ordinary.discard(key)
+        self._wake_a_worker()
         if (urgent := self._active.pop(key)) is not None:
             self.add(key, urgent=urgent)
+
+    @property
+    def _offers_ordinary(self) -> bool:
+        return bool(self._ordinary) and len(self._active_ordinary) < ORDINARY_AT_ONCE
+
+    def _wake_a_worker(self) -> None:
+        while self._idle_workers and (self._urgent or self._offers_ordinary):
+            if not (worker := self._idle_workers.popleft()).done():
+                worker.set_result(None)
+                break
 
     def _ring(self, key: Key) -> None:
         del self._timers[key]

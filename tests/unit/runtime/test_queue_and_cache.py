@@ -4,7 +4,7 @@ from routekeeper.cluster import kinds
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Key
 from routekeeper.runtime.cache import Cache
-from routekeeper.runtime.work_queue import WorkQueue
+from routekeeper.runtime.work_queue import ORDINARY_AT_ONCE, WorkQueue
 
 A, B, C = (Key("ExternalRoute", "default", name) for name in "abc")
 
@@ -34,6 +34,28 @@ def test_a_key_that_changes_while_it_is_worked_on_comes_back_afterwards():
     assert drain(queue) == [A]
 
 
+def test_a_backlog_leaves_workers_for_urgent_keys():
+    backlog = [Key("ExternalRoute", "default", str(number)) for number in range(ORDINARY_AT_ONCE + 2)]
+
+    async def run():
+        queue = WorkQueue()
+        workers = [asyncio.create_task(queue.take()) for _ in range(len(backlog) + 1)]
+
+        async def taken():
+            await asyncio.sleep(0.01)
+            return {worker.result() for worker in workers if worker.done()}
+
+        for key in backlog:
+            queue.add(key)
+        assert await taken() == set(backlog[:-2])
+        queue.add(A, urgent=True)
+        assert await taken() == {*backlog[:-2], A}
+        queue.done(backlog[0])
+        assert await taken() == {*backlog[:-1], A}
+
+    asyncio.run(run())
+
+
 def service(name, version, uid="1", port=80):
     metadata = {"namespace": "default", "name": name, "uid": uid, "resourceVersion": str(version)}
     return {"metadata": metadata, "spec": {"ports": [{"port": port}]}}
@@ -60,6 +82,19 @@ def test_a_relist_finds_missed_deletions_and_keeps_newer_writes():
     relist(cache, stream, service("stays", 2), version=5)
     assert [each.name for each in cache.snapshot.services()] == ["just-written", "stays"]
     assert drain(queue) == [A]
+
+
+def test_a_route_that_loses_a_child_passes_the_backlog_before_its_first_pass():
+    child = service("child", 1)
+    owner = {"apiVersion": kinds.EXTERNAL_ROUTE.api_version, "kind": C.kind, "name": C.name, "uid": "c"}
+    child["metadata"]["ownerReferences"] = [owner]
+    cache, stream, queue = listed(child, version=1)
+    cache.learn(kinds.EXTERNAL_ROUTE, {"metadata": {"namespace": C.namespace, "name": C.name, "uid": "c"}})
+    cache.reconciled_kinds = [C.kind]
+    for key in (A, B, C):
+        queue.add(key)
+    cache.observe(stream, "DELETED", child | {"metadata": child["metadata"] | {"resourceVersion": "2"}})
+    assert drain(queue) == [C, A, B]
 
 
 def test_a_list_from_a_restored_backup_is_believed():
