@@ -1,6 +1,7 @@
 """`routekeeper run`."""
 
 import enum
+import gc
 import re
 from typing import Annotated
 
@@ -175,6 +176,7 @@ def run(
     ] = LogLevel.INFO,
 ) -> None:
     """Run the operator."""
+    gc.disable()  # Until the operator runs: collecting finds nothing among imports, and adds a sixth to their time.
     from routekeeper.runtime import config, logs, operator
 
     settings = config.Config(

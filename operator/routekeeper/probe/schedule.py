@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 from collections import deque
 from collections.abc import Awaitable, Callable
 
@@ -10,6 +11,8 @@ _log = logging.getLogger(__name__)
 # A handshake blocks the event loop for milliseconds. Starting few at once leaves room for reconciles.
 _BATCH = 3
 _PAUSE = 0.005
+_TICK = 0.25
+"""Jobs fall due together on these, as they cost far less CPU in batches than one by one."""
 _SLOW_AFTER = 2.0
 _RETRY_AFTER_BUG = 30.0
 
@@ -111,7 +114,7 @@ class Schedule:
             self._running_slow -= job.slow
             self._running.discard(asyncio.current_task())
         job.slow = loop.time() - started > _SLOW_AFTER
-        job.due = max(started + pause, loop.time())
+        job.due = max(math.ceil((started + pause) / _TICK) * _TICK, loop.time())
         if not job.stopped:
             job.timer = loop.call_at(job.due, self._enqueue, job)
         self._wake()

@@ -23,6 +23,7 @@ PAGE_SIZE = 500
 WATCH_SECONDS = 30
 """The API server ends each watch after this long. One that outlasts it by much has silently died."""
 WATCH_GRACE = 10
+_LONG_READ = 64 * 1024
 
 
 class _NoDiffBase(kopf.DiffBaseStorage):
@@ -54,13 +55,15 @@ class _WithoutEchoes:
                 yield line + b"\n"
 
 
-async def lines_of(content: aiohttp.StreamReader) -> AsyncIterator[bytes]:
-    """Of any length, unlike aiohttp's own."""
+async def lines_of(content: aiohttp.StreamReader, pause: float = 0) -> AsyncIterator[bytes]:
+    """Of any length, unlike aiohttp's own. After a short read, the next lines gather for `pause` seconds."""
     unfinished = b""
     async for chunk in content.iter_any():
         *lines, unfinished = (unfinished + chunk).split(b"\n")
         for line in filter(None, lines):
             yield line
+        if pause and len(chunk) < _LONG_READ:
+            await asyncio.sleep(pause)
 
 
 def _settings() -> kopf.OperatorSettings:

@@ -46,6 +46,7 @@ def run(config: Config) -> None:
     # Nearly all that is allocated is either freed at once or stays in the cache, so collecting often finds nothing.
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    gc.enable()
     # asyncio's default is 256 KiB, held for each of some forty connections and allocated again for every read.
     asyncio.sslproto.SSLProtocol.max_size = _TLS_BUFFER_BYTES
     asyncio.run(_run(config))

@@ -25,6 +25,8 @@ _SELECTORS = {
     kinds.ENDPOINTS: {"labelSelector": "endpoints.kubernetes.io/managed-by!=endpoint-controller"},
 }
 _VERDICTS = {403: Coverage.UNREADABLE, 404: Coverage.NOT_INSTALLED}
+_GATHER_FOR = 0.1
+"""Pods and endpoints change all the time, and events cost far less CPU in batches than one by one."""
 _LOOK_AGAIN_AFTER = 8.0
 _DOUBTS_BEFORE_GIVING_UP = 5
 """An API server that is starting answers 403 and 404 for a moment."""
@@ -102,7 +104,7 @@ class OptionalWatch:
                 if reply.status != 200:
                     raise error_from(reply.status, await reply.read())
                 self._stream.last_contact, self._failures = time.time(), 0
-                async for line in lines_of(reply.content):
+                async for line in lines_of(reply.content, _GATHER_FOR):
                     self._take(line)
         except (aiohttp.ClientError, TimeoutError, orjson.JSONDecodeError) as error:
             raise ApiError(0, str(error) or "the watch went silent") from None
