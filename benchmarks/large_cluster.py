@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import statistics
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 
 import orjson
 
@@ -18,6 +18,7 @@ RESTORED_ROUTES = 200
 BULK_ROUTES = 3000
 UPDATES_A_SECOND, CHURN_SECONDS = 100, 30
 IDLE_SECONDS = 60
+_SYNCED = "every kind is listed"
 
 
 def run(rounds: int) -> Json:
@@ -51,8 +52,14 @@ def _judged(operator: Operator) -> int:
 
 def _restart(lab: Lab, operator: Operator) -> Json:
     writes = measure.writes(lab)
-    operator.restart()
-    meter = measure.Meter(operator.pid)
+    operator.stop()
+    starts = operator.log().count(_SYNCED)
+    meter = measure.Meter(operator.start(wait=False).pid)
+    # Judging begins at once, so a slow poll of /readyz would count some of it.
+    for _ in range(6000):
+        time.sleep(0.01)
+        if operator.log().count(_SYNCED) > starts:
+            break
     synced = meter.cpu()
     meter.wait_until_quiet()
     result = {"synced_cpu": synced, "judged_cpu": meter.cpu(), "megabytes": meter.megabytes()}
@@ -86,24 +93,25 @@ async def _restores(lab: Lab, operator: Operator) -> Json:
         children = [each | {"apiVersion": "v1", "kind": "Service"} for each in listed["items"]]
 
         async def scrape_without_pause() -> None:
-            for _ in range(100):
+            for _ in range(500):
                 await asyncio.to_thread(_scrape, operator)
 
-        async def work_off_bulk() -> None:
-            since = await client.version(api.ROUTES)
-            numbers = range(RESTORED_ROUTES, RESTORED_ROUTES + BULK_ROUTES)
-            # More at once than the operator has workers, so that a backlog builds up.
-            creation = api.for_each(map(fleet.route, numbers), client.create, at_once=32)
-            await asyncio.gather(creation, fleet.until_ready(client, since, BULK_ROUTES))
-
-        return {
-            "restore_ms": await _restore_during(client, children, lambda: asyncio.sleep(15)),
-            "restore_scraping_ms": await _restore_during(client, children, scrape_without_pause),
-            "restore_bulk_ms": await _restore_during(client, children, work_off_bulk),
+        result = {
+            "restore_ms": await _restore_during(client, children, asyncio.sleep(15)),
+            "restore_scraping_ms": await _restore_during(client, children, scrape_without_pause()),
         }
+        backlog = asyncio.create_task(
+            fleet.until_ready(client, await client.version(api.ROUTES), BULK_ROUTES)
+        )
+        numbers = range(RESTORED_ROUTES, RESTORED_ROUTES + BULK_ROUTES)
+        # Far more at once than the operator writes, so that a backlog builds up.
+        creation = api.for_each(map(fleet.route, numbers), client.create, at_once=32)
+        result["restore_flood_ms"] = await _restore_during(client, children, creation)
+        result["restore_bulk_ms"] = await _restore_during(client, children, backlog)
+        return result
 
 
-async def _restore_during(client: api.Api, children: list[Json], load: Callable[[], Awaitable[None]]) -> Json:
+async def _restore_during(client: api.Api, children: list[Json], load: Awaitable[None]) -> Json:
     """Deletes one child after another. Each time runs from the answer to the DELETE to the new one's event."""
     added: dict[str, asyncio.Future[float]] = {}
 
@@ -115,16 +123,23 @@ async def _restore_during(client: api.Api, children: list[Json], load: Callable[
                 waiter.set_result(time.monotonic())
 
     watching = asyncio.create_task(notice(await client.version("/api/v1/services")))
-    loading = asyncio.ensure_future(load())
-    times = []
+    loading = asyncio.ensure_future(load)
+    times, answers = [], []
     for child in itertools.cycle(children):
         added[child["metadata"]["name"]] = back = asyncio.get_running_loop().create_future()
+        asked = time.monotonic()
         await client.send("DELETE", api.path_of(child))
         deleted = time.monotonic()
+        answers.append(1000 * (deleted - asked))
         times.append(1000 * (await asyncio.wait_for(back, 60) - deleted))
         await asyncio.sleep(0.02)
         if loading.done():
             break
     watching.cancel()
     await loading
-    return {"p50": statistics.median(times), "p99": measure.percentile(times, 0.99), "samples": len(times)}
+    return {
+        "p50": statistics.median(times),
+        "p99": measure.percentile(times, 0.99),
+        "delete_p99": measure.percentile(answers, 0.99),
+        "samples": len(times),
+    }

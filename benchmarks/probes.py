@@ -10,7 +10,9 @@ from routekeeper.lab import Lab
 
 SIZE = 2000
 INTERVAL = 30
-MEASURED_SECONDS = 3 * INTERVAL
+KEPT_SECONDS = 8 * INTERVAL
+"""Long enough for every kept connection to be renewed."""
+CLOSED_SECONDS = 2 * INTERVAL
 
 
 def run() -> Json:
@@ -21,17 +23,25 @@ def run() -> Json:
 
 
 async def _measure(lab: Lab) -> Json:
-    async with upstreams.serving(lab) as visits:
+    async with upstreams.serving(lab) as servers:
         operator = lab.operator(wait=False)
         meter = measure.Meter(operator.pid)
         for _ in range(300):
             await asyncio.sleep(1)
-            if len(visits) == SIZE:
+            if len(servers.visits) == SIZE:
                 break
-        await asyncio.sleep(INTERVAL)
-        percent = await asyncio.to_thread(meter.percent_over, MEASURED_SECONDS)
+        result = {"kept": await _steady(meter, servers, KEPT_SECONDS)}
+        servers.keeps_connections = False
+        result["closed"] = await _steady(meter, servers, CLOSED_SECONDS)
         ended = time.monotonic()
-        gaps = [b - a for times in visits.values() for a, b in itertools.pairwise([*times, ended])]
+        gaps = [b - a for times in servers.visits.values() for a, b in itertools.pairwise([*times, ended])]
         reachable = operator.metrics("routekeeper_route_condition", type="Reachable", status="True")
-        assert len(reachable) == len(visits) == SIZE, (len(reachable), len(visits))
-        return {"percent": percent, "latest_seconds": max(gaps) - INTERVAL, "megabytes": meter.megabytes()}
+        assert len(reachable) == len(servers.visits) == SIZE, (len(reachable), len(servers.visits))
+        return result | {"latest_seconds": max(gaps) - INTERVAL, "megabytes": meter.megabytes()}
+
+
+async def _steady(meter: measure.Meter, servers: upstreams.Upstreams, seconds: float) -> Json:
+    await asyncio.sleep(INTERVAL)
+    before = servers.handshakes
+    percent = await asyncio.to_thread(meter.percent_over, seconds)
+    return {"percent": percent, "handshake_rate": (servers.handshakes - before) / seconds}

@@ -59,11 +59,12 @@ def _large(results: Json) -> Iterator[Row]:
     yield _at_most("Restart: peak memory", large["megabytes"], 150, " MB")
     for figure, when in (
         ("", ""),
-        ("bulk_", ", during 3,000 new routes"),
-        ("scraping_", ", during endless scrapes"),
+        ("scraping_", ", during 500 scrapes in a row"),
+        ("bulk_", ", while 3,000 new routes are worked off"),
+        ("flood_", ", while 32 clients create those routes"),
     ):
         times = large[f"restore_{figure}ms"]
-        detail = f"median {times['p50']:.0f} ms, {times['samples']} samples"
+        detail = f"median {times['p50']:.0f} ms of {times['samples']}; p99 of the DELETE itself {times['delete_p99']:.0f} ms"
         yield _at_most(f"A deleted child is back, p99{when}", times["p99"], 250, " ms", detail)
     yield _at_most(
         f"{large['churn_rate']:.0f} EndpointSlice updates a second: share of a core",
@@ -78,7 +79,10 @@ def _large(results: Json) -> Iterator[Row]:
 
 def _probes(results: Json) -> Iterator[Row]:
     probes = results["probes"]
-    yield _at_most("2,000 HTTPS upstreams every 30 s: share of a core", probes["percent"], 25, "%")
+    for name, which in (("kept", "keep connections"), ("closed", "close every connection")):
+        work = f"2,000 HTTPS upstreams that {which}: share of a core"
+        detail = f"{probes[name]['handshake_rate']:.0f} handshakes a second"
+        yield _at_most(work, probes[name]["percent"], 25, "%", detail)
     yield _at_most("2,000 HTTPS upstreams: the latest probe", probes["latest_seconds"], 30, " s")
 
 
