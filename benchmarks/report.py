@@ -64,7 +64,8 @@ def _large(results: Json) -> Iterator[Row]:
         ("flood_", ", while 32 clients create those routes"),
     ):
         times = large[f"restore_{figure}ms"]
-        detail = f"median {times['p50']:.0f} ms of {times['samples']}; p99 of the DELETE itself {times['delete_p99']:.0f} ms"
+        detail = f"median {times['p50']:.0f} ms of {times['samples']}"
+        detail += f"; p99 of the DELETE itself {times['delete_p99']:.0f} ms"
         yield _at_most(f"A deleted child is back, p99{when}", times["p99"], 250, " ms", detail)
     yield _at_most(
         f"{large['churn_rate']:.0f} EndpointSlice updates a second: share of a core",

@@ -176,7 +176,7 @@ def run(
     ] = LogLevel.INFO,
 ) -> None:
     """Run the operator."""
-    gc.disable()  # Until the operator runs: collecting finds nothing among imports, and adds a sixth to their time.
+    gc.disable()  # Until the cache is full: collecting finds nothing before that, and slows the start.
     from routekeeper.runtime import config, logs, operator
 
     settings = config.Config(

@@ -15,8 +15,8 @@ def mapping(value: Any) -> Json:
 
 def dig(value: Any, *names: str) -> Json:
     for name in names:
-        value = mapping(value).get(name)
-    return mapping(value)
+        value = value.get(name) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
 
 
 def items(value: Any) -> list[Any]:
@@ -25,7 +25,7 @@ def items(value: Any) -> list[Any]:
 
 def mappings(value: Any) -> list[Json]:
     """Every item keeps its index: one that is no mapping reads as empty."""
-    return [mapping(item) for item in items(value)]
+    return [item if isinstance(item, dict) else {} for item in value] if isinstance(value, list) else []
 
 
 def text(value: Any) -> str:
@@ -38,7 +38,7 @@ def word(value: Any) -> str:
 
 
 def texts(value: Any) -> tuple[str, ...]:
-    return tuple(item for item in items(value) if isinstance(item, str))
+    return tuple([item for item in value if isinstance(item, str)]) if isinstance(value, list) else ()
 
 
 def number(value: Any) -> int | None:
@@ -54,6 +54,8 @@ def port(value: Any) -> Port | None:
 
 
 def scalar_text(value: Any) -> str:
+    if type(value) is str:
+        return value
     if isinstance(value, bool):
         return "true" if value else "false"
     return "" if value is None else str(value)

@@ -43,10 +43,6 @@ _TLS_BUFFER_BYTES = 32 * 1024
 
 
 def run(config: Config) -> None:
-    # Nearly all that is allocated is either freed at once or stays in the cache, so collecting often finds nothing.
-    gc.freeze()
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
-    gc.enable()
     # asyncio's default is 256 KiB, held for each of some forty connections and allocated again for every read.
     asyncio.sslproto.SSLProtocol.max_size = _TLS_BUFFER_BYTES
     asyncio.run(_run(config))
@@ -103,12 +99,20 @@ def _streams(services: Services, watched: list[Kind]) -> list[Stream]:
 async def _campaign(services: Services, election: lease.Election | None) -> None:
     """Only a replica with a whole cache may lead."""
     await services.cache.synced.wait()
+    _start_collecting_garbage()
     log.info("every kind is listed", extra={"namespaces": services.config.namespaces or "all"})
     if election:
         await election.run()
     else:
         services.client.leadership.hold_until(math.inf)
         await asyncio.Event().wait()
+
+
+def _start_collecting_garbage() -> None:
+    """Nearly all that is allocated is freed at once or stays in the cache, so collecting often finds nothing."""
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    gc.enable()
 
 
 async def _lead(services: Services) -> None:
