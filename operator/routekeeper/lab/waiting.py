@@ -6,13 +6,13 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_NOT_YET = (AssertionError, LookupError, OSError)
+_NOT_YET = (AssertionError, LookupError, TypeError, OSError)
 
 
 def eventually(check: Callable[[], T | None], what: str = "", timeout: float = 60) -> T:
     """Calls `check` until it returns something true, and returns that.
 
-    A failed assertion, a missing key or object and a refused connection all mean "not yet".
+    A failed assertion, a missing key or object, a null and a refused connection all mean "not yet".
     """
     deadline, pause = time.monotonic() + timeout, 0.02
     while True:
