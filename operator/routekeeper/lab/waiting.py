@@ -16,7 +16,7 @@ def eventually(check: Callable[[], T | None], what: str = "", timeout: float = 6
     """
     deadline, pause = time.monotonic() + timeout, 0.02
     while True:
-        failure = None
+        failure, began = None, time.monotonic()
         try:
             if result := check():
                 return result
@@ -25,7 +25,8 @@ def eventually(check: Callable[[], T | None], what: str = "", timeout: float = 6
             failure, last = error, f"{type(error).__name__}: {error}"
         if time.monotonic() > deadline:
             raise AssertionError(f"waited {timeout:g} s for {what or 'a true result'}; {last}") from failure
-        time.sleep(pause)
+        # A costly check must leave the cores to what it waits for.
+        time.sleep(max(pause, min(2 * (time.monotonic() - began), 1.0)))
         pause = min(pause * 1.4, 0.25)
 
 
