@@ -141,7 +141,6 @@ def _service(body: Json, meta: Json) -> views.Service:
         ),
         cluster_ips=tuple(address for address in addresses if address not in ("", "None")),
         headless="None" in addresses,
-        publishes_not_ready=spec.get("publishNotReadyAddresses") is True,
     )
 
 

@@ -144,7 +144,6 @@ class Service(View):
     ports: tuple[ServicePort, ...]
     cluster_ips: tuple[str, ...]
     headless: bool
-    publishes_not_ready: bool
 
     def port(self, wanted: Port) -> ServicePort | None:
         """The TCP entry that the Ingress specification means by this number or name."""

@@ -14,7 +14,7 @@ from routekeeper.rules.findings import Edit
 _UNTOUCHED = ("uid", "generation", "created", "deleting", "labels", "owners")
 _UNTOUCHED_BY_KIND = {
     kinds.INGRESS.name: ("addresses", "managers"),
-    kinds.SERVICE.name: ("cluster_ips", "headless", "publishes_not_ready"),
+    kinds.SERVICE.name: ("cluster_ips", "headless"),
 }
 
 
