@@ -39,7 +39,7 @@ demo: $(INSTALLED)
 demo-shell: $(INSTALLED)
 	@$(BIN)/routekeeper demo --shell
 
-# About 45 minutes; ARGS=--help shows how to run a part. Not part of CI.
+# About 50 minutes; ARGS=--help shows how to run a part. Not part of CI.
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks $(ARGS)
 

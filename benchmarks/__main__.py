@@ -32,9 +32,8 @@ def main() -> None:
     parser.add_argument("--write-docs", action="store_true", help="put the table and the plot into docs/")
     arguments = parser.parse_args()
 
-    os.environ.pop(
-        "PYTHONDONTWRITEBYTECODE", None
-    )  # An installed program does not compile itself at each start.
+    # An installed program does not compile itself at each start.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     results = _keep({})
     for name in arguments.only:
         print(f"{name}:", file=sys.stderr)

@@ -3,6 +3,8 @@
 import asyncio
 import itertools
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Awaitable
 
@@ -64,7 +66,13 @@ def _restart(lab: Lab, operator: Operator) -> Json:
     meter.wait_until_quiet()
     result = {"synced_cpu": synced, "judged_cpu": meter.cpu(), "megabytes": meter.megabytes()}
     assert _judged(operator) == SIZE
-    return result | {"restart_writes": measure.writes(lab) - writes}
+    return result | {"restart_writes": measure.writes(lab) - writes, "import_cpu": _import_cpu()}
+
+
+def _import_cpu() -> float:
+    modules = "time, routekeeper.cli.main, routekeeper.runtime.operator"
+    script = f"import gc; gc.disable(); import {modules}; print(time.process_time())"
+    return float(subprocess.check_output([sys.executable, "-c", script]))
 
 
 def _scrape(operator: Operator) -> float:

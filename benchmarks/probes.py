@@ -2,6 +2,8 @@
 
 import asyncio
 import itertools
+import socket
+import ssl
 import time
 
 from benchmarks import fleet, measure, upstreams
@@ -37,7 +39,17 @@ async def _measure(lab: Lab) -> Json:
         gaps = [b - a for times in servers.visits.values() for a, b in itertools.pairwise([*times, ended])]
         reachable = operator.metrics("routekeeper_route_condition", type="Reachable", status="True")
         assert len(reachable) == len(servers.visits) == SIZE, (len(reachable), len(servers.visits))
+        result["closed"]["handshake_ms"] = await asyncio.to_thread(_bare_handshake_ms, lab)
         return result | {"latest_seconds": max(gaps) - INTERVAL, "megabytes": meter.megabytes()}
+
+
+def _bare_handshake_ms(lab: Lab, count: int = 200) -> float:
+    """The floor: the CPU of one handshake, back to back, with nothing around it."""
+    context, started = ssl.create_default_context(cadata=lab.ca.pem), time.thread_time()
+    for _ in range(count):
+        with socket.create_connection((lab.address(), 443), timeout=10) as plain:
+            context.wrap_socket(plain, server_hostname=fleet.upstream_name(0)).close()
+    return 1000 * (time.thread_time() - started) / count
 
 
 async def _steady(meter: measure.Meter, servers: upstreams.Upstreams, seconds: float) -> Json:

@@ -53,7 +53,8 @@ def _scaled(results: Json) -> Iterator[Row]:
 
 def _large(results: Json) -> Iterator[Row]:
     large = results["large"]
-    yield _at_most("Restart over 5,000 of each: CPU until synced", large["synced_cpu"], 3, " s")
+    detail = f"{large['import_cpu']:.1f} s of it imports"
+    yield _at_most("Restart over 5,000 of each: CPU until synced", large["synced_cpu"], 3, " s", detail)
     yield _at_most("Restart: CPU until all are judged", large["judged_cpu"], 6, " s")
     yield _at_most("Restart: writes", large["restart_writes"], 0, "")
     yield _at_most("Restart: peak memory", large["megabytes"], 150, " MB")
@@ -82,7 +83,8 @@ def _probes(results: Json) -> Iterator[Row]:
     probes = results["probes"]
     for name, which in (("kept", "keep connections"), ("closed", "close every connection")):
         work = f"2,000 HTTPS upstreams that {which}: share of a core"
-        detail = f"{probes[name]['handshake_rate']:.0f} handshakes a second"
+        rate = probes[name]["handshake_rate"]
+        detail = f"{rate:.0f} handshakes a second, which alone take {rate * probes['closed']['handshake_ms'] / 10:.0f}%"
         yield _at_most(work, probes[name]["percent"], 25, "%", detail)
     yield _at_most("2,000 HTTPS upstreams: the latest probe", probes["latest_seconds"], 30, " s")
 
