@@ -127,6 +127,8 @@ def from_manifests(
         view = registry.parse_manifest(document.body, namespace)
         if view is None:
             continue
+        if isinstance(view, views.Ingress) and view.non_text_annotations:
+            _respell_annotations(view, document)
         if view.name and (earlier := loaded.documents.get(view.key)) and earlier.body != document.body:
             cause = (
                 f"{view.key} is also defined, differently, in {earlier.source.name}; only this one is checked"
@@ -139,6 +141,17 @@ def from_manifests(
     for kind in _kinds_lost(loaded.problems):
         snapshot.set_coverage(kind, Coverage.PARTIAL)
     return loaded
+
+
+def _respell_annotations(ingress: views.Ingress, document: Document) -> None:
+    """What lacks its quotes was meant as it is written."""
+    from routekeeper.manifests import editing
+
+    spelt = {
+        key: editing.spelling(document, ("metadata", "annotations", key))
+        for key in ingress.non_text_annotations
+    }
+    ingress.annotations = {**ingress.annotations, **{key: text for key, text in spelt.items() if text}}
 
 
 def _kinds_lost(problems: Iterable[Problem]) -> list[Kind]:

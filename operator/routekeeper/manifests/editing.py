@@ -79,6 +79,17 @@ def _rewrite_section(section: Section, changed: Mapping[Document, Body], newline
     return text
 
 
+def spelling(document: Document, path: Sequence[str | int]) -> str | None:
+    """A scalar as it is written: `1.10`, `on` or `0123`, whose values would be spelt otherwise."""
+    section = document.section
+    try:
+        root = editing_nodes.Entry(None, editing_nodes.parse(section.text, section.is_json))
+    except yaml.YAMLError:
+        return None
+    entry = _descend(root, (*document.prefix, *path))
+    return entry.value.value if entry and isinstance(entry.value, editing_nodes.Scalar) else None
+
+
 def _descend(entry: editing_nodes.Entry, prefix: Sequence[str | int]) -> editing_nodes.Entry | None:
     for step in prefix:
         below = entry.value.entry(step) if isinstance(entry.value, editing_nodes.Collection) else None

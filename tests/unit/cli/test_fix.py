@@ -185,3 +185,12 @@ def test_on_a_crowded_host_a_backend_is_fixed_unless_a_twin_would_conflict(fix, 
         saved(tmp_path, scenes.deployment(), scenes.service("web"), *crowd, *broken), "--unsafe", "-o", "json"
     )
     assert [each["object"] for each in found.json["findings"] if "fix" in each] == ["Ingress/default/a"]
+
+
+@pytest.mark.parametrize("written", ["1.0", "1.10", "012345670123", "1234e56", "1_000", "on", "True", "0x1F"])
+def test_an_annotation_is_quoted_as_it_is_written(fix, tmp_path, written):
+    ingress = scenes.ingress("web", annotations={"example.com/note": "VALUE"})
+    path = saved(tmp_path, scenes.deployment(), scenes.service("web"), ingress)
+    path.write_text(path.read_text().replace("VALUE", written))
+    assert fix(path, "--write").code == 0
+    assert f'example.com/note: "{written}"' in path.read_text()
