@@ -6,7 +6,7 @@ from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects import marks, model
 from routekeeper.dialects.writing import Site
-from routekeeper.probe import fronts, gateway_fronts, paths
+from routekeeper.probe import fronts, gateway_fronts, neighbours, paths
 from routekeeper.probe.checks import Advice, Check, Excuse, Front, Target, Visit
 from routekeeper.probe.model import TLS, Protocol, Request
 from routekeeper.routes import spec, status
@@ -103,7 +103,7 @@ def _rule_checks(label: str, rule: model.Rule, site: Site, front: Front | Excuse
     advice = _ADVICE._replace(not_routed=f"{hint} {_ADVICE.not_routed}") if hint else _ADVICE
     for pattern in rule.hosts[:MAX_HOSTS]:
         host = paths.example_host(pattern)
-        own_path = _own_path(rule, route, pattern, protocol)
+        own_path = _own_path(rule, site, pattern, protocol)
         health_path = _health_path(rule, protocol, own_path)
         target = _target(rule, route, host, health_path)._replace(expect=rule.health.expect_status)
         visit: Visit | Excuse
@@ -126,14 +126,14 @@ def _rule_checks(label: str, rule: model.Rule, site: Site, front: Front | Excuse
         yield Check(label, target, visit, advice, rule.health.interval)
 
 
-def _own_path(rule: model.Rule, route: model.Route, host: str, protocol: Protocol) -> str:
-    """A request path that this rule takes, and none of its siblings."""
+def _own_path(rule: model.Rule, site: Site, host: str, protocol: Protocol) -> str:
+    """A request path that this rule takes, and no other on the host."""
     if rule.exact:
         return rule.path
     if protocol is Protocol.GRPC:
         return f"{rule.prefix}/{paths.MADE_UP}"  # Any gRPC server answers UNIMPLEMENTED.
     choices = (rule.path, f"{rule.prefix}/", f"{rule.prefix}/{paths.MADE_UP}")
-    return next((path for path in choices if not _sibling_takes(path, rule, route, host)), rule.path)
+    return next((path for path in choices if not neighbours.take(path, rule, site, host)), rule.path)
 
 
 def _health_path(rule: model.Rule, protocol: Protocol, own_path: str) -> str:
@@ -150,25 +150,7 @@ def _way_to(upstream_path: str, rule: model.Rule, site: Site, host: str) -> str 
         if (
             rule.matches(public)
             and rule.upstream_path(public) == path
-            and not _sibling_takes(public, rule, site.route, host)
-            and (public == rule.path or not _neighbour_takes(public, rule, site.snapshot, host))
+            and not neighbours.take(public, rule, site, host)
         ):
             return public + mark + query
     return None
-
-
-def _sibling_takes(path: str, rule: model.Rule, route: model.Route, host: str) -> bool:
-    return any(
-        (len(other.prefix), other.exact) > (len(rule.prefix), rule.exact) and other.matches(path)
-        for other in route.rules
-        if host in other.hosts
-    )
-
-
-def _neighbour_takes(path: str, rule: model.Rule, snapshot: Snapshot, host: str) -> bool:
-    return any(
-        other.host == host and len(other.path.rstrip("/")) > len(rule.prefix) and path.startswith(other.path)
-        for ingress in snapshot.ingresses_on(host)
-        if not ingress.name.startswith(rule.name)
-        for other in ingress.paths
-    )
