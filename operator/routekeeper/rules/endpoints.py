@@ -9,7 +9,7 @@ from routekeeper.cluster.views import ServicePort
 from routekeeper.dialects.faults import Fault, error_if, listing, quoted
 from routekeeper.dialects.reading import Link
 from routekeeper.dialects.references import not_checked
-from routekeeper.rules import slips
+from routekeeper.rules import late_labels, slips
 from routekeeper.rules.subject import Subject
 
 _POD_NAME = "statefulset.kubernetes.io/pod-name"
@@ -17,7 +17,7 @@ _POD_INDEX = "apps.kubernetes.io/pod-index"
 # Controllers put these on Pods, so no template shows them.
 _ADDED_TO_PODS = (
     *(_POD_NAME, _POD_INDEX, "controller-revision-hash", "pod-template-hash", "rollouts-pod-template-hash"),
-    *("job-name", "batch.kubernetes.io/", "workloadID_"),
+    *("job-name", "batch.kubernetes.io/", late_labels.RANCHER_LABEL),
 )
 _TEMPLATES = (kinds.DEPLOYMENT, kinds.STATEFUL_SET, kinds.DAEMON_SET)
 _MOST_COMPARED = 50
@@ -113,7 +113,8 @@ def _behind_selector(
             "NoReadyEndpoints", f"No endpoint of Service {service.name} offers its port {entry.port}."
         )
     else:
-        yield _no_workload(snapshot, service, entry, proven_empty)
+        late = late_labels.fault(snapshot, service, proven_empty)
+        yield late or _no_workload(snapshot, service, entry, proven_empty)
 
 
 def _no_target(service: views.Service, entry: ServicePort, ports: list[views.ContainerPort]) -> Fault:

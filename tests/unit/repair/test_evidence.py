@@ -187,7 +187,9 @@ def test_rancher_state_survives_an_edit_of_the_rule_and_loses_only_its_own_entry
 def test_a_generated_service_without_pods_is_left_unless_its_ids_disagree(annotated, expected):
     front, name = scenes.rancher_ingress()
     generated = scenes.generated_service(name, f"deployment:default:{annotated}")
-    assert outcome(front, generated, deployment(), deployment("other"), service("store")) == expected
+    pod = objects.manifest("v1", "Pod", "shop-1", {"labels": {"app": "shop"}}, spec={})
+    pod["metadata"]["ownerReferences"] = [{"kind": "ReplicaSet", "name": "shop-1", "controller": True}]
+    assert outcome(front, generated, pod, deployment(), deployment("other"), service("store")) == expected
 
 
 def test_the_ids_of_a_generated_service_are_remembered():

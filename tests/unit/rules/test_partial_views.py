@@ -102,3 +102,24 @@ def test_traefik_2_may_keep_a_middleware_in_a_group_that_is_not_read(version, ma
     named = ingress({c.TRAEFIK + "router.middlewares": "shop-strip@kubernetescrd"})
     cluster = served_by("traefik", running, named, c.endpoint_slice())
     assert verdict(cluster, live=True) == f"AnnotationReferenceNotFound{mark}"
+
+
+@pytest.mark.parametrize("complete", [False, True])
+@pytest.mark.parametrize(
+    "selector",
+    [
+        {"app": "web", "vault-active": "true"},
+        {"app": "web", "spilo-role": "master"},
+        {"workloadID_web": "true"},
+    ],
+)
+def test_a_label_that_only_running_pods_get_is_no_fault_in_files(selector, complete):
+    assert verdict(served_by("nginx", service(selector=selector)), complete=complete) == ""
+
+
+def test_a_leader_label_is_a_fault_where_the_template_or_the_cluster_contradicts_it():
+    leader = service(selector={"app": "web", "role": "master"})
+    follower = workload(labels={"app": "web", "role": "replica"})
+    assert verdict(served_by("nginx", leader, follower)) == "SelectorMatchesNothing"
+    [found] = [each for each in c.findings(served_by("nginx", leader), live=True) if each.severity == "error"]
+    assert (found.code, found.facts.get("candidates")) == ("SelectorMatchesNothing", None)

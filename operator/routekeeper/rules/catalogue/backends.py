@@ -66,7 +66,7 @@ ENTRIES = (
         Severity.ERROR,
         "The Service's selector matches nothing",
         "No Pod, and no Pod template of any kind, has all the labels. Labels that controllers add to Pods "
-        "are allowed for.",
+        "are allowed for. One that marks a leader, such as `role: master`, gives only a note in files.",
         "503.",
         "Correct the selector or the Pods' labels.",
         bad=spec("Service", "selector: {app: web, component: server}"),
