@@ -1,5 +1,6 @@
 """The annotations that a controller reads: their names, where they belong and what values they take."""
 
+import ipaddress
 import json
 import re
 from collections.abc import Callable, Mapping
@@ -81,6 +82,16 @@ def decoded(value: str) -> Any:
         return None
 
 
+def _are_networks(value: str) -> bool:
+    try:
+        return not value.strip() or all(
+            ipaddress.ip_network(each.strip(), strict=False) for each in value.split(",")
+        )
+    except ValueError:
+        return False
+
+
+NETWORKS = Value("addresses or CIDR ranges with commas between them", _are_networks)
 JSON = Value("JSON", lambda value: decoded(value) is not None)
 BOOLEAN = Value(
     '"true" or "false"',

@@ -1,6 +1,7 @@
 """Paths that no request matches, and paths that another rule has taken."""
 
 import re
+import warnings
 from collections.abc import Iterator
 
 from routekeeper.cluster import views
@@ -10,13 +11,19 @@ from routekeeper.rules.subject import Subject
 
 # Brackets, dots and dollar signs alone also occur in real paths.
 _PATTERN = re.compile(r"[*|\\^]|\.\+|\(\?|\$$|\[[^]]*-|\{[^}]*:")
+# The errors on which Python's expressions agree with RE2 and PCRE.
+_UNBALANCED = ("missing ), unterminated subpattern", "unbalanced parenthesis", "unterminated character set")
 Claims = dict[tuple[object, ...], tuple[views.Ingress, views.IngressPath]]
 
 
 def faults(subject: Subject) -> Iterator[Fault]:
     for path in subject.ingress.paths:
         own = subject.reader.path_fault(subject.ingress, path)
-        literal = None if own and own.code == "PathNeverMatches" else _taken_literally(subject, path)
+        literal = (
+            None
+            if own and own.code == "PathNeverMatches"
+            else _taken_literally(subject, path) or _unclosed(subject, path)
+        )
         if fault := literal or own:
             yield fault
     if subject.serving.is_served:
@@ -36,6 +43,23 @@ def _taken_literally(subject: Subject, path: views.IngressPath) -> Fault | None:
         error_if(reader.known),
         {"path_type": retyped.path_type} if reader.reads_pattern(ingress, retyped) else {},
     )
+
+
+def _unclosed(subject: Subject, path: views.IngressPath) -> Fault | None:
+    reader = subject.reader
+    if set(path.path).isdisjoint("()[") or not (reader.known and reader.reads_pattern(subject.ingress, path)):
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            re.compile(path.path if len(path.path) <= 2000 else "")
+    except (re.error, OverflowError, RecursionError) as error:
+        if (cause := getattr(error, "msg", "")) in _UNBALANCED:
+            message = (
+                f"Path {quoted(path.path)} is read as a regular expression, but is none ({cause}). "
+                "Close the bracket, or escape it."
+            )
+            return Fault("PathNeverMatches", message, (*path.field, "path"))
+    return None
 
 
 def _conflicts(subject: Subject) -> Iterator[Fault]:

@@ -454,3 +454,33 @@ def test_annotations_that_hold_a_service_name_follow_it(class_name, before, afte
     (found,) = snapshot.ingresses()
     settings = detect.serving(snapshot, found).reader.follow_rename(found, "web", "new")
     assert {each.key: each.value for each in settings} == after
+
+
+@pytest.mark.parametrize(
+    ("ranges", "expected"),
+    [
+        ("10.0.0.1/8, 192.0.2.1,\n2001:db8::/32", ""),
+        ("10.0.0.0/8 192.168.0.0/16", "AnnotationValueInvalid"),
+        ("10.0.0.0/33", "AnnotationValueInvalid"),
+    ],
+)
+def test_a_source_range_must_parse(ranges, expected):
+    listed = ingress({"nginx.ingress.kubernetes.io/whitelist-source-range": ranges})
+    assert verdict(served_by("nginx", listed)) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("/api(/|$", "PathNeverMatches"),
+        ("/v[0-9", "PathNeverMatches"),
+        (r"/a\(", ""),
+        ("/(?<id>[[:digit:]]+)", ""),
+    ],
+)
+def test_a_pattern_must_close_its_brackets(path, expected):
+    annotations = {"nginx.ingress.kubernetes.io/use-regex": "true"}
+    assert (
+        verdict(served_by("nginx", ingress(annotations, path=path, path_type="ImplementationSpecific")))
+        == expected
+    )

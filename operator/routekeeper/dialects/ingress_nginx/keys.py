@@ -9,6 +9,7 @@ PROTOCOL = v.one_of(
     meant={"h1-ssl": "HTTPS", "ssl": "HTTPS", "tls": "HTTPS", "h1": "HTTP"},
 )._replace(otherwise="plain HTTP is used")
 ON_OFF = v.one_of("on", "off", meant={"true": "on", "yes": "on", "false": "off", "no": "off"})
+SOURCE_RANGES = "allowlist-source-range whitelist-source-range denylist-source-range"
 
 VOCABULARY = v.Vocabulary(
     DIALECT.annotation_prefixes,
@@ -17,6 +18,7 @@ VOCABULARY = v.Vocabulary(
         "backend-protocol": PROTOCOL,
         "affinity": v.one_of("cookie"),
         "auth-type": v.breaking(v.one_of("basic", "digest"), "the path answers 503"),
+        **v.for_each(v.breaking(v.NETWORKS, "the path answers 503"), SOURCE_RANGES),
         **v.for_each(v.SIZE, "proxy-body-size client-body-buffer-size proxy-buffer-size"),
         **v.for_each(
             v.SECONDS,

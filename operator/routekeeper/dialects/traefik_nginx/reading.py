@@ -19,7 +19,7 @@ from routekeeper.dialects.ingress_nginx import keys
 from routekeeper.dialects.ingress_nginx.family import PLAIN_PATH, NginxFamilyReader
 from routekeeper.dialects.reading import Link, Upstream
 from routekeeper.dialects.traefik.reading import provider_is_on, serves
-from routekeeper.dialects.vocabulary import Value, Vocabulary
+from routekeeper.dialects.vocabulary import NETWORKS, Value, Vocabulary, for_each
 
 _PROVIDER = "providers.kubernetesingressnginx"
 _IMPLEMENTED = Vocabulary(package=__package__)
@@ -29,7 +29,12 @@ _UNMISSED = ("proxy-ssl-verify-depth", "proxy-ssl-protocols")
 
 class TraefikNginxReader(NginxFamilyReader):
     vocabulary = dataclasses.replace(
-        keys.VOCABULARY, values={**keys.VOCABULARY.values, "proxy-ssl-server-name": Value("a name", bool)}
+        keys.VOCABULARY,
+        values={
+            **keys.VOCABULARY.values,
+            "proxy-ssl-server-name": Value("a name", bool),
+            **for_each(NETWORKS._replace(otherwise="the list does not work as written"), keys.SOURCE_RANGES),
+        },
     )
     annotation_follows_class_name = False
     oldest_wins = False

@@ -79,7 +79,8 @@ ENTRIES = (
         Severity.ERROR,
         "The path is a pattern that is not read as one",
         "Exact and Prefix paths are plain text, and each controller has its own switch for patterns. From "
-        "v1.12 the webhook of ingress-nginx also rejects most punctuation in them.",
+        "v1.12 the webhook of ingress-nginx also rejects most punctuation in them. A pattern with an "
+        "unclosed bracket matches nothing either.",
         "404, or the manifest is rejected.",
         "Use a plain Prefix path, or ImplementationSpecific with the controller's switch.",
         bad=routed(path="/api/*"),
