@@ -43,6 +43,7 @@ _SYMPTOMS_OF_DROPS = {
     "path": "404, or the answer of a shorter path on the host.",
     "ingress": "404 on every path, or the routes as they were before the change.",
 }
+_SYMPTOM_BEHIND_FENCES = "404, or 502 where a fence keeps the path from a shorter external rule."
 
 
 def diagnose(snapshot: Snapshot, ingress: views.Ingress) -> list[Finding]:
@@ -107,5 +108,7 @@ def _finding(subject: Subject, fault: Fault) -> Finding:
         facts["drops"] = drops
     if not facts.get("settings"):
         facts.pop("settings", None)
-    symptom = facts.pop("symptom", None) or _SYMPTOMS_OF_DROPS.get(drops or "") or entry.symptom
+    is_fenced = drops and marks.RULE in subject.ingress.annotations
+    dropped = _SYMPTOM_BEHIND_FENCES if is_fenced else _SYMPTOMS_OF_DROPS.get(drops or "")
+    symptom = facts.pop("symptom", None) or dropped or entry.symptom
     return Finding(fault.code, severity, subject.ingress.key, fault.message, fault.path, symptom, facts)

@@ -53,3 +53,12 @@ def test_a_real_error_in_a_generated_ingress_is_still_found():
     )
     (ingress,) = (each for each in snapshot.ingresses() if marks.FENCE not in each.annotations)
     assert [each.code for each in engine.diagnose(snapshot, ingress)] == ["ExternalNameUnsupported"]
+
+
+def test_a_dropped_path_of_a_route_is_not_said_to_reach_the_shorter_rule():
+    snapshot = planning.cluster("traefik", planning.service(selector={"app": "absent"}))
+    planning.converge(snapshot, ROUTES["a Service under an upstream"])
+    symptoms = {
+        finding.symptom for each in snapshot.ingresses() for finding in engine.diagnose(snapshot, each)
+    }
+    assert symptoms == {"404, or 502 where a fence keeps the path from a shorter external rule."}
