@@ -1,5 +1,6 @@
 """`fix` on files."""
 
+import itertools
 from collections.abc import Mapping
 
 from routekeeper.cli import diff, fix_report
@@ -12,6 +13,9 @@ from routekeeper.manifests.model import Document, Source
 from routekeeper.repair.plan import Plan, Planner, Step
 from routekeeper.rules import engine
 from routekeeper.rules.findings import Finding
+
+_MOST_MISFITS = 5
+"""Each costs a new plan. An object with more fixes that its file cannot take gets none."""
 
 
 def run(loaded: Loaded, *, unsafe: bool, write: bool) -> fix_report.Report:
@@ -44,21 +48,43 @@ def _plan(loaded: Loaded, unsafe: bool) -> tuple[Plan, dict[Source, str]]:
         for key, document in loaded.documents.items()
         if document.source.built
     }
+    misfits: dict[str, str] = {}
 
     def hold(ingress: views.Ingress, finding: Finding) -> str:
         assert finding.fix
         # A new object goes into the Ingress's file.
         keys = (edit.target if edit.target in loaded.documents else ingress.key for edit in finding.fix.edits)
-        return next((frozen[key] for key in keys if key in frozen), "")
+        return misfits.get(_edits(finding)) or next((frozen[key] for key in keys if key in frozen), "")
 
     planner = Planner(loaded.snapshot, engine.diagnose, loaded.raw, hold, unsafe)
     keys = {document: key for key in loaded.documents for document in _definitions(loaded, key)}
-    while True:
+    for attempt in itertools.count():
         plan = planner.plan(ingress.key for ingress in loaded.ingresses())
         texts, refused = _rewritten(loaded, plan)
         if not refused:
-            return plan, texts
-        frozen |= {keys[document]: cause for document, cause in refused.items()}
+            break
+        for document, cause in refused.items():
+            if attempt < _MOST_MISFITS and (step := _first_misfit(plan, keys[document], document)):
+                misfits[_edits(step.finding)] = cause
+            else:
+                frozen[keys[document]] = cause
+    return plan, texts
+
+
+def _edits(finding: Finding) -> str:
+    """As text, because an edit's value may be a mapping."""
+    assert finding.fix
+    return repr(finding.fix.edits)
+
+
+def _first_misfit(plan: Plan, key: Key, document: Document) -> Step | None:
+    for step in plan.steps:
+        if not step.held and (body := step.after.get(key)):
+            try:
+                editing.rewrite(document.source, {document: body})
+            except editing.Uneditable:
+                return step
+    return None
 
 
 def _rewritten(loaded: Loaded, plan: Plan) -> tuple[dict[Source, str], Mapping[Document, str]]:

@@ -194,3 +194,13 @@ def test_an_annotation_is_quoted_as_it_is_written(fix, tmp_path, written):
     path.write_text(path.read_text().replace("VALUE", written))
     assert fix(path, "--write").code == 0
     assert f'example.com/note: "{written}"' in path.read_text()
+
+
+def test_a_shared_anchor_holds_back_no_other_fix_of_its_object(fix, tmp_path):
+    shared = scenes.ingress("prod-web", annotations={"example.com/seconds": 600})
+    shared["x-copy"] = shared["spec"]["rules"][0]["http"]["paths"][0]["backend"]
+    path = saved(tmp_path, scenes.deployment(), scenes.service("web"), shared)
+    assert "a YAML anchor shares" in fix(path, "--unsafe", "--write").out
+    written = list(yaml.safe_load_all(path.read_text()))[-1]
+    assert written["metadata"]["annotations"] == {"example.com/seconds": "600"}
+    assert scenes.backends_of(written)[0][0] == "prod-web"
