@@ -13,6 +13,8 @@ CLAIM = f"{GROUP}/claim"
 """On the objects that attract requests: which ones, however the dialect had to spell that."""
 FENCE = f"{GROUP}/fence"
 """On objects that exist to answer an error, so that a shorter external rule does not get the request."""
+GUARD = "guard"
+"""The value of FENCE where the path is another route's. Such a fence gives way to anybody."""
 PASSED_ON = f"{GROUP}/annotations"
 """The keys that came from `spec.annotations`."""
 UPSTREAM = f"{GROUP}/upstream"
@@ -60,6 +62,10 @@ def parts_of(annotations: Mapping[str, str]) -> list[Part]:
         for rule, role, sizes, text in _PART.findall(annotations.get(PARTS, ""))
         if (claim := claim_of({CLAIM: text}))
     ]
+
+
+def is_guard(annotations: Mapping[str, str]) -> bool:
+    return annotations.get(FENCE) == GUARD
 
 
 def claim_of(annotations: Mapping[str, str]) -> Claim | None:

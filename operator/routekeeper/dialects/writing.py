@@ -93,6 +93,8 @@ class Writer:
     """The controller gives a host to one object, so two routes cannot share it."""
     drops_unresolved_paths: ClassVar[bool] = True
     """A path whose Service or port is missing vanishes, so that a shorter path answers for it."""
+    refuses_duplicates: ClassVar[bool] = False
+    """Its admission webhook rejects a host and path that another object has, so the old one must go first."""
 
     def children(self, rule: model.Rule, site: Site) -> list[Json]:
         """In the order in which to write them. Raises RefusalError."""
@@ -109,6 +111,10 @@ class Writer:
     def standing_fence(self, rule: model.Rule, site: Site) -> list[Json]:
         """The same, but beside the rule's children, to take over at once if the controller drops those."""
         return []
+
+    def wildcard_wins(self, longer: model.Rule, rule: model.Rule, host: str, site: Site) -> bool:
+        """Whether a longer path on a wildcard keeps its requests from a rule that names the host."""
+        return False
 
     def narrowed(self, entry: views.Resource, hosts: tuple[str, ...]) -> Json | None:
         """The spec of one of this dialect's own routing objects, cut down to these hosts. None deletes it."""

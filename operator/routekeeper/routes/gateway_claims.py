@@ -1,12 +1,14 @@
 """Claims on Gateways, where two routes meet only if they share a listener."""
 
+from collections.abc import Collection
+
 from routekeeper.cluster import loose, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Key
-from routekeeper.dialects import model
+from routekeeper.dialects import marks, model
 from routekeeper.dialects.gateway import HTTP_ROUTE, TLS_ROUTE, parents, reports
 from routekeeper.dialects.writing import Neighbours
-from routekeeper.routes.claims import Claims, Rival
+from routekeeper.routes.claims import Claims, Peer, Rival
 
 _ANY_PROTOCOL = (parents.HTTP, parents.HTTPS, parents.PASSTHROUGH)
 _CONDITIONS = ("headers", "queryParams", "method")
@@ -16,13 +18,19 @@ class GatewayClaims(Claims):
     def __init__(self, snapshot: Snapshot, view: views.Resource, route: model.Route) -> None:
         super().__init__(snapshot, view, route, parents.spell(route.parent_refs))
 
-    def neighbours(self, host: str) -> Neighbours:
-        return Neighbours((self._route, *(peer.route for peer in self._peers_on(host))), ())
+    def of(self, peer: Peer) -> Claims:
+        return GatewayClaims(self._snapshot, peer.view, peer.route)
 
-    def is_covered(self, rule: model.Rule) -> bool:
-        return super().is_covered(rule) or any(
+    def wildcards_over(self, host: str) -> list[str]:
+        return parents.wildcards_over(host)
+
+    def neighbours(self, host: str) -> Neighbours:
+        return Neighbours((self.route, *(peer.route for peer in self.peers_on(host))), ())
+
+    def is_covered(self, rule: model.Rule, hosts: Collection[str]) -> bool:
+        return super().is_covered(rule, hosts) or any(
             other.upstream and pattern in other.hosts and other.name != rule.name and other.matches(rule.path)
-            for pattern in {pattern for host in rule.hosts for pattern in parents.wildcards_over(host)}
+            for pattern in {pattern for host in hosts for pattern in parents.wildcards_over(host)}
             for route in self.neighbours(pattern).routes
             for other in route.rules
             if not route.passthrough
@@ -30,7 +38,7 @@ class GatewayClaims(Claims):
 
     def rival(self, rule: model.Rule, host: str) -> Rival | None:
         rival = super().rival(rule, host)
-        for peer in self._peers_on(host) if rival else ():
+        for peer in self.peers_on(host) if rival else ():
             if rival and rival.name == str(peer.view.key):
                 serves = self._spans(list(peer.route.parent_refs), peer.route.namespace, host)
                 return rival._replace(serves=rival.serves and serves)
@@ -43,11 +51,13 @@ class GatewayClaims(Claims):
         return self._meets(parents.unspell(place), namespace, host, _ANY_PROTOCOL)
 
     def _foreign_rival(self, rule: model.Rule, host: str) -> Rival | None:
-        passthrough = self._route.passthrough
+        passthrough = self.route.passthrough
         protocols = parents.protocols_for(passthrough=passthrough)
         for other in self._snapshot.resources_on(TLS_ROUTE if passthrough else HTTP_ROUTE, host):
             owner, refs = other.route_owner, parents.refs_of(other.spec, other.namespace)
-            if (owner and owner.uid == self._view.uid) or _is_refused(other):
+            if (owner and (owner.uid == self.view.uid or marks.is_guard(other.annotations))) or _is_refused(
+                other
+            ):
                 continue
             if (passthrough or _has_path(other, rule)) and self._meets(
                 refs, other.namespace, host, protocols
@@ -64,12 +74,12 @@ class GatewayClaims(Claims):
 
     def _spans(self, refs: list[model.ParentRef], namespace: str, host: str) -> bool:
         """Whether they are on every listener that this route is on."""
-        protocols = parents.protocols_for(passthrough=self._route.passthrough)
+        protocols = parents.protocols_for(passthrough=self.route.passthrough)
         theirs = parents.attachments(self._snapshot, refs, namespace, host, protocols)
         return parents.include_all(theirs, self._attachments(host, protocols))
 
     def _attachments(self, host: str, protocols: tuple[str, ...]) -> set[model.ParentRef]:
-        route = self._route
+        route = self.route
         return parents.attachments(self._snapshot, route.parent_refs, route.namespace, host, protocols)
 
 

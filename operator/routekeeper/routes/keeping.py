@@ -9,6 +9,18 @@ from routekeeper.dialects import marks, model, objects, registry, writing
 from routekeeper.routes.vetting import Resolve
 
 
+def former_names(rule: model.Rule, children: Collection[views.View]) -> set[str]:
+    """The names under which the rule's path is served. A name changes when rules start or stop sharing a path."""
+    return {
+        part.rule
+        for child in children
+        for part in marks.parts_of(child.annotations)
+        if not part.is_fence
+        and (part.claim.path, part.claim.path_type) == (rule.path, rule.path_type)
+        and not set(part.claim.hosts).isdisjoint(rule.hosts)
+    }
+
+
 def entry_on(entry: views.View, hosts: Collection[str]) -> Json | None:
     """A routing object as a manifest, cut down to those hosts. None if nothing is left of it."""
     claim = marks.claim_of(entry.annotations)

@@ -45,7 +45,8 @@ def hold_old_form(
 
 def _still_fits(old: list[views.View], plan: Plan) -> bool:
     """False if the same edit removed a host or path, or added one that the old form would send outside."""
-    claims = (part.claim for child in old for part in marks.parts_of(child.annotations))
+    own = (child for child in old if not marks.is_guard(child.annotations))
+    claims = (part.claim for child in own for part in marks.parts_of(child.annotations))
     served = {(host, claim.path, claim.path_type) for claim in claims for host in claim.hosts}
     rules = [each.rule for each in plan.rules]
     declared = {(host, rule.path, rule.path_type): rule for rule in rules for host in rule.hosts}
@@ -66,7 +67,7 @@ def _wait(plan: Plan, old: list[views.View], snapshot: Snapshot, now: datetime) 
     serving = {part.rule for child in old for part in marks.parts_of(child.annotations) if not part.is_fence}
     wait = 0.0
     for planned in plan.rules:
-        if planned.rule.name not in serving:
+        if serving.isdisjoint({planned.rule.name, *keeping.former_names(planned.rule, old)}):
             continue
         entries = [snapshot.get(key_of(entry)) for entry in planned.entries]
         if not entries or None in entries or verdicts.on_rule(plan, planned, snapshot):

@@ -8,15 +8,16 @@ from dataclasses import dataclass, field
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.cluster.views import Json, Key
-from routekeeper.dialects import marks, model, objects, registry, writing
+from routekeeper.dialects import marks, model, names, objects, registry, writing
 from routekeeper.dialects.writing import RefusalError, Site, Writer
-from routekeeper.routes import annotations, classes, keeping, sharing, spec, vetting
+from routekeeper.routes import annotations, classes, exposure, keeping, sharing, spec, vetting
 from routekeeper.routes.claims import Claims, Rival
 from routekeeper.routes.gateway_claims import GatewayClaims
 from routekeeper.routes.policy import UpstreamPolicy
 
 OFFERED_KINDS = (kinds.SECRET.name, kinds.CONFIG_MAP.name)
 """Immutable and named by their content. They are created, but never read, changed or deleted."""
+_LIST_THE_HOST = "list this host beside that rule's wildcard"
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class RulePlan:
     """Its objects are what it had before it was refused."""
     held: set[str] = field(default_factory=set)
     """The hosts on which something other than a shorter rule answers for the path."""
+    note: str = ""
+    """What the author should know of a rule that is served."""
 
     @property
     def entries(self) -> list[Json]:
@@ -115,6 +118,8 @@ class _Planner:
             else Claims(snapshot, view, route, plan.choice.name or "")
         )
         self.children = snapshot.children_of(view)
+        self.kept_hosts: dict[Key, set[str]] = {}
+        """The rules into which one was split each keep their hosts of the same child."""
         self.refusal: RefusalError | None = None
         """What refuses every rule."""
         try:
@@ -146,13 +151,19 @@ class _Planner:
         result = RulePlan(rule)
         rivals = {host: rival for host in rule.hosts if (rival := self.claims.rival(rule, host))}
         unsafe = self._falling_through(rule)
+        unsafe |= {
+            each.host: f"{each.label}: mend that rule first" for each in exposure.unfenced(rule, self.claims)
+        }
+        guards = self._guards(
+            rule, [h for h in rule.hosts if h not in rivals and h not in unsafe], unsafe, result
+        )
         own = dataclasses.replace(
             rule, hosts=tuple(h for h in rule.hosts if h not in rivals and h not in unsafe)
         )
         missing = self.vetter.missing_backend(self.route.namespace, rule)
         # While the old Ingress answers for the path, a fence could only take requests from it.
         handed_over = self.claims.handed_over(rule)
-        is_covered = self.claims.is_covered(rule) and not handed_over.issuperset(rule.hosts)
+        is_covered = self.claims.is_covered(rule, rule.hosts) and not handed_over.issuperset(rule.hosts)
         try:
             self.vetter.refuse_denied(self.view, rule)
             if self.refusal:
@@ -168,23 +179,50 @@ class _Planner:
         if missing:
             result.problems.append(missing)
         if is_covered and own.hosts:
-            self._fence(own, result, is_dropped=missing is not None)
+            self._fence(rule, own, result, is_dropped=missing is not None)
         result.held = {host for host, rival in rivals.items() if rival.serves} | self._hosts_held(
             result.objects
         )
         result.held |= handed_over
+        if result.entries:
+            result.objects[:0] = guards
         return result
 
-    def _falling_through(self, rule: model.Rule) -> dict[str, model.Rule]:
+    def _falling_through(self, rule: model.Rule) -> dict[str, str]:
         """The hosts on which this external rule would get the requests of a longer one that is not in place."""
         return {
-            place: longer.rule
+            place: f"{longer.rule.path}: mend that rule first"
             for longer in (self.plan.rules if rule.upstream else ())
             for host in longer.rule.hosts
             if host not in longer.held and rule.covers(longer.rule, host)
             for place in (host, model.wildcard_of(host))
             if place in rule.hosts
         }
+
+    def _guards(
+        self, rule: model.Rule, hosts: list[str], unsafe: dict[str, str], result: RulePlan
+    ) -> list[Json]:
+        """Fences for other routes' wildcard paths. Adds to `unsafe` the hosts that cannot have theirs."""
+        writer, site = self.plan.writer, self.plan.site
+        if not writer or not site:
+            return []
+        by_path: dict[tuple[str, str], list[exposure.Exposed]] = {}
+        for each in exposure.shadowed(rule, self.claims, writer, site):
+            if each.host in hosts:
+                by_path.setdefault((each.rule.path, each.rule.path_type), []).append(each)
+        guards: list[Json] = []
+        for (path, path_type), found in sorted(by_path.items()):
+            name = names.child_name(self.route.name + path, rule.name, path, path_type)
+            on = tuple(sorted({each.host for each in found}))
+            closed = model.Rule(rule.index, name, on, path, found[0].rule.exact, model.ServiceRef(name, 80))
+            try:
+                fence = writer.fence(closed, site) or writer.standing_fence(closed, site)
+                guards += self._as_fence(fence, rule, marks.GUARD)
+                result.note = f"{on[0]} answers an error for {found[0].label}: {_LIST_THE_HOST}"
+            except RefusalError:
+                own = (each for each in found if each.peer.route.namespace == self.route.namespace)
+                unsafe |= {each.host: f"{each.label}: {_LIST_THE_HOST}" for each in own}
+        return guards
 
     def _render(self, rule: model.Rule) -> list[Json]:
         assert self.plan.writer
@@ -195,7 +233,12 @@ class _Planner:
         return rendered
 
     def _keep(self, rule: model.Rule, result: RulePlan) -> None:
-        children = [child for child in self.children if child.annotations.get(marks.RULE) == rule.name]
+        own_names = {rule.name}
+        if not self._must_make_way(result):
+            # Another rule that has the name now may be about to rewrite those children.
+            taken = () if self.refusal else [each.name for each in self.route.rules]
+            own_names |= keeping.former_names(rule, self.children).difference(taken)
+        children = [child for child in self.children if child.annotations.get(marks.RULE) in own_names]
         fences = [child for child in children if marks.FENCE in child.annotations]
         serving = [child for child in children if child not in fences]
         if is_denied := any(map(self.vetter.objection, keeping.targets(serving))):
@@ -204,11 +247,14 @@ class _Planner:
         for child in serving if self.plan.site else serving + fences:
             if not marks.claim_of(child.annotations):
                 result.kept.append(child)
-            elif entry := keeping.entry_on(child, rule.hosts):
+                continue
+            hosts = self.kept_hosts.setdefault(child.key, set())
+            hosts.update(rule.hosts)
+            if entry := keeping.entry_on(child, hosts):
                 result.objects.append(self._stamp(entry))
         for child in self.children:
             if marks.PARTS in child.annotations and not is_denied:
-                parts = sharing.kept_parts(child, rule.name, rule.hosts)
+                parts = sharing.kept_parts(child, own_names, rule.hosts)
                 result.objects += [
                     self._stamp(each) for each in parts if not (self.plan.site and _is_fence(each))
                 ]
@@ -216,24 +262,47 @@ class _Planner:
         if not rule.hosts:
             result.kept.clear()
 
-    def _fence(self, rule: model.Rule, result: RulePlan, *, is_dropped: bool) -> None:
+    def _must_make_way(self, result: RulePlan) -> bool:
+        """Whether a child with the same path under another name may be why the write failed."""
+        writer = self.plan.writer
+        has_failed = any(problem.reason == "ApplyFailed" for problem in result.problems)
+        return has_failed and bool(writer and writer.refuses_duplicates)
+
+    def _fence(self, declared: model.Rule, rule: model.Rule, result: RulePlan, *, is_dropped: bool) -> None:
         """Keeps the path answering an error. Where that fails too, the shorter rule is withdrawn."""
         writer, site = self.plan.writer, self.plan.site
         if not writer or not site:
             return
         if is_dropped and writer.drops_unresolved_paths:
             result.objects = []
+        held = self._hosts_held(result.objects)
         with contextlib.suppress(RefusalError):
-            if not self._hosts_held(result.objects) and (fence := writer.fence(rule, site)):
-                result.objects = self._as_fence(fence, rule)
+            if not held:
+                if fence := writer.fence(rule, site):
+                    result.objects = self._as_fence(fence, rule)
+            elif (rest := self._open_hosts(declared, rule, held)) and not self._must_make_way(result):
+                # The kept children have the rule's own name.
+                name = names.child_name(self.route.name + rule.path, rule.name)
+                fence = writer.fence(dataclasses.replace(rule, name=name, hosts=rest), site)
+                result.objects[:0] = self._as_fence(fence, rule)
         try:
             result.objects[:0] = self._as_fence(writer.standing_fence(rule, site), rule)
         except RefusalError as refusal:
             result.problems = result.problems or [refusal]
 
-    def _as_fence(self, generated: list[Json], rule: model.Rule) -> list[Json]:
+    def _open_hosts(self, declared: model.Rule, rule: model.Rule, held: set[str]) -> tuple[str, ...]:
+        """Those that the kept children do not have, and on which an external rule would get the requests."""
+        return tuple(
+            host
+            for host in rule.hosts
+            if host not in held
+            and self.claims.is_covered(declared, [host])
+            and not self.claims.handed_over(rule.on((host,)))
+        )
+
+    def _as_fence(self, generated: list[Json], rule: model.Rule, sort: str = "true") -> list[Json]:
         for each in generated:
-            each["metadata"]["annotations"][marks.FENCE] = "true"
+            each["metadata"]["annotations"][marks.FENCE] = sort
         return self._adopt(generated, rule)
 
     def _hosts_held(self, generated: Iterable[Json]) -> set[str]:
@@ -303,7 +372,7 @@ def _precedence(rule: model.Rule) -> tuple[int, bool, bool, str, str]:
 
 
 def _claim_problems(
-    rule: model.Rule, rivals: Mapping[str, Rival], unsafe: Mapping[str, model.Rule]
+    rule: model.Rule, rivals: Mapping[str, Rival], unsafe: Mapping[str, str]
 ) -> Collection[RefusalError]:
     if rivals:
         host, rival = next(iter(rivals.items()))
@@ -315,7 +384,7 @@ def _claim_problems(
     return [
         RefusalError(
             "Withheld",
-            f"not served on {host}, where it would get the requests for {longer.path}: mend that rule first",
+            f"not served on {host}, where it would get the requests for {longer}",
         )
         for host, longer in list(unsafe.items())[:1]
     ]

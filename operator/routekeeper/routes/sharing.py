@@ -47,14 +47,14 @@ def _describe(part: Json) -> marks.Part:
     return marks.Part(annotations[marks.RULE], marks.FENCE in annotations, sizes, claim)
 
 
-def kept_parts(child: views.View, rule_name: str, hosts: Collection[str]) -> Iterator[Json]:
+def kept_parts(child: views.View, rule_names: Collection[str], hosts: Collection[str]) -> Iterator[Json]:
     """A refused rule's share of a joined object as it is, less the hosts that are gone."""
     starts = [0] * len(_LISTS)
     for part in marks.parts_of(child.annotations):
         spans = [slice(start, start + size) for start, size in zip(starts, part.sizes, strict=False)]
         starts = [span.stop for span in spans]
         claim = part.claim.on(host for host in part.claim.hosts if host in hosts)
-        if part.rule != rule_name or not claim.hosts:
+        if part.rule not in rule_names or not claim.hosts:
             continue
         if isinstance(child, views.Ingress):
             spec = keeping.ingress_spec(child, set(child.hosts).difference(claim.hosts), only=claim)

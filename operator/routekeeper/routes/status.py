@@ -119,6 +119,8 @@ def _rule_state(planned: RulePlan) -> Json:
     state = {"path": rule.path, "backend": backend, "ready": not planned.problems, "reason": "Ready"}
     if planned.problems:
         state |= {"reason": planned.problems[0].reason, "message": str(planned.problems[0])}
+    elif planned.note:
+        state["message"] = planned.note
     return state
 
 

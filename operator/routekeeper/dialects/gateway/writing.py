@@ -62,6 +62,11 @@ class GatewayWriter(Writer):
         # A rule without a backend answers an error.
         return _http_routes(rule, site, attachment, {})
 
+    def wildcard_wins(self, longer: model.Rule, rule: model.Rule, host: str, site: Site) -> bool:
+        # The specification picks the host first, but Traefik the path.
+        behind = list(implementations.behind(site))
+        return bool(behind) and all(each.is_traefik for each in behind)
+
     def narrowed(self, entry: views.Resource, hosts: tuple[str, ...]) -> Json | None:
         return entry.spec | {"hostnames": list(hosts)}
 

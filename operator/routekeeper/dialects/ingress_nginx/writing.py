@@ -82,6 +82,7 @@ class NginxAnnotationWriter(Writer):
 class IngressNginxWriter(NginxAnnotationWriter):
     dialect = DIALECT
     drops_unresolved_paths = False
+    refuses_duplicates = True
 
     def spell(self, rule: model.Rule, site: Site) -> path_writing.Spelling:
         spelling = path_writing.spell(rule, site, lambda other, _: other.rewrites)

@@ -4,6 +4,8 @@ Those written here order routekeeper's paths as the Ingress specification does, 
 that other people's Ingresses on the host fall into place. Each leaves the number below it free for a fence.
 """
 
+from collections.abc import Callable
+
 from routekeeper.cluster import views
 from routekeeper.dialects import model
 from routekeeper.dialects.writing import Site, conflict
@@ -11,16 +13,50 @@ from routekeeper.dialects.writing import Site, conflict
 ANNOTATION = "traefik.ingress.kubernetes.io/router.priority"
 _EXACT = 10_000
 _HOSTLESS_ROOT = len('PathPrefix("/")')
+Rank = Callable[[model.Rule, str, Site], int]
 
 
-def host_groups(rule: model.Rule, site: Site) -> dict[int, tuple[str, ...]]:
+def host_groups(rule: model.Rule, site: Site, rank: Rank) -> dict[int, tuple[str, ...]]:
     """The rule's hosts by priority. An Ingress has only one, so each group needs its own."""
     groups: dict[int, list[str]] = {}
     for host in rule.hosts:
-        priority = _priority(rule, host, site)
-        _refuse_misordering(rule, host, priority, site)
-        groups.setdefault(priority, []).append(host)
+        groups.setdefault(rank(rule, host, site), []).append(host)
     return {priority: tuple(hosts) for priority, hosts in groups.items()}
+
+
+def of_rule(rule: model.Rule, host: str, site: Site) -> int:
+    priority = _priority(rule, host, site)
+    _refuse_misordering(rule, host, priority, site)
+    return priority
+
+
+def of_fence(rule: model.Rule, host: str, site: Site) -> int:
+    """Just below its rule, or below other people's deeper paths: it need only outrank the external rules."""
+    usual = _priority(rule, host, site) - 1
+    deeper = [
+        _of(ingress, path, site) - 1
+        for ingress in site.neighbours(host).foreign
+        for path in ingress.paths
+        if path.host == host
+        and not rule.exact
+        and rule.matches(path.path)
+        and (path.path_type == "Exact" or path.path.rstrip("/") != rule.prefix)
+    ]
+    priority = min([usual, *deeper])
+    if priority < usual and priority <= _highest_cover(rule, host, site):
+        _refuse_misordering(rule, host, usual + 1, site)
+    return priority
+
+
+def _highest_cover(rule: model.Rule, host: str, site: Site) -> int:
+    ranks = (
+        _priority(other, place, site)
+        for place in (host, model.wildcard_of(host))
+        for route in site.neighbours(place).routes
+        for other in route.rules
+        if other.upstream and place in other.hosts and other.name != rule.name and other.covers(rule, host)
+    )
+    return max(ranks, default=0)
 
 
 def _priority(rule: model.Rule, host: str, site: Site) -> int:

@@ -50,7 +50,7 @@ class TraefikWriter(Writer):
             *transport,
             *middlewares,
             *objects.upstream_service(rule, objects.prefixed(PREFIX, service_settings)),
-            *_ingresses(rule, site, rule.name, chain, demotion=0),
+            *_ingresses(rule, site, rule.name, chain, priorities.of_rule),
         ]
 
     def fence(self, rule: model.Rule, site: Site) -> list[Json]:
@@ -59,7 +59,7 @@ class TraefikWriter(Writer):
     def standing_fence(self, rule: model.Rule, site: Site) -> list[Json]:
         # With nativelb the router stays although the Service has no endpoints.
         service, closed = objects.dead_end(rule, {f"{PREFIX}service.nativelb": "true"})
-        return [service, *_ingresses(closed, site, closed.service.name, [], demotion=1)]
+        return [service, *_ingresses(closed, site, closed.service.name, [], priorities.of_fence)]
 
     def narrowed(self, entry: views.Resource, hosts: tuple[str, ...]) -> Json | None:
         routes = [route | {"match": _match_sni(hosts)} for route in entry.spec.get("routes", ())]
@@ -116,15 +116,17 @@ def _transport(rule: model.Rule, upstream: model.Upstream, site: Site) -> list[J
     return [*secrets, objects.manifest(SERVERS_TRANSPORT, rule.name, spec=spec)] if spec else []
 
 
-def _ingresses(rule: model.Rule, site: Site, name: str, middlewares: list[str], demotion: int) -> list[Json]:
+def _ingresses(
+    rule: model.Rule, site: Site, name: str, middlewares: list[str], rank: priorities.Rank
+) -> list[Json]:
     # A Prefix of /api alone would match /apiary.
     split = [(rule.prefix, "Exact"), (f"{rule.prefix}/", "Prefix")]
     paths = split if rule.prefix and not rule.exact else [(rule.path, rule.path_type)]
     # The author's own middlewares, where an administrator allows the key, run first.
     chain = ",".join(filter(None, [site.route.annotations.get(f"{PREFIX}router.middlewares"), *middlewares]))
     ingresses: list[Json] = []
-    for priority, hosts in priorities.host_groups(rule, site).items():
-        settings = {"router.priority": str(priority - demotion)}
+    for priority, hosts in priorities.host_groups(rule, site, rank).items():
+        settings = {"router.priority": str(priority)}
         if middlewares:
             settings["router.middlewares"] = chain
         part = dataclasses.replace(rule, hosts=hosts)

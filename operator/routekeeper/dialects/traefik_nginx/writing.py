@@ -7,7 +7,7 @@ from routekeeper.dialects import model, names
 from routekeeper.dialects.ingress_nginx import path_writing
 from routekeeper.dialects.ingress_nginx.writing import NginxAnnotationWriter
 from routekeeper.dialects.traefik_nginx import DIALECT
-from routekeeper.dialects.writing import Site, conflict, unsupported
+from routekeeper.dialects.writing import RefusalError, Site, conflict, unsupported
 
 
 class TraefikNginxWriter(NginxAnnotationWriter):
@@ -19,7 +19,16 @@ class TraefikNginxWriter(NginxAnnotationWriter):
         spelling = path_writing.spell(rule, site, _needs_regex)
         _refuse_outranking_exact(rule, site)
         _refuse_losing_to_wildcard(rule, spelling, site)
+        if rule.exact and "use-regex" not in spelling.settings and _needs_regex(rule, site):
+            raise conflict(f"Traefik ranks a prefix above the Exact path {rule.path}")
         return spelling
+
+    def wildcard_wins(self, longer: model.Rule, rule: model.Rule, host: str, site: Site) -> bool:
+        try:
+            theirs, ours = (path_writing.spell(each, site, _needs_regex) for each in (longer, rule))
+        except RefusalError:
+            return False
+        return _rank_on(model.wildcard_of(host), theirs) > _rank_on(host, ours)
 
     def check_passthrough(self, rule: model.Rule, tls: model.ClientTLS, site: Site) -> None:
         if rule.upstream:
@@ -76,18 +85,18 @@ def _rank(path: str, path_type: str) -> int:
     return len('PathPrefix("/")' if path == "/" else f'(Path("{path}") || PathPrefix("{path}/"))')
 
 
+def _rank_on(host: str, spelling: path_writing.Spelling) -> int:
+    return len(host) + max(_rank(*each) for each in spelling.paths(host))
+
+
 def _refuse_losing_to_wildcard(rule: model.Rule, spelling: path_writing.Spelling, site: Site) -> None:
     """A host that is named outright wins only by being the longer text."""
-
-    def rank_on(host: str, spelt: path_writing.Spelling) -> int:
-        return len(host) + max(_rank(*each) for each in spelt.paths(host))
-
     for host in rule.hosts:
         wildcard = model.wildcard_of(host)
         for other in () if wildcard in rule.hosts else path_writing.rules_on(wildcard, site):
             if not other.covers(rule, host):
                 continue
-            if rank_on(wildcard, path_writing.spell(other, site, _needs_regex)) >= rank_on(host, spelling):
+            if _rank_on(wildcard, path_writing.spell(other, site, _needs_regex)) >= _rank_on(host, spelling):
                 raise conflict(
                     f"Traefik's NGINX provider could give {host}{rule.path} to the rule for {wildcard}{other.path}:"
                     " list that rule's hosts instead of the wildcard, or use Traefik's own Ingress provider"
