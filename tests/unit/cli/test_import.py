@@ -376,3 +376,28 @@ def test_kong_goes_on_sending_the_clients_name(run):
     tls = {"serverName": HOST, "insecureSkipVerify": True}
     expected = {"url": f"https://{PARTNER}", "hostHeader": HOST, "tls": tls}
     assert (result.code, route["spec"]["rules"][0]["external"]) == (0, expected)
+
+
+def test_a_certificate_alone_means_https_only_on_alb(run):
+    pods = service(selector={"app": "a"}, type="NodePort")
+    by_default, stated = (
+        run(ingress({"certificate-arn": "arn:x"} | more, dialect="alb"), pods, dialect="alb")[0]
+        for more in ({}, {"listen-ports": '[{"HTTPS": 443}]'})
+    )
+    assert by_default.out == stated.out
+    assert "HTTP" in by_default.err
+
+
+@pytest.mark.parametrize(
+    ("kind", "stated", "noted"),
+    [
+        ("ClusterIP", {}, True),
+        (None, {}, True),
+        ("NodePort", {}, False),
+        ("ClusterIP", {"target-type": "ip"}, False),
+    ],
+)
+def test_a_change_of_target_type_is_noted(run, kind, stated, noted):
+    services = [service(selector={"app": "a"}, type=kind)] if kind else []
+    result, _ = run(ingress(stated, dialect="alb"), *services, dialect="alb")
+    assert ("target-type is instance today" in result.err) == noted

@@ -2,7 +2,9 @@
 
 from routekeeper.cluster import loose, views
 from routekeeper.dialects import path_patterns
+from routekeeper.dialects.alb.listeners import listeners
 from routekeeper.dialects.importing import Importer, Level
+from routekeeper.dialects.reading import Upstream
 from routekeeper.dialects.vocabulary import decoded, words
 
 _GROUP = "group.name"
@@ -23,8 +25,21 @@ class ALBImporter(Importer):
         return bool(group) and self.may_carry(self.reader.vocabulary.key(_GROUP), group)
 
     def _listeners(self) -> set[str]:
-        listed = loose.mappings(decoded(self.get("listen-ports")))
-        return {f"{protocol}:{port}" for each in listed for protocol, port in each.items()}
+        return listeners(self.get("listen-ports"), self.get("certificate-arn"))
+
+    def upstream(self) -> Upstream:
+        service, vocabulary = self.link.service, self.reader.vocabulary
+        is_stated = self.get("target-type") or vocabulary.get(service, "target-type")
+        is_default = not is_stated and self.reader.flag("default-target-type") != "ip"
+        # The writer asks for `ip` unless it sees a Service with node ports.
+        is_seen = self.reader.snapshot.service(service.namespace, service.name)
+        if is_default and not self.outside and (not is_seen or service.type == "ClusterIP"):
+            self.note(
+                Level.DIFFERS,
+                "target-type is instance today, unless the controller's default is changed; the route sets ip"
+                f" unless Service {service.name} has node ports",
+            )
+        return super().upstream()
 
     def turns_tls_on(self) -> bool:
         return "HTTPS:443" in self._listeners()
