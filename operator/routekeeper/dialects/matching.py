@@ -7,6 +7,7 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from routekeeper.cluster.views import Backend, FieldPath, Ingress, IngressPath
@@ -14,6 +15,7 @@ from routekeeper.dialects import registry
 from routekeeper.dialects.base import Controller
 
 OWN_HOST, WILDCARD_HOST, ANY_HOST = 2, 1, 0
+NO_TLS = "the host is in no spec.tls, so it is served over plain HTTP only"
 
 
 class Request(NamedTuple):
@@ -44,6 +46,31 @@ class Fit(NamedTuple):
     matches: bool
     why: str = ""
     """Why not; or, for a match that the specification would not make, why so."""
+    is_conditional: bool = False
+    """No match for a plain GET, but one for a request with the right header or method."""
+
+
+class Redirect(NamedTuple):
+    """An answer that an annotation gives in place of a backend."""
+
+    ingress: Ingress
+    key: str
+    status: str
+    location: str
+    onward: Request | None = None
+    """The client's next request, where that comes back to this controller."""
+    doubt: str = ""
+
+
+class Share(NamedTuple):
+    """A rule that takes requests away from the one that wins."""
+
+    entry: Entry
+    why: str
+    is_whole: bool = False
+    """It takes every plain request."""
+    has_exceptions: bool = False
+    """A header or cookie overrides the split."""
 
 
 class Standing(NamedTuple):
@@ -111,18 +138,23 @@ class Matcher:
     wildcard_spans_labels = False
     oldest_wins = True
     """Between equal rules. False where the controller promises no order."""
+    conditions_win = False
+    """Whether a rule that asks for a header or method may beat one with a longer path."""
 
     def __init__(self, controller: Controller | None, ingresses: Sequence[Ingress], request: Request) -> None:
         self.controller = controller
         self.ingresses = ingresses
         self.request = request
 
-    def standings(self) -> Iterator[Standing]:
+    def standings(self, by_scheme: bool = False) -> Iterator[Standing]:
+        """Without `by_scheme`, for a caller that picks the scheme later, `scheme_miss` is not asked."""
         levels = (self.host_level(each, host) for each in self.ingresses for host in each.hosts)
         best = max((level for level in levels if level is not None), default=ANY_HOST)
         for ingress in self.ingresses:
             for entry in entries_of(ingress):
                 fit = self._fit(entry, best)
+                if by_scheme and (fit.matches or fit.is_conditional) and (why := self.scheme_miss(entry)):
+                    fit = Fit(False, why)
                 yield Standing(entry, fit, self.rank(entry) if fit.matches else ())
 
     def _fit(self, entry: Entry, best_level: int) -> Fit:
@@ -138,6 +170,8 @@ class Matcher:
             return Fit(
                 False, "the controller picks the most specific host first, and looks only at its paths"
             )
+        if condition := self.condition(entry):
+            return Fit(False, f"it takes only requests that meet {condition}", is_conditional=True)
         return fit
 
     def entry_level(self, entry: Entry) -> int | None:
@@ -182,8 +216,58 @@ class Matcher:
         """Why an entry whose host and path fit does not take this request all the same."""
         return ""
 
+    def scheme_miss(self, entry: Entry) -> str:
+        """Why the entry is not served over the request's scheme."""
+        return ""
+
+    def condition(self, entry: Entry) -> str:
+        """The setting that keeps a plain GET from this entry, though not every request."""
+        return ""
+
+    def refusal(self, entry: Entry) -> str:
+        """Why an entry that takes the request answers it with an error."""
+        return ""
+
+    def shares(self, entry: Entry) -> list[Share]:
+        return []
+
+    def host_redirect(self) -> Redirect | None:
+        """A redirect that comes before any path is looked at."""
+        return None
+
+    def rule_redirect(self, entry: Entry) -> Redirect | None:
+        return None
+
+    def app_root_redirect(self) -> Redirect | None:
+        """For controllers on which `app-root` holds for the whole host, whether or not a rule has `/`."""
+        if self.request.path != "/":
+            return None
+        levels = [(self.host_level(each, host), each) for each in self.ingresses for host in each.hosts]
+        best = max((level for level, _ in levels if level is not None), default=ANY_HOST)
+        owners = (each for level, each in levels if level == best and self.configures_host(each))
+        for ingress in sorted(owners, key=lambda each: each.seniority):
+            if (root := self.annotation(ingress, "app-root")).startswith("/"):
+                onward = self.request._replace(path=re.split("[?#]", root)[0])
+                return Redirect(ingress, "app-root", "302", root, onward)
+        return None
+
+    def configures_host(self, ingress: Ingress) -> bool:
+        return True
+
+    def to_host(self, ingress: Ingress, key: str, status: str, host: str) -> Redirect:
+        onward = self.request._replace(host=host)
+        return Redirect(ingress, key, status, f"{onward.scheme}://{host}{onward.path}", onward)
+
+    def lacks_tls(self) -> str:
+        """For controllers that have no fallback certificate."""
+        return "" if self.request.scheme == "http" or self._host_has_tls else NO_TLS
+
+    @cached_property
+    def _host_has_tls(self) -> bool:
+        return any(self.has_tls(each) for each in self.ingresses)
+
     def doubt(self, entry: Entry) -> str:
-        """Why the controller may, by chance, not have a route for this entry."""
+        """Why this entry may not take the request after all."""
         return ""
 
     def rank(self, entry: Entry) -> tuple[int, ...]:

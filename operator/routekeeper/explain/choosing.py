@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Ingress
 from routekeeper.dialects import detect, matching
-from routekeeper.dialects.matching import Entry, Matcher, Request, Standing
+from routekeeper.dialects.matching import Entry, Matcher, Request, Share, Standing
 from routekeeper.explain.faults import Faults
 
 
@@ -20,6 +20,8 @@ class Contest:
     """The matches that the controller keeps, best first."""
     dropped: Standing | None
     """The match that would have won, if the controller had not left it out."""
+    shares: list[Share]
+    """The rules that take some of the winner's requests, or all of them."""
 
     @property
     def shown(self) -> Standing | None:
@@ -90,7 +92,7 @@ def _matchers(snapshot: Snapshot, ingresses: list[Ingress], request: Request) ->
 
 
 def _contest(everyone: Matcher, faults: Faults) -> Contest:
-    standings = list(everyone.standings())
+    standings = list(everyone.standings(by_scheme=True))
     wanted = _best_first(standings)
     # An Ingress that is left out neither holds its host nor changes how its neighbours' paths are read.
     near = {each.entry.ingress.key for each in standings if everyone.entry_level(each.entry) is not None}
@@ -100,14 +102,26 @@ def _contest(everyone: Matcher, faults: Faults) -> Contest:
         matcher = matching.matcher(everyone.controller, kept, everyone.request)
         left_out = near - {ingress.key for ingress in kept}
         standings = [
-            *matcher.standings(),
+            *matcher.standings(by_scheme=True),
             *(each for each in standings if each.entry.ingress.key in left_out),
         ]
     served = [each for each in _best_first(standings) if not faults.dropping(each.entry)]
     is_dropped = (
         wanted and faults.dropping(wanted[0].entry) and not (served and served[0].rank == wanted[0].rank)
     )
-    return Contest(matcher, standings, served, wanted[0] if is_dropped else None)
+    shares = [each for each in _shares(matcher, standings, served) if not faults.dropping(each.entry)]
+    return Contest(matcher, standings, served, wanted[0] if is_dropped else None, shares)
+
+
+def _shares(matcher: Matcher, standings: list[Standing], served: list[Standing]) -> Iterator[Share]:
+    winner = served[0] if served else None
+    if winner:
+        yield from matcher.shares(winner.entry)
+    for each in standings:
+        if not each.fit.is_conditional or (winner and _target(each.entry) == _target(winner.entry)):
+            continue
+        if not winner or matcher.conditions_win or matcher.rank(each.entry) >= winner.rank:
+            yield Share(each.entry, f"for requests that meet {matcher.condition(each.entry)}")
 
 
 def _best_first(standings: list[Standing]) -> list[Standing]:

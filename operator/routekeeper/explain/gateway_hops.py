@@ -51,8 +51,17 @@ def explain(snapshot: Snapshot, request: Request, namespace: str | None) -> Expl
     if targets[0].namespace != route.namespace:
         rule.state = State.UNKNOWN
         rule.notes.append("Not checked: the ReferenceGrant that a backend in another namespace needs.")
+    rivals = targets[1:]
+    for other in matches:
+        is_ahead = other.rank >= winner.rank or other.text == winner.text
+        if other.fit.is_conditional and other.gateway == winner.gateway and is_ahead:
+            for target in _targets(other):
+                if target not in (targets[0], *rivals):
+                    rivals.append(target)
+                    rule.state = State.UNKNOWN
+                    rule.notes.append(f"A header, query or method may send the request to {target.service}.")
     return Explanation(
-        [*hops, *backend_hops.by_specification(snapshot, targets[0])], misses, targets[0], targets[1:]
+        [*hops, *backend_hops.by_specification(snapshot, targets[0])], misses, targets[0], rivals
     )
 
 

@@ -68,7 +68,7 @@ class Explanation:
     backend: Target | None = None
     """None where no rule sends the request to a Service."""
     rivals: list[Target] = field(default_factory=list)
-    """Backends of rules that tie with the one shown, and may take the request instead."""
+    """Other backends that may get the request: by a tie, a weight, a header or a method."""
     entry: Entry | None = None
     """The Ingress rule that the hops follow."""
 

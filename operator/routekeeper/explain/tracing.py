@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from routekeeper.cluster import kinds
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects import detect
-from routekeeper.dialects.matching import Request
+from routekeeper.dialects.matching import OWN_HOST, Redirect, Request
 from routekeeper.explain import choosing, gateway_hops, ingress_hops, misses, route_hops
 from routekeeper.explain.faults import Faults
 from routekeeper.explain.model import Explanation, Hop, Miss, State
@@ -47,7 +47,11 @@ def _better(by_ingress: Explanation, otherwise: Explanation) -> Explanation:
 
 
 def _through_ingresses(
-    snapshot: Snapshot, request: Request, namespace: str | None, class_name: str | None
+    snapshot: Snapshot,
+    request: Request,
+    namespace: str | None,
+    class_name: str | None,
+    earlier: tuple[Request, ...] = (),
 ) -> Explanation:
     ingresses = [
         ingress
@@ -56,17 +60,36 @@ def _through_ingresses(
     ]
     faults = Faults(snapshot)
     contests = choosing.contests(snapshot, ingresses, request, faults)
+    if redirect := _host_redirect(contests, faults):
+        hops, seen = ingress_hops.host_redirect_hops(snapshot, redirect), (*earlier, request)
+        if redirect.onward in seen:
+            hops[-1].state = State.FAILED
+            hops[-1].notes.append("The client has been there already: the redirects never end.")
+        if not redirect.onward or redirect.onward in seen:
+            return Explanation(hops)
+        onward = _through_ingresses(snapshot, redirect.onward, namespace, class_name, seen)
+        if onward.hops[:2] == hops[:2]:
+            del onward.hops[:2]
+        # Without an entry, as the rule at the end is not where a probe of this URL arrives.
+        return Explanation([*hops, *onward.hops], onward.misses, onward.backend, onward.rivals)
     near = misses.near_misses(contests, faults)
     if not contests or not (shown := contests[0].shown):
-        return Explanation([_no_rule(snapshot, request, namespace)], near)
-    contest = contests[0]
-    return Explanation(
-        _until_failure(ingress_hops.hops(snapshot, contest, shown, faults)),
-        near,
-        backend=ingress_hops.target_of(snapshot, shown.entry) if contest.served else None,
-        rivals=[target for tie in contest.ties if (target := ingress_hops.target_of(snapshot, tie.entry))],
-        entry=shown.entry,
-    )
+        rivals = ingress_hops.targets_of(
+            snapshot, [share.entry for each in contests for share in each.shares]
+        )
+        return Explanation([_no_rule(snapshot, request, namespace)], near, rivals=rivals)
+    explanation = ingress_hops.explain(snapshot, contests[0], shown, faults)
+    explanation.hops = _until_failure(explanation.hops)
+    followed = {(hop.object, hop.path) for hop in explanation.hops}
+    explanation.misses = [miss for miss in near if (miss.object, miss.path) not in followed]
+    return explanation
+
+
+def _host_redirect(contests: list[choosing.Contest], faults: Faults) -> Redirect | None:
+    """Another controller's redirect counts only if the strongest has no rule for this very host."""
+    is_taken = contests and contests[0].strength[1] == OWN_HOST
+    found = (contest.matcher.host_redirect() for contest in (contests[:1] if is_taken else contests))
+    return next((each for each in found if each and not faults.dropping_ingress(each.ingress)), None)
 
 
 def _until_failure(hops: list[Hop]) -> list[Hop]:

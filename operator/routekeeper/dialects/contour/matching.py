@@ -17,5 +17,11 @@ class ContourMatcher(Matcher):
         forced = entry.ingress.annotations.get("ingress.kubernetes.io/force-ssl-redirect") == "true"
         return "301" if forced else ""
 
+    def scheme_miss(self, entry: Entry) -> str:
+        refuses_http = entry.ingress.annotations.get("kubernetes.io/ingress.allow-http") == "false"
+        if refuses_http and self.request.scheme == "http" and not self.redirect(entry):
+            return "ingress.allow-http is false"
+        return self.lacks_tls()
+
 
 MATCHER = ContourMatcher

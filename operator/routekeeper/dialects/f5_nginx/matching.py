@@ -2,7 +2,7 @@
 
 from routekeeper.cluster.views import Ingress, IngressPath
 from routekeeper.dialects import matching
-from routekeeper.dialects.matching import Entry, Fit, Matcher
+from routekeeper.dialects.matching import Entry, Fit, Matcher, Redirect
 
 _REGEX_STARTS = {"case_sensitive": "^", "case_insensitive": "(?i)^"}
 
@@ -19,7 +19,7 @@ class F5Matcher(Matcher):
 
     def set_aside(self, entry: Entry) -> str:
         has_host = entry.rule.host if entry.rule else entry.ingress.hosts
-        return "" if has_host else "this controller serves only rules that have a host"
+        return self.lacks_tls() if has_host else "this controller serves only rules that have a host"
 
     def redirect(self, entry: Entry) -> str:
         ingress = entry.ingress
@@ -27,6 +27,9 @@ class F5Matcher(Matcher):
             "ingress.kubernetes.io/ssl-redirect", ""
         )
         return "301" if self.has_tls(ingress) and stated.lower() != "false" else ""
+
+    def host_redirect(self) -> Redirect | None:
+        return self.app_root_redirect()
 
 
 MATCHER = F5Matcher

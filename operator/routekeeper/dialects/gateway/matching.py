@@ -60,7 +60,7 @@ def _matches_of(snapshot: Snapshot, route: views.Resource, request: Request) -> 
         for match in loose.mappings(rule.get("matches")) or [{}]:
             kind, path = _path_of(match)
             fit = _fit(kind, path, match, request)
-            if fit.matches and refusal:
+            if (fit.matches or fit.is_conditional) and refusal:
                 fit = Fit(False, refusal)
             rank: tuple[int, ...] = (host == request.host, len(host), kind == "Exact", len(path.rstrip("/")))
             if by_priority:
@@ -96,7 +96,8 @@ def _fit(kind: str, path: str, match: Json, request: Request) -> Fit:
     if loose.text(match.get("method")) not in ("", "GET"):
         more.append("method")
     if fit.matches and more:
-        return Fit(False, f"it also matches on {' and '.join(more)}, which explain does not follow")
+        why = f"it also matches on {' and '.join(more)}, which explain does not follow"
+        return Fit(False, why, is_conditional=True)
     return fit
 
 

@@ -4,6 +4,8 @@ from routekeeper.cluster.views import Ingress, IngressPath
 from routekeeper.dialects import matching
 from routekeeper.dialects.matching import Entry, Fit, Matcher
 
+_CERTIFICATES = ("networking.gke.io/managed-certificates", "ingress.gcp.kubernetes.io/pre-shared-cert")
+
 
 class GkeMatcher(Matcher):
     wildcard_spans_labels = True
@@ -20,7 +22,11 @@ class GkeMatcher(Matcher):
         return Fit(False, "on GKE an ImplementationSpecific path is exact unless it ends in /*")
 
     def set_aside(self, entry: Entry) -> str:
-        refuses_http = entry.ingress.annotations.get("kubernetes.io/ingress.allow-http") == "false"
+        ingress = entry.ingress
+        has_certificate = ingress.tls or any(ingress.annotations.get(key) for key in _CERTIFICATES)
+        if self.request.scheme == "https" and not has_certificate:
+            return "it has no certificate, so it is served over plain HTTP only"
+        refuses_http = ingress.annotations.get("kubernetes.io/ingress.allow-http") == "false"
         return "ingress.allow-http is false" if refuses_http and self.request.scheme == "http" else ""
 
 

@@ -2,11 +2,12 @@
 
 from routekeeper.cluster.views import Ingress, IngressPath
 from routekeeper.dialects import matching
-from routekeeper.dialects.matching import Entry, Fit, Matcher
+from routekeeper.dialects.matching import Entry, Fit, Matcher, Redirect
 
 
 class HaproxyIngressMatcher(Matcher):
     picks_host_first = False
+    conditions_win = True
 
     def entry_level(self, entry: Entry) -> int | None:
         return super().entry_level(entry) if entry.rule else matching.ANY_HOST
@@ -32,13 +33,28 @@ class HaproxyIngressMatcher(Matcher):
             return ""
         if self.annotation(ingress, "ssl-passthrough") or self.annotation(ingress, "ssl-always-add-https"):
             return ""
-        if any(self.has_tls(each) for each in self.ingresses):
-            return ""
-        return "the host is in no spec.tls, so it is served over plain HTTP only"
+        return self.lacks_tls()
 
     def redirect(self, entry: Entry) -> str:
         wanted = self.annotation(entry.ingress, "ssl-redirect").lower() != "false"
         return "302" if wanted and self.has_tls(entry.ingress) else ""
+
+    def condition(self, entry: Entry) -> str:
+        keys = ("http-header-match", "http-header-match-regex") if entry.rule else ()
+        return next((key for key in keys if self.annotation(entry.ingress, key)), "")
+
+    def host_redirect(self) -> Redirect | None:
+        wanted = self.request.host
+        if not any(wanted in each.hosts for each in self.ingresses):
+            for ingress in self.ingresses:
+                host = next((host for host in ingress.hosts if host and "*" not in host), "")
+                if host and self.annotation(ingress, "redirect-from").lower() == wanted:
+                    return self.to_host(ingress, "redirect-from", "302", host)
+        return self.app_root_redirect()
+
+    def rule_redirect(self, entry: Entry) -> Redirect | None:
+        location = self.annotation(entry.ingress, "redirect-to")
+        return Redirect(entry.ingress, "redirect-to", "302", location) if location else None
 
 
 MATCHER = HaproxyIngressMatcher

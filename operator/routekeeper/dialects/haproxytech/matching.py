@@ -2,7 +2,7 @@
 
 from routekeeper.cluster.views import Ingress, IngressPath
 from routekeeper.dialects import matching
-from routekeeper.dialects.matching import Entry, Fit, Matcher
+from routekeeper.dialects.matching import Entry, Fit, Matcher, Redirect
 
 
 class HaproxytechMatcher(Matcher):
@@ -19,6 +19,12 @@ class HaproxytechMatcher(Matcher):
         stated = self.annotation(entry.ingress, "ssl-redirect").lower()
         wanted = stated == "true" if stated else bool(entry.ingress.tls)
         return self.annotation(entry.ingress, "ssl-redirect-code") or "302" if wanted else ""
+
+    def rule_redirect(self, entry: Entry) -> Redirect | None:
+        if not (location := self.annotation(entry.ingress, "request-redirect")):
+            return None
+        status = self.annotation(entry.ingress, "request-redirect-code") or "302"
+        return Redirect(entry.ingress, "request-redirect", status, location)
 
 
 MATCHER = HaproxytechMatcher

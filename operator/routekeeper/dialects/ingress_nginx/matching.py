@@ -1,10 +1,11 @@
 """ingress-nginx picks a server by host, then a location. One annotation makes all its paths regexes."""
 
+import re
 from functools import cached_property
 
 from routekeeper.cluster.views import Ingress, IngressPath
 from routekeeper.dialects import matching
-from routekeeper.dialects.matching import Entry, Fit, Matcher, Standing
+from routekeeper.dialects.matching import Entry, Fit, Matcher, Redirect, Share, Standing, entries_of
 
 
 class NginxAnnotations(Matcher):
@@ -46,6 +47,54 @@ class NginxAnnotations(Matcher):
         ingress = entry.ingress
         by_default = self.has_tls(ingress) and self.annotation(ingress, "ssl-redirect").lower() != "false"
         return "308" if by_default or self.is_on(ingress, "force-ssl-redirect") else ""
+
+    def _number(self, ingress: Ingress, key: str) -> int:
+        stated = self.annotation(ingress, key)
+        return int(stated) if re.fullmatch(r"\+?[0-9]{1,18}", stated) else 0
+
+    def shares(self, entry: Entry) -> list[Share]:
+        canaries = [
+            other
+            for ingress in self.ingresses
+            if self.is_on(ingress, "canary")
+            for other in entries_of(ingress)
+            if _place(other) == _place(entry)
+        ]
+        found = []
+        for canary in canaries:
+            ingress = canary.ingress
+            weight = self._number(ingress, "canary-weight")
+            total = max(self._number(ingress, "canary-weight-total"), 100)
+            keys = [key for key in ("canary-by-header", "canary-by-cookie") if self.annotation(ingress, key)]
+            if weight or keys:
+                why = " and ".join([f"a canary with weight {weight} of {total}", *keys])
+                # Only one canary counts, and nothing says which.
+                found.append(Share(canary, why, weight >= total and len(canaries) == 1, bool(keys)))
+        return found
+
+    def configures_host(self, ingress: Ingress) -> bool:
+        return not self.is_on(ingress, "canary")
+
+    def host_redirect(self) -> Redirect | None:
+        wanted = self.request.host
+        if wanted not in self._named_hosts:
+            for ingress in filter(self.configures_host, self.ingresses):
+                for host in ingress.hosts if self.is_on(ingress, "from-to-www-redirect") else ():
+                    if wanted == (host[4:] if host.startswith("www.") else f"www.{host}"):
+                        return self.to_host(ingress, "from-to-www-redirect", "308", host)
+        return self.app_root_redirect()
+
+    def rule_redirect(self, entry: Entry) -> Redirect | None:
+        for key, usual in (("temporal-redirect", 302), ("permanent-redirect", 301)):
+            if location := self.annotation(entry.ingress, key):
+                stated = self._number(entry.ingress, f"{key}-code")
+                return Redirect(entry.ingress, key, str(stated if 300 <= stated <= 308 else usual), location)
+        return None
+
+
+def _place(entry: Entry) -> tuple[str, str, bool] | None:
+    rule = entry.rule
+    return (rule.host, rule.path or "/", rule.path_type == "Exact") if rule else None
 
 
 class NginxMatcher(NginxAnnotations):

@@ -3,7 +3,7 @@
 from routekeeper.cluster.views import Ingress, IngressPath
 from routekeeper.dialects import matching
 from routekeeper.dialects.ingress_nginx.matching import NginxAnnotations
-from routekeeper.dialects.matching import Entry, Fit
+from routekeeper.dialects.matching import Entry, Fit, Redirect
 from routekeeper.dialects.traefik.matching import LOWEST_PRIORITY, ByPriority, matcher_text, segments_text
 
 
@@ -51,6 +51,11 @@ class TraefikNginxMatcher(NginxAnnotations, ByPriority):
             else:
                 parts.append(segments_text(rule.path))
         return len(" && ".join(parts).encode())
+
+    def host_redirect(self) -> Redirect | None:
+        found = super().host_redirect()
+        doubt = "Not checked: whether this release of Traefik makes the redirect, and with which status."
+        return found._replace(doubt=doubt) if found else None
 
 
 MATCHER = TraefikNginxMatcher
