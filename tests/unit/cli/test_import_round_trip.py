@@ -93,10 +93,6 @@ def expressible(fields, dialect):
     fields = {**fields, "ingressClassName": "edge"}
     if fields.get("annotations"):
         allowed = sorted(writing.writer_for(registry.named(dialect)).allowed_annotations)
-        if (
-            "tls" not in fields
-        ):  # On ALB a certificate alone turns HTTPS on, which import rightly calls `tls`.
-            allowed = [key for key in allowed if not key.endswith("/certificate-arn")]
         fields["annotations"] = {"cert-manager.io/cluster-issuer": "acme", **dict.fromkeys(allowed[:1], "1")}
     while fields["rules"]:
         result = planned(fields, dialect)

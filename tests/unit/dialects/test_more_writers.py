@@ -287,3 +287,9 @@ def test_kong_refuses_to_verify_against_public_roots_that_it_lacks():
     assert "external.tls.caBundle" in message(planned)
     for tls in ({"caBundle": CA}, {"insecureSkipVerify": True}):
         assert reasons(plan_for("kong", route(external(tls=tls)))) == []
+
+
+def test_alb_refuses_a_certificate_without_tls():
+    annotations = {"alb.ingress.kubernetes.io/certificate-arn": "arn:x"}
+    assert reasons(plan_for("alb", route(API, annotations=annotations), service())) == ["Unsupported"]
+    assert reasons(plan_for("alb", route(API, annotations=annotations, tls={}), service())) == []

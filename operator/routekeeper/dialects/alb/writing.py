@@ -62,6 +62,8 @@ def _check(rule: model.Rule, site: Site) -> None:
             "an ALB takes certificates from ACM, not from Secrets: remove tls.secretName, and it finds one by host,"
             f" or name one with {PREFIX}certificate-arn in spec.annotations"
         )
+    if not site.route.tls and f"{PREFIX}certificate-arn" in site.route.annotations:
+        raise unsupported("with certificate-arn alone an ALB serves only HTTPS: add `tls: {}`, or remove it")
     version = site.controller.version
     if rule.rewrites and version and (*version, 999) < _FIRST_THAT_REWRITES:
         raise unsupported(
