@@ -147,5 +147,7 @@ def _is_ours_to_remove(key: str, live: views.View, desired: views.View) -> bool:
     if key.startswith(annotations.ONCE_PER_HOSTS) and live.kind != kinds.SERVICE.name:
         return True
     names = {view.annotations.get(marks.DIALECT, "") for view in (live, desired)}
+    if marks.DIALECT in desired.annotations and marks.DIALECT not in live.annotations:
+        names = set(registry.DIALECTS)  # Someone removed the mark, so any of them may have written it.
     dialects = [registry.DIALECTS[name] for name in names if name in registry.DIALECTS]
     return any(writing.writer_for(dialect).governs(key) for dialect in dialects)

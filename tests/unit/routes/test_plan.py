@@ -203,3 +203,15 @@ def test_a_transition_time_moves_only_with_its_status():
     moved = {name for name, each in conditions.by_type(second).items() if "T13" in each["lastTransitionTime"]}
     assert moved == {"ResolvedRefs", "Ready"}
     assert status.build(plan_in(snapshot, route(API) | {"status": second}), snapshot, NOON) == second
+
+
+def test_a_class_change_drops_the_old_keys_even_if_the_dialect_mark_was_removed():
+    body = objects.external_route(
+        "shop", ingressClassName="web", hosts=["shop.test"], rules=[{"external": {"url": "https://api.test"}}]
+    )
+    (old,) = planning.of_kind(planning.plan_for("haproxy-ingress", body), "Ingress")
+    del old["metadata"]["annotations"]["routekeeper.io/dialect"]
+    snapshot = planning.cluster("traefik", old)
+    due = changes.changes(planning.plan_in(snapshot, body), snapshot)
+    (patch,) = [each.patch for each in due if each.patch]
+    assert "haproxy-ingress.github.io~1backend-protocol" in str([op for op in patch if op["op"] == "remove"])
