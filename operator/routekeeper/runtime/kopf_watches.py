@@ -24,6 +24,7 @@ WATCH_SECONDS = 30
 """The API server ends each watch after this long. One that outlasts it by much has silently died."""
 WATCH_GRACE = 10
 _LONG_READ = 64 * 1024
+_BUSY_LINES_A_SECOND = 50
 
 
 class _NoDiffBase(kopf.DiffBaseStorage):
@@ -56,13 +57,19 @@ class _WithoutEchoes:
 
 
 async def lines_of(content: aiohttp.StreamReader, pause: float = 0) -> AsyncIterator[bytes]:
-    """Of any length, unlike aiohttp's own. After a short read, the next lines gather for `pause` seconds."""
-    unfinished = b""
+    """Of any length, unlike aiohttp's own. On a busy stream, lines gather for `pause` seconds between reads.
+
+    A quiet one is not delayed, or objects of other kinds would be judged without what was created before them.
+    """
+    unfinished, is_busy, count, since = b"", False, 0, time.monotonic()
     async for chunk in content.iter_any():
         *lines, unfinished = (unfinished + chunk).split(b"\n")
         for line in filter(None, lines):
             yield line
-        if pause and len(chunk) < _LONG_READ:
+        count += len(lines)
+        if (elapsed := time.monotonic() - since) >= 1:
+            is_busy, count, since = count / elapsed >= _BUSY_LINES_A_SECOND, 0, time.monotonic()
+        if pause and is_busy and len(chunk) < _LONG_READ:
             await asyncio.sleep(pause)
 
 
