@@ -144,7 +144,8 @@ def old_on_traefik(namespace, host, partner):
 
 
 def serve_old_form(lab, namespace, plane, build):
-    host, partner, api = routes.host_of(namespace), lab.upstream(), lab.backend("api", namespace)
+    # Under load, Traefik's NGINX provider now and then turns an HTTP/2 upstream's answer into an empty 200.
+    host, partner, api = routes.host_of(namespace), lab.upstream(http2=False), lab.backend("api", namespace)
     lab.apply(
         [ca_secret(lab), lab.ca.tls_secret("shop-tls", host), *build(namespace, host, partner)], namespace
     )
