@@ -6,6 +6,7 @@ back, and refused unless it holds exactly the objects that were asked for.
 
 import contextlib
 import dataclasses
+import functools
 import json
 import os
 import re
@@ -61,10 +62,8 @@ def rewrite(source: Source, changed: Mapping[Document, Body], added: Sequence[Bo
 def _rewrite_section(section: Section, changed: Mapping[Document, Body], newline: str) -> str:
     splicer = Splicer(section.text, section.is_json, newline)
     sharing = []
-    try:
-        root = editing_nodes.Entry(None, editing_nodes.parse(section.text, section.is_json))
-    except yaml.YAMLError:  # JSON that is no YAML, such as a key of over 1,024 characters.
-        raise Uneditable(dict.fromkeys(changed, _LAYOUT)) from None
+    if (root := _root(section)) is None:
+        raise Uneditable(dict.fromkeys(changed, _LAYOUT))
     for document, body in changed.items():
         splicer.met_anchor = False
         if entry := _descend(root, document.prefix):
@@ -81,13 +80,17 @@ def _rewrite_section(section: Section, changed: Mapping[Document, Body], newline
 
 def spelling(document: Document, path: Sequence[str | int]) -> str | None:
     """A scalar as it is written: `1.10`, `on` or `0123`, whose values would be spelt otherwise."""
-    section = document.section
-    try:
-        root = editing_nodes.Entry(None, editing_nodes.parse(section.text, section.is_json))
-    except yaml.YAMLError:
-        return None
-    entry = _descend(root, (*document.prefix, *path))
+    root = _root(document.section)
+    entry = _descend(root, (*document.prefix, *path)) if root else None
     return entry.value.value if entry and isinstance(entry.value, editing_nodes.Scalar) else None
+
+
+@functools.lru_cache(maxsize=1)  # A List's thousands of items are all one section.
+def _root(section: Section) -> editing_nodes.Entry | None:
+    try:
+        return editing_nodes.Entry(None, editing_nodes.parse(section.text, section.is_json))
+    except yaml.YAMLError:  # JSON that is no YAML, such as a key of over 1,024 characters.
+        return None
 
 
 def _descend(entry: editing_nodes.Entry, prefix: Sequence[str | int]) -> editing_nodes.Entry | None:
