@@ -1,0 +1,115 @@
+# Recorded from the release. See ../README.md.
+addresses:
+  discovery.k8s.io/v1 EndpointSlice shop-1fce91d96b-ipv4: [endpointslice.kubernetes.io/managed-by=routekeeper.io, kubernetes.io/service-name=shop-1fce91d96b, 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule:
+      shop-1fce91d96b']
+  discovery.k8s.io/v1 EndpointSlice shop-six-4c01e14a6e-ipv6: [endpointslice.kubernetes.io/managed-by=routekeeper.io, kubernetes.io/service-name=shop-six-4c01e14a6e, 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule:
+      shop-six-4c01e14a6e']
+  networking.k8s.io/v1 Ingress shop-1fce91d96b: ['routekeeper.io/claim: web Prefix / shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  networking.k8s.io/v1 Ingress shop-six-4c01e14a6e: ['routekeeper.io/claim: web Prefix /six shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-six-4c01e14a6e']
+  networking.k8s.io/v1 Ingress shop-six-4c01e14a6e-fence: ['routekeeper.io/claim: web Prefix /six shop.example.com', 'routekeeper.io/dialect: traefik', 'routekeeper.io/fence: true', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-six-4c01e14a6e']
+  result: [exit 0]
+  traefik.io/v1alpha1 Middleware shop-1fce91d96b-host: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  traefik.io/v1alpha1 Middleware shop-six-4c01e14a6e-host: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-six-4c01e14a6e']
+  v1 Service shop-1fce91d96b: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  v1 Service shop-six-4c01e14a6e: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-six-4c01e14a6e']
+  v1 Service shop-six-4c01e14a6e-fence: ['routekeeper.io/dialect: traefik', 'routekeeper.io/fence: true', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-six-4c01e14a6e']
+base path:
+  networking.k8s.io/v1 Ingress shop-api-42ee5125ca: ['routekeeper.io/claim: web Prefix /api shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-api-42ee5125ca']
+  result: [exit 0]
+  traefik.io/v1alpha1 Middleware shop-api-42ee5125ca-host: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-api-42ee5125ca']
+  traefik.io/v1alpha1 Middleware shop-api-42ee5125ca-path: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-api-42ee5125ca']
+  v1 Service shop-api-42ee5125ca: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-api-42ee5125ca']
+ca bundle:
+  networking.k8s.io/v1 Ingress shop-1fce91d96b: ['routekeeper.io/claim: web Prefix / shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  networking.k8s.io/v1 Ingress shop-1fce91d96b-tls: ['routekeeper.io/claim: web Prefix / shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  result: [exit 0]
+  traefik.io/v1alpha1 Middleware shop-1fce91d96b-host: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  traefik.io/v1alpha1 Middleware shop-1fce91d96b-https: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  traefik.io/v1alpha1 ServersTransport shop-1fce91d96b: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  v1 Secret shop-ca-0461bdc4b8: [routekeeper.io/route=shop]
+  v1 Service shop-1fce91d96b: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+fence:
+  networking.k8s.io/v1 Ingress shop-1fce91d96b: ['routekeeper.io/claim: web Prefix / shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  networking.k8s.io/v1 Ingress shop-private-6a70527cc4-fence: ['routekeeper.io/claim: web Prefix /private shop.example.com', 'routekeeper.io/dialect: traefik', 'routekeeper.io/fence: true', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-private-6a70527cc4']
+  result: [UpstreamDenied, exit 1]
+  traefik.io/v1alpha1 Middleware shop-1fce91d96b-host: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  v1 Service shop-1fce91d96b: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  v1 Service shop-private-6a70527cc4-fence: ['routekeeper.io/dialect: traefik', 'routekeeper.io/fence: true', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-private-6a70527cc4']
+grpc:
+  networking.k8s.io/v1 Ingress shop-1fce91d96b: ['routekeeper.io/claim: web Prefix / shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  networking.k8s.io/v1 Ingress shop-1fce91d96b-tls: ['routekeeper.io/claim: web Prefix / shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  result: [exit 0]
+  traefik.io/v1alpha1 Middleware shop-1fce91d96b-host: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  traefik.io/v1alpha1 Middleware shop-1fce91d96b-https: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  v1 Service shop-1fce91d96b: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+issuer:
+  networking.k8s.io/v1 Ingress shop-1fce91d96b: ['routekeeper.io/claim: web Prefix / shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  networking.k8s.io/v1 Ingress shop-1fce91d96b-tls: ['routekeeper.io/claim: web Prefix / shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  result: [exit 0]
+  traefik.io/v1alpha1 Middleware shop-1fce91d96b-https: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+long name:
+  networking.k8s.io/v1 Ingress a-route-with-a-name-of-the-greatest-length-t-86768116b9: ['routekeeper.io/claim: web Prefix /Long_Long_Long_Long_Long_Long_Long_Long_Long_Long_Long_Long_Long_Long_Long_Long_Long_Long_Long_Long_ shop.example.com',
+    'routekeeper.io/dialect: traefik', routekeeper.io/route=a.route-with-a-name-of-the-greatest-length-that-the-api-takes-0, 'routekeeper.io/rule: a-route-with-a-name-of-the-greatest-length-t-86768116b9']
+  result: [exit 0]
+name:
+  networking.k8s.io/v1 Ingress shop-1fce91d96b: ['routekeeper.io/claim: web Prefix / shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  networking.k8s.io/v1 Ingress shop-api-42ee5125ca: ['routekeeper.io/claim: web Prefix /api shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-api-42ee5125ca']
+  networking.k8s.io/v1 Ingress shop-api-42ee5125ca-fence: ['routekeeper.io/claim: web Prefix /api shop.example.com', 'routekeeper.io/dialect: traefik', 'routekeeper.io/fence: true', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-api-42ee5125ca']
+  result: [exit 0]
+  traefik.io/v1alpha1 Middleware shop-1fce91d96b-host: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  v1 Service shop-1fce91d96b: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  v1 Service shop-api-42ee5125ca-fence: ['routekeeper.io/dialect: traefik', 'routekeeper.io/fence: true', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-api-42ee5125ca']
+own hosts:
+  networking.k8s.io/v1 Ingress shop-1fce91d96b: ['routekeeper.io/claim: web Prefix / shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  networking.k8s.io/v1 Ingress shop-admin-44e01f2e2a: ['routekeeper.io/claim: web Prefix /admin a.example.com,b.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-admin-44e01f2e2a']
+  result: [exit 0]
+passthrough to a service:
+  result: [exit 0]
+  traefik.io/v1alpha1 IngressRouteTCP shop-1fce91d96b: ['routekeeper.io/claim: web Prefix / shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+passthrough to an address:
+  discovery.k8s.io/v1 EndpointSlice shop-1fce91d96b-ipv4: [endpointslice.kubernetes.io/managed-by=routekeeper.io, kubernetes.io/service-name=shop-1fce91d96b, 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule:
+      shop-1fce91d96b']
+  result: [exit 0]
+  traefik.io/v1alpha1 IngressRouteTCP shop-1fce91d96b: ['routekeeper.io/claim: web Prefix / shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  v1 Service shop-1fce91d96b: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+public roots:
+  networking.k8s.io/v1 Ingress shop-1fce91d96b: ['routekeeper.io/claim: web Prefix / shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  result: [exit 0]
+  traefik.io/v1alpha1 Middleware shop-1fce91d96b-host: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  traefik.io/v1alpha1 ServersTransport shop-1fce91d96b: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  v1 Service shop-1fce91d96b: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+services:
+  networking.k8s.io/v1 Ingress shop-1fce91d96b: ['routekeeper.io/claim: web Prefix / shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  networking.k8s.io/v1 Ingress shop-health-5ff11051be: ['routekeeper.io/claim: web Exact /health shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-health-5ff11051be']
+  networking.k8s.io/v1 Ingress shop-v1-orders-5ac8bbbea8: ['routekeeper.io/claim: web Prefix /v1/orders shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-v1-orders-5ac8bbbea8']
+  result: [exit 0]
+stripped service:
+  networking.k8s.io/v1 Ingress shop-api-42ee5125ca: ['routekeeper.io/claim: web Prefix /api shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-api-42ee5125ca']
+  result: [exit 0]
+  traefik.io/v1alpha1 Middleware shop-api-42ee5125ca-path: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-api-42ee5125ca']
+timeout and host:
+  networking.k8s.io/v1 Ingress shop-1fce91d96b: ['routekeeper.io/claim: web Prefix / shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  result: [exit 0]
+  traefik.io/v1alpha1 ServersTransport shop-1fce91d96b: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  v1 Service shop-1fce91d96b: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+tls:
+  networking.k8s.io/v1 Ingress shop-1fce91d96b: ['routekeeper.io/claim: web Prefix / shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  networking.k8s.io/v1 Ingress shop-1fce91d96b-tls: ['routekeeper.io/claim: web Prefix / shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  networking.k8s.io/v1 Ingress shop-api-42ee5125ca: ['routekeeper.io/claim: web Prefix /api shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-api-42ee5125ca']
+  networking.k8s.io/v1 Ingress shop-api-42ee5125ca-tls: ['routekeeper.io/claim: web Prefix /api shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-api-42ee5125ca']
+  result: [exit 0]
+  traefik.io/v1alpha1 Middleware shop-1fce91d96b-https: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  traefik.io/v1alpha1 Middleware shop-api-42ee5125ca-https: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-api-42ee5125ca']
+tls without redirect:
+  networking.k8s.io/v1 Ingress shop-1fce91d96b: ['routekeeper.io/claim: web Prefix / shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  networking.k8s.io/v1 Ingress shop-1fce91d96b-tls: ['routekeeper.io/claim: web Prefix / shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  result: [exit 0]
+unverified:
+  networking.k8s.io/v1 Ingress shop-1fce91d96b: ['routekeeper.io/claim: web Prefix / shop.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  result: [exit 0]
+  traefik.io/v1alpha1 Middleware shop-1fce91d96b-host: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  traefik.io/v1alpha1 ServersTransport shop-1fce91d96b: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  v1 Service shop-1fce91d96b: ['routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+wildcard:
+  networking.k8s.io/v1 Ingress shop-1fce91d96b: ['routekeeper.io/claim: web Prefix / *.example.com', 'routekeeper.io/dialect: traefik', routekeeper.io/route=shop, 'routekeeper.io/rule: shop-1fce91d96b']
+  result: [exit 0]

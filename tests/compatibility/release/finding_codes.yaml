@@ -1,0 +1,5 @@
+# Recorded from the release. See ../README.md.
+codes: [AnnotationConflict, AnnotationIneffective, AnnotationMisplaced, AnnotationReferenceNotFound, AnnotationValueInvalid, BackendProtocolMismatch, BackendUnsupported, BackendUsesTargetPort, ClassConflict, ClassMissing, ClassNotFound, ControllerRetired,
+  ExternalNameHasNoEndpoints, ExternalNameInvalid, ExternalNamePortMissing, ExternalNamePortsDiffer, ExternalNameResolvedOnce, ExternalNameUnsupported, ForeignAnnotation, HealthCheckWithoutSNI, IngressRejected, InvalidIngress, NoReadyEndpoints,
+  NotChecked, PathMatchesTooMuch, PathNeverMatches, RedirectToWrongPort, RemovedAPIVersion, RepairReverted, RewriteDropsPath, RouteConflict, RouteInvalid, RouteRefused, SelectorMatchesNothing, ServiceNotFound, ServicePortNotFound, ServiceTypeUnsupported,
+  StaleLastApplied, TLSHostMismatch, TLSSecretInvalid, TLSSecretNotFound, TLSSecretPending, TargetPortNotFound, UnknownAnnotation, UpstreamCertificateRejected, UpstreamHostNotSet, UpstreamNotVerified, UpstreamSNINotSet]
