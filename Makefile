@@ -46,8 +46,8 @@ bench: $(INSTALLED)
 generate: $(INSTALLED)
 	$(BIN)/routekeeper crds > crds/routekeeper.yaml
 	$(BIN)/python -m routekeeper.cli.reference > docs/cli.md
-	$(BIN)/python -m routekeeper.rules.catalogue.page > docs/findings.md
-	$(BIN)/python -m routekeeper.routes.support > docs/support.md
+	$(BIN)/python -m routekeeper.diagnosis.catalogue.page > docs/findings.md
+	$(BIN)/python -m routekeeper.planning.support > docs/support.md
 	$(BIN)/routekeeper monitoring rules > deploy/monitoring/rules.yaml
 	$(BIN)/routekeeper monitoring prometheus-rule > deploy/monitoring/prometheus-rule.yaml
 	$(BIN)/routekeeper monitoring dashboard > deploy/monitoring/dashboard.json

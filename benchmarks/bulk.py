@@ -13,9 +13,10 @@ from benchmarks import api, fleet, measure, template
 from benchmarks.api import Json
 from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.dialects import model, registry
+from routekeeper.dialects import registry
+from routekeeper.dialects.contract import model
 from routekeeper.lab import Lab
-from routekeeper.routes import offline, plan, status
+from routekeeper.planning import offline, plan, status
 
 COMMANDS = {
     "floor": ["benchmarks.floor"],

@@ -1,9 +1,10 @@
 """Plans routes in memory, for tests of the pure core."""
 
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.dialects import model, registry
+from routekeeper.dialects import registry
+from routekeeper.dialects.contract import model
 from routekeeper.lab import objects
-from routekeeper.routes import changes, plan, status
+from routekeeper.planning import changes, plan, status
 
 
 def view_of(body, **metadata):

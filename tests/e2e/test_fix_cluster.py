@@ -4,13 +4,13 @@ import asyncio
 import json
 from datetime import UTC, datetime
 
-from routekeeper.cli.fix_cluster import CommandClient
+from routekeeper.cli.fix.on_cluster import CommandClient
 from routekeeper.cli.kube import Cluster
 from routekeeper.cluster.views import Key
+from routekeeper.diagnosis.findings import Edit, Finding, Fix, Severity
 from routekeeper.lab import eventually, objects
 from routekeeper.repair import records
-from routekeeper.rules.findings import Edit, Finding, Fix, Severity
-from routekeeper.runtime.repairs_writing import Session
+from routekeeper.runtime.reconcilers.repairs_writing import Session
 from tests.e2e import repairs
 
 site = repairs.site

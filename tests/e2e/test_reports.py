@@ -6,7 +6,7 @@ import pytest
 
 from routekeeper.lab import condition, consistently, eventually, objects
 from tests.e2e import routes
-from tests.unit.rules import clusters
+from tests.unit.diagnosis import clusters
 
 GRACE = 3
 OPERATOR_FLAGS = ("--read-secrets", "--no-probe", "--endpoint-grace", f"{GRACE}s")

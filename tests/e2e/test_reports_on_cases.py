@@ -6,7 +6,7 @@ import pytest
 
 from routekeeper.lab import ApiError, eventually, objects
 from routekeeper.lab.lab import NODE
-from tests.unit.rules import clusters
+from tests.unit.diagnosis import clusters
 
 OPERATOR_FLAGS = ("--read-secrets", "--no-probe", "--endpoint-grace", "0")
 REFUSED = ("haproxy-v1beta1-ingress", "class-field-and-annotation-disagree", "annotation-unquoted-boolean")

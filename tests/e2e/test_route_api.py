@@ -5,7 +5,7 @@ import pytest
 from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.dialects import registry
 from routekeeper.lab import ApiError, objects
-from routekeeper.routes import offline, spec
+from routekeeper.planning import offline, spec
 from tests import route_specs
 
 

@@ -12,11 +12,11 @@ import pytest
 
 from routekeeper.cluster import parse
 from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.diagnosis import engine
 from routekeeper.dialects import registry
 from routekeeper.lab import eventually, objects
-from routekeeper.rules import engine
-from tests.unit.rules import clusters
-from tests.unit.rules.clusters import NGINX, TRAEFIK
+from tests.unit.diagnosis import clusters
+from tests.unit.diagnosis.clusters import NGINX, TRAEFIK
 
 SEED = int(os.environ.get("ROUTEKEEPER_SEED", "3"))
 PAIRS = 120

@@ -5,8 +5,11 @@ from typing import Annotated
 
 import typer
 
-from routekeeper.cli import check, crds, demo, explain, fix, monitoring, render, rules, run, terminal
-from routekeeper.cli.import_ import import_
+from routekeeper.cli import crds, demo, monitoring, render, rules, run, terminal
+from routekeeper.cli.check.command import check
+from routekeeper.cli.explain.command import explain
+from routekeeper.cli.fix.command import fix, undo
+from routekeeper.cli.import_.command import import_
 from routekeeper.errors import RoutekeeperError
 
 COULD_NOT_RUN = 2
@@ -40,10 +43,10 @@ app.command()(run.run)
 app.command()(crds.crds)
 app.command()(render.render)
 app.command("import")(import_)
-app.command()(check.check)
-app.command()(explain.explain)
-app.command()(fix.fix)
-app.command()(fix.undo)
+app.command()(check)
+app.command()(explain)
+app.command()(fix)
+app.command()(undo)
 app.command()(monitoring.monitoring)
 app.command()(rules.rules)
 app.command()(demo.demo)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from routekeeper.routes.plan import Settings
+    from routekeeper.planning.plan import Settings
 
 UpstreamAllow = Annotated[
     list[str] | None,
@@ -45,7 +45,7 @@ def route_settings(
     annotations: list[str] | None,
     cluster_domain: str = "cluster.local",
 ) -> "Settings":
-    from routekeeper.routes import plan, policy
+    from routekeeper.planning import plan, policy
 
     return plan.Settings(
         policy.UpstreamPolicy(listed(allow), listed(deny), cluster_domain), listed(annotations)

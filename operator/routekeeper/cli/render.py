@@ -24,9 +24,9 @@ def render(
 ) -> None:
     """Print the objects that ExternalRoutes become, without a cluster. Exits 1 if a rule is refused."""
     from routekeeper.cli import sources
-    from routekeeper.dialects import marks
+    from routekeeper.dialects.contract import marks
     from routekeeper.manifests import dump
-    from routekeeper.routes import offline, plan, status
+    from routekeeper.planning import offline, plan, status
 
     if not files:
         raise RoutekeeperError(

@@ -8,7 +8,7 @@ import typer
 from routekeeper.cli import options, terminal
 
 if TYPE_CHECKING:
-    from routekeeper.rules.catalogue import Entry
+    from routekeeper.diagnosis.catalogue import Entry
 
 
 def rules(
@@ -16,7 +16,7 @@ def rules(
     output: options.Output = options.Format.TEXT,
 ) -> None:
     """List the finding codes, or explain one."""
-    from routekeeper.rules import catalogue
+    from routekeeper.diagnosis import catalogue
 
     entries = [catalogue.lookup(code)] if code else list(catalogue.CATALOGUE.values())
     if output is options.Format.JSON:

@@ -177,7 +177,8 @@ def run(
 ) -> None:
     """Run the operator."""
     gc.disable()  # Until the cache is full: collecting finds nothing before that, and slows the start.
-    from routekeeper.runtime import config, logs, operator
+    from routekeeper.runtime import config, operator
+    from routekeeper.runtime.telemetry import logs
 
     settings = config.Config(
         kubeconfig=kubeconfig,

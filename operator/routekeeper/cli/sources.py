@@ -12,7 +12,7 @@ from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.cluster.views import Json, Key
 from routekeeper.dialects import installs, registry
 from routekeeper.errors import RoutekeeperError
-from routekeeper.manifests import reading, slips
+from routekeeper.manifests import reading, typos
 from routekeeper.manifests.model import Document, Manifests, Problem
 
 if TYPE_CHECKING:
@@ -121,7 +121,7 @@ def from_manifests(
     snapshot = Snapshot(coverage=Coverage.FULL if complete else Coverage.PARTIAL, controllers=controllers)
     loaded = Loaded(snapshot, namespace, problems=list(manifests.problems))
     for document in manifests.documents:
-        if slip := slips.find(document):
+        if slip := typos.find(document):
             loaded.problems.append(slip)
             continue
         view = registry.parse_manifest(document.body, namespace)
@@ -145,10 +145,10 @@ def from_manifests(
 
 def _respell_annotations(ingress: views.Ingress, document: Document) -> None:
     """What lacks its quotes was meant as it is written."""
-    from routekeeper.manifests import editing
+    from routekeeper.manifests.editing import editor
 
     spelt = {
-        key: editing.spelling(document, ("metadata", "annotations", key))
+        key: editor.spelling(document, ("metadata", "annotations", key))
         for key in ingress.non_text_annotations
     }
     ingress.annotations = {**ingress.annotations, **{key: text for key, text in spelt.items() if text}}

@@ -7,11 +7,11 @@ from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import FieldPath
 from routekeeper.dialects import detect, registry
-from routekeeper.dialects.base import Controller, Dialect
+from routekeeper.dialects.contract.faults import Fault, Severity, annotation_path, error_if, listing, quoted
+from routekeeper.dialects.contract.identity import Controller, Dialect
+from routekeeper.dialects.contract.reading import reader_class, reader_for
 from routekeeper.dialects.detect import CLASS_ANNOTATION, Serving
-from routekeeper.dialects.faults import Fault, Severity, annotation_path, error_if, listing, quoted
 from routekeeper.dialects.installs import installs, merged
-from routekeeper.dialects.reading import reader_class, reader_for
 
 CLASS_FIELD: FieldPath = ("spec", "ingressClassName")
 # Controllers without a dialect that take a class annotation and need no IngressClass.

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects import registry
-from routekeeper.dialects.base import Controller, Dialect
-from routekeeper.dialects.faults import Fault, Severity
+from routekeeper.dialects.contract.faults import Fault, Severity
+from routekeeper.dialects.contract.identity import Controller, Dialect
+from routekeeper.dialects.contract.reading import Reader
 from routekeeper.dialects.installs import installs, merged
-from routekeeper.dialects.reading import Reader
 
 CONTROLLER_ANNOTATION = f"{kinds.GROUP}/controller"
 CLASS_ANNOTATION = "kubernetes.io/ingress.class"

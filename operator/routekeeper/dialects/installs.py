@@ -7,8 +7,8 @@ from pathlib import PurePosixPath
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects import registry
-from routekeeper.dialects.base import Controller, Dialect
-from routekeeper.dialects.reading import Reader, reader_for
+from routekeeper.dialects.contract.identity import Controller, Dialect
+from routekeeper.dialects.contract.reading import Reader, reader_for
 
 _VERSION = re.compile(r"(?<![\d.])(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?")
 _VARIABLE = re.compile(r"\$\((\w+)\)")

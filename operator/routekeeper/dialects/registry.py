@@ -1,19 +1,19 @@
-"""Finds the dialects: each package beside this module is one."""
+"""Finds the dialects: each package under `controllers` is one."""
 
 import importlib
 import pkgutil
 from types import ModuleType
 
-from routekeeper import dialects
 from routekeeper.cluster import kinds, loose, parse
 from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.views import Json, View
-from routekeeper.dialects.base import Dialect
+from routekeeper.dialects import controllers
+from routekeeper.dialects.contract.identity import Dialect
 from routekeeper.errors import RoutekeeperError
 
 _PACKAGES: dict[Dialect, str] = {
     importlib.import_module(package.name).DIALECT: package.name
-    for package in pkgutil.iter_modules(dialects.__path__, f"{dialects.__name__}.")
+    for package in pkgutil.iter_modules(controllers.__path__, f"{controllers.__name__}.")
     if package.ispkg
 }
 DIALECTS: dict[str, Dialect] = {dialect.name: dialect for dialect in _PACKAGES}

@@ -3,7 +3,7 @@
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.cluster.views import Key
-from routekeeper.dialects.reading import Reader, Upstream, reader_for
+from routekeeper.dialects.contract.reading import Reader, Upstream, reader_for
 from routekeeper.explain.model import Hop, State, Target
 
 _SHOWN = 5

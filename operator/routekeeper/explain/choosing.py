@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Ingress
-from routekeeper.dialects import detect, matching
-from routekeeper.dialects.matching import Entry, Matcher, Request, Share, Standing
+from routekeeper.dialects import detect
+from routekeeper.dialects.contract import matching
+from routekeeper.dialects.contract.matching import Entry, Matcher, Request, Share, Standing
 from routekeeper.explain.faults import Faults
 
 

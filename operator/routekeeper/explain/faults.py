@@ -4,9 +4,9 @@ import dataclasses
 
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import FieldPath, Ingress, Key
-from routekeeper.dialects.matching import Entry
-from routekeeper.rules import engine
-from routekeeper.rules.findings import Finding, Severity
+from routekeeper.diagnosis import engine
+from routekeeper.diagnosis.findings import Finding, Severity
+from routekeeper.dialects.contract.matching import Entry
 
 UNSERVED = ("ClassMissing", "ClassNotFound")
 

@@ -3,9 +3,9 @@
 from routekeeper.cluster import loose
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key
-from routekeeper.dialects import marks
-from routekeeper.dialects.gateway.matching import RouteMatch, route_matches
-from routekeeper.dialects.matching import Request
+from routekeeper.dialects.contract import marks
+from routekeeper.dialects.contract.matching import Request
+from routekeeper.dialects.controllers.gateway.matching import RouteMatch, route_matches
 from routekeeper.explain import backend_hops, route_hops
 from routekeeper.explain.model import Explanation, Hop, Miss, State, Target
 

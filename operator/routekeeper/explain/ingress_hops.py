@@ -3,14 +3,15 @@
 from routekeeper.cluster import kinds
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Key
-from routekeeper.dialects import detect, marks, matching
-from routekeeper.dialects.matching import Entry, Redirect, Share, Standing
+from routekeeper.diagnosis.findings import Finding, Severity
+from routekeeper.dialects import detect
+from routekeeper.dialects.contract import marks, matching
+from routekeeper.dialects.contract.matching import Entry, Redirect, Share, Standing
 from routekeeper.explain import backend_hops, route_hops
 from routekeeper.explain.choosing import Contest
 from routekeeper.explain.faults import Faults
 from routekeeper.explain.misses import rule_text
 from routekeeper.explain.model import Explanation, Hop, State, Target
-from routekeeper.rules.findings import Finding, Severity
 
 # Where a finding is shown: the first of these hops that the request has. Other codes belong to the rule.
 _HOPS_BY_CODE_START = (

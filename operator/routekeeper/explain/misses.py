@@ -3,8 +3,8 @@
 import difflib
 from collections.abc import Iterator
 
-from routekeeper.dialects import marks
-from routekeeper.dialects.matching import Entry, Standing
+from routekeeper.dialects.contract import marks
+from routekeeper.dialects.contract.matching import Entry, Standing
 from routekeeper.explain.choosing import Contest
 from routekeeper.explain.faults import Faults
 from routekeeper.explain.model import Miss

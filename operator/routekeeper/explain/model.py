@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from routekeeper.cluster.views import FieldPath, Json, Key, Port
-from routekeeper.dialects.matching import Entry
-from routekeeper.rules.findings import Finding, Severity
+from routekeeper.diagnosis.findings import Finding, Severity
+from routekeeper.dialects.contract.matching import Entry
 
 
 class State(enum.StrEnum):

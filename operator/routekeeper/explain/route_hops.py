@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from routekeeper.cluster import loose, views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.dialects import matching, model
-from routekeeper.dialects.matching import Request
+from routekeeper.diagnosis.findings import Finding
+from routekeeper.dialects.contract import matching, model
+from routekeeper.dialects.contract.matching import Request
 from routekeeper.explain.model import Explanation, Hop, Miss, State
-from routekeeper.rules.findings import Finding
 
 
 def owner_hops(child: views.View) -> list[Hop]:

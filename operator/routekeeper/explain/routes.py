@@ -7,10 +7,10 @@ from typing import cast
 from routekeeper.cluster import kinds, loose, views
 from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.cluster.views import FieldPath
+from routekeeper.diagnosis import engine
+from routekeeper.diagnosis.findings import Finding, Severity
 from routekeeper.dialects import detect, registry
-from routekeeper.routes import offline, plan
-from routekeeper.rules import engine
-from routekeeper.rules.findings import Finding, Severity
+from routekeeper.planning import offline, plan
 
 _CODES = {
     "InvalidSpec": "RouteInvalid",

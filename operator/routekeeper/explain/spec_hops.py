@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.dialects import marks, model
-from routekeeper.dialects.gateway.matching import ROUTE_KINDS
-from routekeeper.dialects.matching import Request
+from routekeeper.dialects.contract import marks, model
+from routekeeper.dialects.contract.matching import Request
+from routekeeper.dialects.controllers.gateway.matching import ROUTE_KINDS
 from routekeeper.explain import backend_hops
 from routekeeper.explain.model import Explanation, Hop, State, Target
-from routekeeper.routes import spec
+from routekeeper.planning import spec
 
 _FOLLOWED_KINDS = {kinds.INGRESS.name, *(kind.name for kind in ROUTE_KINDS)}
 

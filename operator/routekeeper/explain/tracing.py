@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from routekeeper.cluster import kinds
 from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.diagnosis.findings import Finding
 from routekeeper.dialects import detect
-from routekeeper.dialects.matching import OWN_HOST, Redirect, Request
+from routekeeper.dialects.contract.matching import OWN_HOST, Redirect, Request
 from routekeeper.explain import choosing, gateway_hops, ingress_hops, misses, route_hops
 from routekeeper.explain.faults import Faults
 from routekeeper.explain.model import Explanation, Hop, Miss, State
-from routekeeper.rules.findings import Finding
 
 
 def explain(

@@ -4,7 +4,7 @@ import posixpath
 import re
 from urllib.parse import unquote, urlsplit
 
-from routekeeper.dialects.matching import Request
+from routekeeper.dialects.contract.matching import Request
 from routekeeper.errors import RoutekeeperError
 
 MAX_LENGTH = 8192

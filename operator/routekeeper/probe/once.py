@@ -6,16 +6,16 @@ from urllib.parse import urlsplit
 
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.dialects.matching import Entry
-from routekeeper.probe import conditions
-from routekeeper.probe.checks import Check, Endpoint, Excuse, Front, Target, Visit
-from routekeeper.probe.ingress_checks import Builder
+from routekeeper.diagnosis.engine import diagnose
+from routekeeper.dialects.contract.matching import Entry
+from routekeeper.planning.policy import UpstreamPolicy
 from routekeeper.probe.model import Outcome
 from routekeeper.probe.prober import Prober
-from routekeeper.probe.reachable import Judgement
-from routekeeper.probe.route_checks import check_for_request
-from routekeeper.routes.policy import UpstreamPolicy
-from routekeeper.rules.engine import diagnose
+from routekeeper.probe.targets.checks import Check, Endpoint, Excuse, Front, Target, Visit
+from routekeeper.probe.targets.ingress_checks import Builder
+from routekeeper.probe.targets.route_checks import check_for_request
+from routekeeper.probe.verdicts import conditions
+from routekeeper.probe.verdicts.reachable import Judgement
 
 
 class Step(NamedTuple):

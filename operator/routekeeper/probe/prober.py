@@ -6,13 +6,14 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.probe import answers, dns, experiments, reachable, serving, wire
-from routekeeper.probe.checks import UNROUTED_HOST, Check, Endpoint, Sample, Target, Trip, Visit
+from routekeeper.planning.policy import UpstreamPolicy
 from routekeeper.probe.model import TLS, Failure, Outcome, Protocol, Request
-from routekeeper.probe.reachable import Judgement
-from routekeeper.probe.reuse import Connections
-from routekeeper.probe.sharing import Shared
-from routekeeper.routes.policy import UpstreamPolicy
+from routekeeper.probe.scheduling.coalescing import Shared
+from routekeeper.probe.targets.checks import UNROUTED_HOST, Check, Endpoint, Sample, Target, Trip, Visit
+from routekeeper.probe.transport import dns, wire
+from routekeeper.probe.transport.keep_alive import Connections
+from routekeeper.probe.verdicts import answers, experiments, reachable, serving
+from routekeeper.probe.verdicts.reachable import Judgement
 
 _MAX_HOPS = 5
 _JUST_NOW = 1.0

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from routekeeper.cluster.views import FieldPath, Json, Key, json_pointer
-from routekeeper.dialects.faults import Setting
+from routekeeper.diagnosis.findings import Edit
+from routekeeper.dialects.contract.faults import Setting
 from routekeeper.errors import RoutekeeperError
-from routekeeper.rules.findings import Edit
 
 ANNOTATIONS: FieldPath = ("metadata", "annotations")
 END = "-"

@@ -7,10 +7,11 @@ from routekeeper.cluster import kinds, views
 from routekeeper.cluster.overlay import Overlay
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Key, Term
+from routekeeper.diagnosis import engine
+from routekeeper.diagnosis.findings import Finding, Severity
 from routekeeper.dialects import detect
-from routekeeper.repair import backends, policy, rancher
-from routekeeper.rules import engine
-from routekeeper.rules.findings import Finding, Severity
+from routekeeper.repair import policy
+from routekeeper.repair.proposers import backends, rancher
 
 MAX_NEIGHBOURS = 50
 Changes = Mapping[Key, views.View | None]

@@ -8,7 +8,7 @@ from routekeeper.cluster import kinds, loose, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Port, ServicePort
 from routekeeper.dialects import registry
-from routekeeper.repair import backends, rancher, services
+from routekeeper.repair.proposers import backends, rancher, services
 
 _PREFIXES = tuple(prefix for each in registry.DIALECTS.values() for prefix in each.annotation_prefixes)
 

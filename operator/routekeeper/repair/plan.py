@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key
+from routekeeper.diagnosis.findings import Finding, Severity
 from routekeeper.repair import edits, harm, policy, propose, trial
-from routekeeper.rules.findings import Finding, Severity
 
 Diagnose = Callable[[Snapshot, views.Ingress], list[Finding]]
 

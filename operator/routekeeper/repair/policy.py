@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from routekeeper.cluster import kinds, loose, parse, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key, Port
+from routekeeper.diagnosis import engine
+from routekeeper.diagnosis.catalogue.repairs import REVERTED
+from routekeeper.diagnosis.findings import Finding, Fix, Severity
 from routekeeper.dialects import registry
 from routekeeper.repair import edits, managers, memory, records
 from routekeeper.repair.records import Record, State
 from routekeeper.repair.settings import Mode
-from routekeeper.rules import engine
-from routekeeper.rules.catalogue.repairs import REVERTED
-from routekeeper.rules.findings import Finding, Fix, Severity
 
 REPAIR_ANNOTATION = f"{kinds.GROUP}/repair"
 _ABOUT_THE_SERVICE = ("ServiceNotFound", "NoReadyEndpoints", "SelectorMatchesNothing")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from routekeeper.rules.findings import Edit, Fix
+from routekeeper.diagnosis.findings import Edit, Fix
 
 Proposal = Fix | str | None
 """A fix, a sentence that says why there is none, or nothing to say."""

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.diagnosis import engine
+from routekeeper.diagnosis.findings import Finding, Fix, Severity
 from routekeeper.dialects import detect
-from routekeeper.dialects.reading import Link
-from routekeeper.repair import edits, fields, harm, policy, ports, retarget, trial, upstreams
+from routekeeper.dialects.contract.reading import Link
+from routekeeper.repair import edits, harm, policy, trial
 from routekeeper.repair.proposals import Proposal
-from routekeeper.rules import engine
-from routekeeper.rules.findings import Finding, Fix, Severity
+from routekeeper.repair.proposers import fields, ports, retarget, upstreams
 
 Proposer = Callable[[Snapshot, views.Ingress, Finding], Proposal]
 

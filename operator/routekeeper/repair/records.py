@@ -10,8 +10,8 @@ from typing import Any
 
 from routekeeper.cluster import kinds, loose
 from routekeeper.cluster.views import FieldPath, Json, Key
+from routekeeper.diagnosis.findings import Edit, Finding, Fix
 from routekeeper.repair import edits
-from routekeeper.rules.findings import Edit, Finding, Fix
 
 ANNOTATION = f"{kinds.GROUP}/repairs"
 """Holds the records on an Ingress that has no IngressReport."""

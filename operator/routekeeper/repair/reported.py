@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from routekeeper.cluster import loose, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import FieldPath, Json, Key
-from routekeeper.repair import backends, edits, memory
-from routekeeper.rules.findings import Edit, Finding, Fix, Severity
+from routekeeper.diagnosis.findings import Edit, Finding, Fix, Severity
+from routekeeper.repair import edits, memory
+from routekeeper.repair.proposers import backends
 
 _PROBED_CODES = ("BackendProtocolMismatch", "UpstreamHostNotSet", "UpstreamSNINotSet")
 _LISTS = ("rules", "paths", "ports")

@@ -7,9 +7,10 @@ from typing import Any
 from routekeeper.cluster import kinds, parse, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key
+from routekeeper.diagnosis.findings import Edit
 from routekeeper.dialects import registry
-from routekeeper.repair import edits, services
-from routekeeper.rules.findings import Edit
+from routekeeper.repair import edits
+from routekeeper.repair.proposers import services
 
 _UNTOUCHED = ("uid", "generation", "created", "deleting", "labels", "owners")
 _UNTOUCHED_BY_KIND = {

@@ -9,8 +9,8 @@ import orjson
 
 from routekeeper.cluster.views import Json
 from routekeeper.runtime.credentials import Credentials
-from routekeeper.runtime.leadership import Leadership, NotLeadingError
-from routekeeper.runtime.metrics import Metrics
+from routekeeper.runtime.leader.leadership import Leadership, NotLeadingError
+from routekeeper.runtime.telemetry.metrics import Metrics
 
 JSON_PATCH = "application/json-patch+json"
 MERGE_PATCH = "application/merge-patch+json"

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from routekeeper.cluster.kinds import Kind
+from routekeeper.planning import plan
 from routekeeper.repair import settings
-from routekeeper.routes import plan
 
 
 @dataclass(frozen=True)

@@ -14,23 +14,25 @@ from routekeeper.cluster import kinds
 from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.errors import RoutekeeperError
-from routekeeper.runtime import lease, optional_watches, preflight
-from routekeeper.runtime.cache import Cache, Stream
+from routekeeper.runtime import preflight
 from routekeeper.runtime.client import Client
 from routekeeper.runtime.config import Config
 from routekeeper.runtime.credentials import Credentials
-from routekeeper.runtime.events import Events
-from routekeeper.runtime.kopf_watches import KopfWatches
-from routekeeper.runtime.leadership import Leadership
-from routekeeper.runtime.metrics import Metrics
+from routekeeper.runtime.leader import lease
+from routekeeper.runtime.leader.leadership import Leadership
 from routekeeper.runtime.probing import Probing
-from routekeeper.runtime.reports import ReportReconciler
+from routekeeper.runtime.reconcilers.reports import ReportReconciler
+from routekeeper.runtime.reconcilers.routes import RouteReconciler
+from routekeeper.runtime.reconcilers.work_queue import WorkQueue
+from routekeeper.runtime.reconcilers.workers import Workers
 from routekeeper.runtime.resolving import Resolver
-from routekeeper.runtime.routes import RouteReconciler
-from routekeeper.runtime.server import Server
 from routekeeper.runtime.services import Reconciler, Services
-from routekeeper.runtime.work_queue import WorkQueue
-from routekeeper.runtime.workers import Workers
+from routekeeper.runtime.telemetry.events import Events
+from routekeeper.runtime.telemetry.metrics import Metrics
+from routekeeper.runtime.telemetry.server import Server
+from routekeeper.runtime.watch import optional_watches
+from routekeeper.runtime.watch.cache import Cache, Stream
+from routekeeper.runtime.watch.kopf_watches import KopfWatches
 from routekeeper.runtime.writer import Writer
 
 log = logging.getLogger(__name__)

@@ -9,16 +9,17 @@ from typing import NamedTuple
 from routekeeper.api.conditions import Verdict
 from routekeeper.cluster import views
 from routekeeper.cluster.views import Json, Key
-from routekeeper.probe import conditions, evidence, ingress_checks, route_checks
-from routekeeper.probe.checks import Check, Excuse
-from routekeeper.probe.monitor import Monitor, Subject
+from routekeeper.diagnosis.findings import Finding
+from routekeeper.planning.plan import Plan
 from routekeeper.probe.prober import Prober
-from routekeeper.probe.reuse import Connections
-from routekeeper.probe.schedule import Schedule
-from routekeeper.routes.plan import Plan
-from routekeeper.rules.findings import Finding
-from routekeeper.runtime.probing_metrics import ProbeMetrics
+from routekeeper.probe.scheduling.monitor import Monitor, Subject
+from routekeeper.probe.scheduling.schedule import Schedule
+from routekeeper.probe.targets import ingress_checks, route_checks
+from routekeeper.probe.targets.checks import Check, Excuse
+from routekeeper.probe.transport.keep_alive import Connections
+from routekeeper.probe.verdicts import conditions, evidence
 from routekeeper.runtime.services import Services
+from routekeeper.runtime.telemetry.probing_metrics import ProbeMetrics
 
 _AT_ONCE = 1000
 _KEPT_CONNECTIONS = 5000

@@ -6,9 +6,9 @@ import time
 from dataclasses import dataclass
 
 from routekeeper.cluster.views import Term
-from routekeeper.dialects.model import Resolution
-from routekeeper.probe import dns
-from routekeeper.runtime.cache import Cache
+from routekeeper.dialects.contract.model import Resolution
+from routekeeper.probe.transport import dns
+from routekeeper.runtime.watch.cache import Cache
 
 _AT_ONCE = 256
 _SHORTEST, _LONGEST = 2.0, 300.0

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from routekeeper.cluster.views import Key
-from routekeeper.runtime.cache import Cache
 from routekeeper.runtime.client import Client
 from routekeeper.runtime.config import Config
-from routekeeper.runtime.events import Events
-from routekeeper.runtime.metrics import Metrics
+from routekeeper.runtime.reconcilers.work_queue import WorkQueue
 from routekeeper.runtime.resolving import Resolver
-from routekeeper.runtime.work_queue import WorkQueue
+from routekeeper.runtime.telemetry.events import Events
+from routekeeper.runtime.telemetry.metrics import Metrics
+from routekeeper.runtime.watch.cache import Cache
 from routekeeper.runtime.writer import Writer
 
 

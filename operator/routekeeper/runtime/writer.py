@@ -3,8 +3,8 @@
 from routekeeper.cluster.kinds import GROUP, Kind
 from routekeeper.cluster.views import Json, Key, View
 from routekeeper.dialects import registry
-from routekeeper.runtime.cache import Cache
 from routekeeper.runtime.client import JSON_PATCH, MERGE_PATCH, ApiError, Client
+from routekeeper.runtime.watch.cache import Cache
 
 
 class Writer:

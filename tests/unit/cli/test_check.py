@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from routekeeper.diagnosis.catalogue import CATALOGUE, routes
 from routekeeper.manifests.dump import dump, dump_all
-from routekeeper.rules.catalogue import CATALOGUE, routes
 
 SHOP = """\
 apiVersion: networking.k8s.io/v1

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from routekeeper.cli import explain as command
+from routekeeper.cli.explain import command
 from routekeeper.lab import objects
 from routekeeper.manifests.dump import dump_all
 

@@ -7,15 +7,16 @@ from hypothesis import HealthCheck, Phase, assume, given, settings
 from hypothesis import strategies as st
 
 from routekeeper.cli import sources
-from routekeeper.cli.import_ import object_data
+from routekeeper.cli.import_.command import object_data
 from routekeeper.cluster import kinds, parse
 from routekeeper.cluster.snapshot import Coverage, Snapshot
-from routekeeper.dialects import marks, model, registry, writing
-from routekeeper.dialects.importing import Level
-from routekeeper.importing import moves
+from routekeeper.dialects import registry
+from routekeeper.dialects.contract import marks, model, writing
+from routekeeper.dialects.contract.importing import Level
 from routekeeper.lab import Authority, objects
 from routekeeper.manifests import dump, reading
-from routekeeper.routes import offline, plan, spec, status
+from routekeeper.migration import moves
+from routekeeper.planning import offline, plan, spec, status
 
 DIALECTS = (
     "haproxy-ingress",

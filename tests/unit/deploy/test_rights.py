@@ -4,7 +4,8 @@ import yaml
 
 from routekeeper.cluster import kinds
 from routekeeper.dialects import registry
-from routekeeper.runtime import optional_watches, preflight
+from routekeeper.runtime import preflight
+from routekeeper.runtime.watch import optional_watches
 from tests.e2e import installs
 
 ROLES = installs.DEPLOY / "chart" / "roles"

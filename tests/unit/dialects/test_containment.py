@@ -8,12 +8,12 @@ import routekeeper
 ROOT = Path(routekeeper.__file__).parent
 CONTROLLER = re.compile(r"traefik|nginx|haproxy|kong|contour|(?<![a-z])(alb|gke|gce|f5)(?![a-z])", re.I)
 # The lab runs Traefik. The others hold the manual's text and examples, and the demo's help.
-EXEMPT = ("dialects/", "lab/", "rules/catalogue/", "routes/support.py", "cli/demo.py")
+EXEMPT = ("dialects/", "lab/", "diagnosis/catalogue/", "planning/support.py", "cli/demo.py")
 
 
 def test_no_controller_is_named_outside_the_dialects():
     files = {path.relative_to(ROOT).as_posix(): path for path in ROOT.rglob("*.py")}
-    assert "routes/plan.py" in files
+    assert "planning/plan.py" in files
     named = [
         f"{name}:{number}"
         for name, path in files.items()

@@ -6,11 +6,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from routekeeper.cluster.snapshot import Coverage, Snapshot
-from routekeeper.dialects import marks, model
-from routekeeper.dialects.gateway import parents
+from routekeeper.dialects.contract import marks, model
+from routekeeper.dialects.controllers.gateway import parents
 from routekeeper.lab import objects
-from routekeeper.routes import moving, verdicts
-from routekeeper.routes.policy import UpstreamPolicy
+from routekeeper.planning import switchover, verdicts
+from routekeeper.planning.policy import UpstreamPolicy
 from tests.planning import cluster, converge, message, of_kind, plan_in, reasons, service, view_of
 from tests.route_specs import CA, SERVICE, external, route
 
@@ -269,7 +269,7 @@ def test_the_old_form_is_held_only_while_it_is_still_right(rules, hosts, objecti
     snapshot = site()
     converge(snapshot, route(PARTNER))
     planned = plan_in(snapshot, on_gateway(*rules, hosts=hosts))
-    moving.hold_old_form(planned, snapshot, lambda _: objection, NOON)
+    switchover.hold_old_form(planned, snapshot, lambda _: objection, NOON)
     assert {child.kind for child in planned.old_form} == (
         {"Ingress", "Middleware", "Service"} if is_held else set()
     )
@@ -280,10 +280,11 @@ def test_a_controller_that_publishes_no_address_gets_a_few_seconds():
     converge(snapshot, on_gateway(PARTNER))
     for each in plan_in(snapshot, route(PARTNER)).objects:
         snapshot.put(dataclasses.replace(view_of(each), created="2030-01-01T12:00:00Z"))
-    for elapsed, wait in ((2, moving.OVERLAP - 2), (moving.OVERLAP, None)):
+    for elapsed, wait in ((2, switchover.OVERLAP - 2), (switchover.OVERLAP, None)):
         planned = plan_in(snapshot, route(PARTNER))
         assert (
-            moving.hold_old_form(planned, snapshot, lambda _: None, NOON + timedelta(seconds=elapsed)) == wait
+            switchover.hold_old_form(planned, snapshot, lambda _: None, NOON + timedelta(seconds=elapsed))
+            == wait
         )
         assert bool(planned.old_form) == bool(wait)
 

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from routekeeper.dialects import marks, model
+from routekeeper.dialects.contract import marks, model
 from routekeeper.lab import Authority, objects
-from routekeeper.routes import changes, support
+from routekeeper.planning import changes, support
 from tests.planning import (
     cluster,
     converge,

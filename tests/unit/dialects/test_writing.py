@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from routekeeper.dialects import model
+from routekeeper.dialects.contract import model
 from routekeeper.lab import objects
 from tests import planning
 from tests.planning import message, of_kind, plan_for, reasons, settings_of

@@ -11,7 +11,7 @@ from routekeeper.dialects import registry
 from routekeeper.explain import routes, tracing, urls
 from routekeeper.lab import objects
 from routekeeper.manifests.reading import read
-from routekeeper.routes.plan import Settings
+from routekeeper.planning.plan import Settings
 
 CASES = sorted((Path(__file__).parents[2] / "cases").glob("*.fixed.yaml"))
 ODD = [None, "", "*", "(", 0, -1, True, [], {}, [None], [{}], {"name": []}]

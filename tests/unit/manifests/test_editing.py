@@ -7,7 +7,8 @@ import pytest
 import yaml
 
 from routekeeper.errors import RoutekeeperError
-from routekeeper.manifests import editing, reading
+from routekeeper.manifests import reading
+from routekeeper.manifests.editing import editor
 
 HEAD = "apiVersion: v1\nkind: Thing\n"
 
@@ -16,7 +17,7 @@ def edited(text, change, name="file.yaml", index=0):
     document = reading.read_bytes(text.encode(), name).documents[index]
     body = copy.deepcopy(document.body)
     change(body)
-    return editing.rewrite(document.source, {document: body})
+    return editor.rewrite(document.source, {document: body})
 
 
 def spec_becomes(spec):
@@ -64,7 +65,7 @@ def test_only_the_lines_concerned_change(before, spec, after, newline):
     ],
 )
 def test_a_node_that_an_anchor_shares_is_refused(before, spec):
-    with pytest.raises(editing.Uneditable, match=r"file\.yaml:1: a YAML anchor"):
+    with pytest.raises(editor.Uneditable, match=r"file\.yaml:1: a YAML anchor"):
         edited(HEAD + before, spec_becomes(spec))
 
 
@@ -87,7 +88,7 @@ def test_json_keeps_its_layout(indent):
 @pytest.mark.parametrize("text", [HEAD.strip(), HEAD + "---\n", '{"apiVersion": "v1", "kind": "Thing"}'])
 def test_a_new_object_goes_at_the_end(text):
     source = reading.read_bytes(text.encode(), "file").documents[0].source
-    result = editing.rewrite(source, {}, [{"apiVersion": "v1", "kind": "Other"}])
+    result = editor.rewrite(source, {}, [{"apiVersion": "v1", "kind": "Other"}])
     assert result.startswith(text)
     assert [each.body["kind"] for each in reading.read_bytes(result.encode(), "file").documents] == [
         "Thing",
@@ -123,9 +124,7 @@ def test_saving_keeps_encoding_mode_and_symbolic_link(tmp_path, bom, encoding):
     real.chmod(0o640)
     link.symlink_to(real)
     [document] = reading.read([link]).documents
-    editing.save(
-        document.source, editing.rewrite(document.source, {document: document.body | {"spec": "new"}})
-    )
+    editor.save(document.source, editor.rewrite(document.source, {document: document.body | {"spec": "new"}}))
     assert real.read_bytes() == bom + f"# café\r\n{HEAD}spec: new\r\n".encode(encoding)
     assert link.is_symlink()
     assert real.stat().st_mode & 0o777 == 0o640
@@ -146,5 +145,5 @@ def test_a_file_that_changed_or_is_read_only_is_left_alone(tmp_path, meddle, cau
     meddle(path)
     before = path.read_text()
     with pytest.raises(RoutekeeperError, match=cause):
-        editing.save(document.source, "other")
+        editor.save(document.source, "other")
     assert path.read_text() == before

@@ -9,7 +9,7 @@ import dns.rcode
 import dns.rrset
 import pytest
 
-from routekeeper.probe.dns import Answer, look_up, servers_in
+from routekeeper.probe.transport.dns import Answer, look_up, servers_in
 
 SOA = dns.rrset.from_text("test.", 60, "IN", "SOA", "ns.test. admin.test. 1 1 1 1 7")
 ZONE = {

@@ -5,12 +5,13 @@ import asyncio
 import pytest
 
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.probe import dns, reachable, serving, wire
-from routekeeper.probe.checks import Advice, Check, Endpoint, Front, Need, Sample, Target, Trip, Visit
-from routekeeper.probe.dns import Answer
+from routekeeper.planning.policy import UpstreamPolicy
 from routekeeper.probe.model import TLS, Failure, Outcome, Reply, Request
 from routekeeper.probe.prober import Prober
-from routekeeper.routes.policy import UpstreamPolicy
+from routekeeper.probe.targets.checks import Advice, Check, Endpoint, Front, Need, Sample, Target, Trip, Visit
+from routekeeper.probe.transport import dns, wire
+from routekeeper.probe.transport.dns import Answer
+from routekeeper.probe.verdicts import reachable, serving
 
 TARGET = Target("api.test", Request(443, "api.test", tls=TLS("api.test")))
 VISIT = Visit(Front(Endpoint("lb.test", 80), Endpoint("lb.test", 443)), "shop.test", "/", False, "/")

@@ -3,7 +3,7 @@
 import pytest
 
 from routekeeper.lab import objects
-from routekeeper.probe import route_checks
+from routekeeper.probe.targets import route_checks
 from tests import planning
 
 HOST = "shop.test"

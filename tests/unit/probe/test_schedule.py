@@ -1,7 +1,7 @@
 import asyncio
 
-from routekeeper.probe import schedule
-from routekeeper.probe.schedule import Schedule
+from routekeeper.probe.scheduling import schedule
+from routekeeper.probe.scheduling.schedule import Schedule
 
 
 async def until(check):

@@ -1,10 +1,11 @@
 import pytest
 
 from routekeeper.api.conditions import Verdict
-from routekeeper.probe import conditions, fronts
-from routekeeper.probe.checks import Endpoint, Front
-from routekeeper.probe.reachable import Judgement
-from routekeeper.probe.steadiness import Steady
+from routekeeper.probe.targets import controller_addresses
+from routekeeper.probe.targets.checks import Endpoint, Front
+from routekeeper.probe.verdicts import conditions
+from routekeeper.probe.verdicts.hysteresis import Steady
+from routekeeper.probe.verdicts.reachable import Judgement
 
 RESULTS = {
     "+": Judgement(True, "Served"),
@@ -78,11 +79,13 @@ def test_a_condition_stands_until_every_check_has_a_result():
     ],
 )
 def test_controller_addresses(stated, published, http, https):
-    assert fronts.front(stated, published, secure=True) == Front(http and Endpoint(*http), Endpoint(*https))
+    assert controller_addresses.front(stated, published, secure=True) == Front(
+        http and Endpoint(*http), Endpoint(*https)
+    )
 
 
 @pytest.mark.parametrize("stated", [None, ",", "ftp://a", "a:0", "a:99999", "a/path", "http://only-plain"])
 def test_an_unusable_address_names_the_annotation(stated):
-    excuse = fronts.front(stated, [], secure=True)
+    excuse = controller_addresses.front(stated, [], secure=True)
     assert excuse.reason == "NoAddress"
     assert "routekeeper.io/probe-address" in excuse.message

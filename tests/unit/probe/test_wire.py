@@ -10,8 +10,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from routekeeper.lab.authority import Authority
-from routekeeper.probe import reuse, wire
 from routekeeper.probe.model import TLS, Failure, Protocol, Request
+from routekeeper.probe.transport import keep_alive, wire
 
 CA = Authority()
 TRUSTING = TLS("api.test", True, CA.pem)
@@ -141,7 +141,7 @@ def test_an_address_that_refuses_is_passed_over_and_no_socket_stays_open():
 
 def connections_used(answer, probes, between=lambda server: None, then=b"", upstreams=6000):
     async def run():
-        kept, server, heads = reuse.Connections(10), context(), []
+        kept, server, heads = keep_alive.Connections(10), context(), []
         for number in range(6000):
             kept.plan(number, 30, 1)
         for number in range(upstreams, 6000):
@@ -175,6 +175,6 @@ def test_an_endless_body_is_not_read_to_keep_a_connection():
 
 
 def test_a_kept_connection_hides_a_bad_certificate_only_for_its_maximum_age(monkeypatch):
-    monkeypatch.setattr(reuse, "MAX_AGE", 0)
+    monkeypatch.setattr(keep_alive, "MAX_AGE", 0)
     _, outcomes = connections_used(OK, 3, CA.issue("other.test").configure_cert)
     assert [each.failure for each in outcomes] == [None, Failure.CERTIFICATE_NAME, Failure.CERTIFICATE_NAME]

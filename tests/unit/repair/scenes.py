@@ -5,10 +5,10 @@ import hashlib
 import json
 
 from routekeeper.cluster.snapshot import Coverage, Snapshot
+from routekeeper.diagnosis import engine
 from routekeeper.dialects import registry
 from routekeeper.lab import objects
 from routekeeper.repair import edits, memory, propose
-from routekeeper.rules import engine
 
 TRAEFIK = objects.ingress_class("traefik", "traefik.io/ingress-controller")
 

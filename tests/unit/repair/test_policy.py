@@ -1,11 +1,11 @@
 import pytest
 
 from routekeeper.cluster.views import Key
+from routekeeper.diagnosis.findings import Edit, Fix
 from routekeeper.dialects import registry
 from routekeeper.lab import objects
 from routekeeper.repair import managers, policy
 from routekeeper.repair.settings import Mode
-from routekeeper.rules.findings import Edit, Fix
 from tests.unit.repair import scenes
 
 

@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from routekeeper.cluster.views import Key
+from routekeeper.diagnosis.findings import Edit, Finding, Fix, Severity
 from routekeeper.repair import edits, records
 from routekeeper.repair.records import State
-from routekeeper.rules.findings import Edit, Finding, Fix, Severity
 from tests.unit.repair import scenes
 
 KEY = Key("Ingress", "default", "front")

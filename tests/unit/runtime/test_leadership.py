@@ -3,8 +3,8 @@ import math
 
 import pytest
 
-from routekeeper.runtime import lease
-from routekeeper.runtime.leadership import Leadership, NotLeadingError, clock
+from routekeeper.runtime.leader import lease
+from routekeeper.runtime.leader.leadership import Leadership, NotLeadingError, clock
 
 
 async def write(leadership, answered):

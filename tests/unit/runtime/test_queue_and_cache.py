@@ -3,8 +3,8 @@ import asyncio
 from routekeeper.cluster import kinds
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Key
-from routekeeper.runtime.cache import Cache
-from routekeeper.runtime.work_queue import ORDINARY_AT_ONCE, WorkQueue
+from routekeeper.runtime.reconcilers.work_queue import ORDINARY_AT_ONCE, WorkQueue
+from routekeeper.runtime.watch.cache import Cache
 
 A, B, C = (Key("ExternalRoute", "default", name) for name in "abc")
 

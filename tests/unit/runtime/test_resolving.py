@@ -2,10 +2,10 @@ import asyncio
 
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Key
-from routekeeper.probe.dns import Answer
+from routekeeper.probe.transport.dns import Answer
 from routekeeper.runtime import resolving
-from routekeeper.runtime.cache import Cache
-from routekeeper.runtime.work_queue import WorkQueue
+from routekeeper.runtime.reconcilers.work_queue import WorkQueue
+from routekeeper.runtime.watch.cache import Cache
 
 
 def follow(*answers):

@@ -1,0 +1,66 @@
+"""What `check` found, and where in the files. Each output format is a view of this."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from routekeeper.cli.sources import Loaded
+from routekeeper.cluster.views import Json
+from routekeeper.diagnosis import engine
+from routekeeper.diagnosis.findings import Finding, Severity
+from routekeeper.manifests.model import Document
+
+
+class Located(NamedTuple):
+    finding: Finding
+    document: Document | None
+
+    @property
+    def file(self) -> str | None:
+        return self.document.source.name if self.document else None
+
+    @property
+    def line(self) -> int | None:
+        """Parses the document again, so only what is printed should ask."""
+        return self.document.line(self.finding.path) if self.document else None
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file or ""
+
+
+@dataclass(frozen=True)
+class Report:
+    loaded: Loaded
+    findings: list[Located]
+    """By object, and the most severe first."""
+    ingress_count: int
+    route_count: int
+
+    def to_json(self) -> Json:
+        return {
+            "findings": [
+                each.finding.to_json() | ({"file": each.file, "line": each.line} if each.file else {})
+                for each in self.findings
+            ],
+            "problems": [
+                {"file": each.file, "line": each.line, "message": each.cause, "skipped": each.skipped}
+                for each in self.loaded.problems
+            ],
+            "unreadable": self.loaded.unreadable,
+            "checked": {"ingresses": self.ingress_count, "externalRoutes": self.route_count},
+        }
+
+
+def build(loaded: Loaded, of_routes: list[Finding], ignored: Collection[str]) -> Report:
+    snapshot, ingresses = loaded.snapshot, loaded.ingresses()
+    findings = of_routes + [
+        finding for ingress in ingresses for finding in engine.diagnose(snapshot, ingress)
+    ]
+    findings = [finding for finding in findings if finding.code not in ignored]
+    if any(finding.severity is not Severity.INFO for finding in findings):
+        from routekeeper.repair import propose
+
+        findings = propose.with_fixes(snapshot, findings)
+    located = [Located(finding, loaded.documents.get(finding.object)) for finding in findings]
+    return Report(loaded, located, len(ingresses), len(loaded.routes()))

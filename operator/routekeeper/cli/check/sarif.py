@@ -1,0 +1,78 @@
+"""`check` as SARIF 2.1.0, which code hosts show beside the lines of a pull request."""
+
+from importlib.metadata import version
+from pathlib import Path
+from urllib.parse import quote
+
+from routekeeper.cli.check.report import Located, Report
+from routekeeper.cluster.views import Json
+from routekeeper.diagnosis.catalogue import CATALOGUE
+from routekeeper.diagnosis.findings import Severity
+from routekeeper.manifests.reading import STANDARD_INPUT
+
+_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
+
+
+def log(report: Report) -> Json:
+    codes = sorted({each.finding.code for each in report.findings})
+    notifications = [
+        {
+            "level": "error" if problem.skipped else "warning",
+            "message": _message(problem.cause),
+            "locations": [place] if (place := _physical(problem.file, problem.line)) else [],
+        }
+        for problem in report.loaded.problems
+    ]
+    driver = {"name": "routekeeper", "version": version("routekeeper"), "rules": list(map(_rule, codes))}
+    run = {
+        "tool": {"driver": driver},
+        "invocations": [
+            {"executionSuccessful": report.loaded.is_whole, "toolExecutionNotifications": notifications}
+        ],
+        "results": [_result(each, codes.index(each.finding.code)) for each in report.findings],
+    }
+    return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+
+
+def _rule(code: str) -> Json:
+    entry = CATALOGUE.get(code)
+    if entry is None:
+        return {"id": code}
+    return {
+        "id": code,
+        "shortDescription": {"text": entry.title},
+        "fullDescription": {"text": entry.explanation},
+        "help": {"text": entry.advice},
+        "defaultConfiguration": {"level": _LEVELS[entry.severity]},
+    }
+
+
+def _result(located: Located, rule_index: int) -> Json:
+    finding = located.finding
+    text = f"{finding.object}: {finding.message}"
+    if finding.symptom:
+        text += f"\nClients see: {finding.symptom}"
+    if finding.fix:
+        text += f"\nFix: {finding.fix.summary}"
+    logical = {"logicalLocations": [{"fullyQualifiedName": str(finding.object), "kind": "resource"}]}
+    return {
+        "ruleId": finding.code,
+        "ruleIndex": rule_index,
+        "level": _LEVELS[finding.severity],
+        "message": _message(text),
+        "locations": [_physical(located.file, located.line) | logical],
+    }
+
+
+def _message(text: str) -> Json:
+    """In SARIF, square brackets make a link, even in plain text."""
+    return {"text": text.replace("](", "\\](")}
+
+
+def _physical(file: str | None, line: int | None) -> Json:
+    if not file or file == STANDARD_INPUT:
+        return {}
+    path, here = Path(file).absolute(), Path.cwd()
+    uri = quote(bytes(path.relative_to(here))) if path.is_relative_to(here) else path.as_uri()
+    region = {"region": {"startLine": line}} if line else {}
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, **region}}

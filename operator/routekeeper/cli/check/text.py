@@ -1,0 +1,100 @@
+"""`check` for people: findings by object, then what many objects share, then one line of totals."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+
+from routekeeper.cli.check.report import Located, Report
+from routekeeper.cli.terminal import counted, styled, wrapped
+from routekeeper.cluster import kinds
+from routekeeper.cluster.snapshot import Coverage
+from routekeeper.cluster.views import Key
+from routekeeper.diagnosis import engine
+from routekeeper.diagnosis.findings import Finding, Severity
+
+_NAMES_SHOWN = 3
+
+
+def lines(report: Report) -> Iterator[str]:
+    unchecked = [each.finding for each in report.findings if each.finding.code == engine.NOT_CHECKED]
+    shown = [each for each in report.findings if each.finding.code != engine.NOT_CHECKED]
+    shared = _shared_notes(shown)
+    own = (each for each in shown if (each.finding.code, each.finding.message) not in shared)
+    for key, group in groupby(own, lambda each: each.finding.object):
+        yield styled(str(key), "bold")
+        for each in group:
+            yield from _finding(each.finding, each.place)
+        yield ""
+    for findings in shared.values():
+        yield styled(_some([finding.object for finding in findings]), "bold")
+        yield from _finding(findings[0], "")
+        yield ""
+    if gaps := list(_gaps(report, unchecked)):
+        yield styled("Not checked", "bold")
+        yield from (wrapped(gap, "  ") for gap in gaps)
+        yield ""
+    yield _totals(report, shown)
+
+
+def _shared_notes(shown: list[Located]) -> dict[tuple[str, str], list[Finding]]:
+    """The same note on many objects is printed once."""
+    notes: dict[tuple[str, str], list[Finding]] = {}
+    for finding, _ in shown:
+        if finding.severity is Severity.INFO:
+            notes.setdefault((finding.code, finding.message), []).append(finding)
+    return {note: findings for note, findings in notes.items() if len(findings) > 1}
+
+
+def _some(keys: list[Key]) -> str:
+    names, more = ", ".join(map(str, keys[:_NAMES_SHOWN])), len(keys) - _NAMES_SHOWN
+    return f"{names} and {more:,} more" if more > 0 else names
+
+
+def _finding(finding: Finding, place: str) -> Iterator[str]:
+    severity = styled(finding.severity, finding.severity, "bold")
+    yield f"  {severity} {styled(finding.code, 'bold')}" + (f"  {styled(place, 'dim')}" if place else "")
+    yield wrapped(finding.message, "    ")
+    if finding.symptom and finding.severity is not Severity.INFO:
+        yield wrapped(f"Clients see: {finding.symptom}", "    ")
+    if fix := finding.fix:
+        yield wrapped(f"Fix ({'safe' if fix.safe else 'unsafe'}): {fix.summary}", "    ", "green")
+
+
+def _gaps(report: Report, unchecked: list[Finding]) -> Iterator[str]:
+    loaded = report.loaded
+    affected: dict[tuple[str, Coverage | None], set[Key]] = {}
+    for finding in unchecked:
+        gap = (finding.facts.get("kind", finding.message), finding.facts.get("coverage"))
+        affected.setdefault(gap, set()).add(finding.object)
+    for (kind, coverage), keys in sorted(affected.items(), key=lambda item: item[0][0]):
+        if coverage is Coverage.PARTIAL:
+            why = "not in these files" + (
+                "; pass --complete if they hold everything" if loaded.is_whole else ""
+            )
+        elif kind == kinds.SECRET.name and kind not in loaded.unreadable:
+            why = "read only with --read-secrets"
+        else:
+            why = loaded.unreadable.get(kind, "could not be read in every namespace")
+        what = "Workload" if kind == kinds.DEPLOYMENT.name else kind  # The rules name one kind for them all.
+        yield f"{what}: {why} ({_some(sorted(keys))})"
+    named = {kind for kind, _ in affected}
+    if rest := [kind for kind in loaded.unreadable if kind not in named]:
+        yield f"Could not be listed: {', '.join(rest)}"
+
+
+def _totals(report: Report, shown: list[Located]) -> str:
+    loaded = report.loaded
+    checked = counted(report.ingress_count, "Ingress")
+    if report.route_count:
+        checked += f" and {counted(report.route_count, 'ExternalRoute')}"
+    if loaded.scope:
+        checked += f" in namespace {loaded.scope}"
+    counts = Counter(each.finding.severity for each in shown)
+    nouns = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
+    found = [counted(counts[severity], noun) for severity, noun in nouns.items() if counts[severity]]
+    total = f"Checked {checked}: {', '.join(found if counts[Severity.ERROR] else ['no errors', *found])}."
+    if not loaded.is_whole:
+        return styled(f"{total} Some input could not be read:", "red", "bold")
+    if loaded.scope and not report.ingress_count + report.route_count:
+        return styled(f"{total} -A checks every namespace.", "bold")
+    return styled(total, "red" if counts[Severity.ERROR] else "green", "bold")

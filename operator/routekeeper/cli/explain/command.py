@@ -1,0 +1,108 @@
+"""`routekeeper explain`: the path of one request."""
+
+import contextlib
+import signal
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from routekeeper.cli import options, policy_options, terminal
+from routekeeper.errors import RoutekeeperError
+
+MATCHING_SECONDS = 15
+
+
+def explain(
+    url: Annotated[str, typer.Argument(metavar="URL", help="Without a scheme, http:// is assumed.")],
+    files: options.Files = None,
+    complete: options.Complete = False,
+    namespace: Annotated[
+        str | None,
+        typer.Option(
+            "--namespace",
+            "-n",
+            metavar="NAME",
+            help="Search only this namespace. With -f: the namespace of objects that name none.",
+        ),
+    ] = None,
+    all_namespaces: options.AllNamespaces = False,
+    class_name: Annotated[
+        str | None, typer.Option("--class", metavar="NAME", help="Search only this class's Ingresses.")
+    ] = None,
+    controllers: options.Controllers = None,
+    probe: Annotated[
+        bool,
+        typer.Option("--probe", help="Also send the request: to the backend, and through the controller."),
+    ] = False,
+    output: options.Output = options.Format.TEXT,
+    read_secrets: options.ReadSecrets = False,
+    upstream_allow: policy_options.UpstreamAllow = None,
+    upstream_deny: policy_options.UpstreamDeny = None,
+    annotation_allow: policy_options.AnnotationAllow = None,
+    kubeconfig: options.Kubeconfig = None,
+    context: options.Context = None,
+    recursive: options.Recursive = False,
+) -> None:
+    """Show which class, controller, rule, Service and endpoints a URL leads to, and where it fails."""
+    from routekeeper.cli import sources
+    from routekeeper.cli.explain import text
+    from routekeeper.explain import tracing, urls
+    from routekeeper.explain.model import State
+
+    request = urls.parse(url)
+    if probe and files:
+        raise RoutekeeperError("--probe needs a cluster to send requests to: leave out -f")
+    loaded = sources.load(
+        files,
+        kubeconfig=kubeconfig,
+        context=context,
+        namespace=namespace,
+        all_namespaces=all_namespaces or (False if namespace else None),
+        controllers=controllers,
+        complete=complete,
+        read_secrets=read_secrets,
+    )
+    snapshot, url = loaded.snapshot, urls.with_scheme(url)
+    policy = (upstream_allow, upstream_deny, annotation_allow)
+    refusals = []
+    if loaded.routes():
+        from routekeeper.explain import routes
+
+        refusals = routes.findings(snapshot, loaded.scope, policy_options.route_settings(*policy))
+        if files:
+            routes.add_children(snapshot, policy_options.route_settings(*policy))
+    with _cpu_limit(MATCHING_SECONDS + len(loaded.ingresses()) / 500):
+        explanation = tracing.explain(snapshot, request, loaded.scope, class_name, refusals)
+    if probe:
+        from routekeeper.cli.explain import probing
+
+        settings = policy_options.route_settings(*policy)
+        explanation.hops += probing.hops(snapshot, url, explanation, settings.policy)
+    if output is options.Format.JSON:
+        terminal.write_json({"url": url, **explanation.to_json()})
+    elif not loaded.is_lost:
+        terminal.write("\n".join(text.lines(url, explanation, loaded)))
+    loaded.print_problems()
+    raise typer.Exit(2 if not loaded.is_whole else int(explanation.state is State.FAILED))
+
+
+@contextlib.contextmanager
+def _cpu_limit(seconds: float) -> Iterator[None]:
+    """A path can be a regular expression that RE2 runs at once, and Python never finishes."""
+
+    def give_up(*_: object) -> None:
+        raise RoutekeeperError(
+            f"matching took more than {seconds:.0f} s: some path is a very slow regular expression"
+        )
+
+    if not hasattr(signal, "setitimer"):  # Windows
+        yield
+        return
+    earlier = signal.signal(signal.SIGVTALRM, give_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, earlier)

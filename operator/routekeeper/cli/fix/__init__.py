@@ -1,0 +1,1 @@
+"""`routekeeper fix` and `routekeeper undo`."""

@@ -1,0 +1,75 @@
+"""`routekeeper fix` and `routekeeper undo`."""
+
+from typing import Annotated
+
+import typer
+
+from routekeeper.cli import options
+
+
+def fix(
+    files: options.Files = None,
+    complete: options.Complete = False,
+    unsafe: Annotated[
+        bool, typer.Option("--unsafe", help="Also fixes that rest on a name, or could expose something new.")
+    ] = False,
+    write: Annotated[
+        bool, typer.Option("--write", help="Apply the fixes to the files or the cluster.")
+    ] = False,
+    namespace: options.Namespace = None,
+    all_namespaces: options.AllNamespaces = False,
+    controllers: options.Controllers = None,
+    output: options.Output = options.Format.TEXT,
+    read_secrets: options.ReadSecrets = False,
+    kubeconfig: options.Kubeconfig = None,
+    context: options.Context = None,
+    recursive: options.Recursive = False,
+) -> None:
+    """Show the fixes for Ingresses as a diff. Nothing changes without --write."""
+    from routekeeper.cli import sources, terminal
+    from routekeeper.cli.fix.report import lines
+
+    loaded = sources.load(
+        files,
+        kubeconfig=kubeconfig,
+        context=context,
+        namespace=namespace,
+        all_namespaces=all_namespaces,
+        controllers=controllers,
+        complete=complete,
+        read_secrets=read_secrets,
+    )
+    if loaded.cluster:
+        from routekeeper.cli.fix import on_cluster
+
+        report = on_cluster.run(loaded, loaded.cluster, unsafe=unsafe, write=write)
+    else:
+        from routekeeper.cli.fix import in_files
+
+        report = in_files.run(loaded, unsafe=unsafe, write=write)
+    if output is options.Format.JSON:
+        terminal.write_json(report.to_json())
+    else:
+        terminal.write("\n".join(lines(report)))
+    loaded.print_problems()
+    for failure in report.failures:
+        terminal.warn(failure)
+    if report.failures or not loaded.is_whole:
+        raise typer.Exit(2)
+    if report.has_errors:
+        raise typer.Exit(1)
+
+
+def undo(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The Ingress.")],
+    namespace: options.Namespace = None,
+    kubeconfig: options.Kubeconfig = None,
+    context: options.Context = None,
+) -> None:
+    """Take back the last repair of an Ingress. The operator does not make it again."""
+    from routekeeper.cli import terminal
+    from routekeeper.cli.fix import on_cluster
+    from routekeeper.cli.kube import Cluster
+
+    cluster = Cluster(kubeconfig, context)
+    terminal.write("\n".join(on_cluster.undo(cluster, namespace or cluster.namespace, name)))

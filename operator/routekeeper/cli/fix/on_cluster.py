@@ -1,0 +1,169 @@
+"""`fix` and `undo` on a cluster."""
+
+import asyncio
+import contextlib
+import itertools
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from routekeeper.cli import terminal
+from routekeeper.cli.fix import patches
+from routekeeper.cli.fix.report import Report
+from routekeeper.cli.kube import ApiError, Cluster
+from routekeeper.cli.sources import Loaded
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Json, Key
+from routekeeper.diagnosis import engine
+from routekeeper.diagnosis.findings import Finding
+from routekeeper.dialects import registry
+from routekeeper.errors import RoutekeeperError
+from routekeeper.repair import policy, records, reported
+from routekeeper.repair.plan import Planner, Step
+from routekeeper.repair.records import Record, State
+from routekeeper.runtime.reconcilers.repairs_writing import Refused, ReportlessSession, Session
+
+_INGRESS_SPELLINGS = ("ingress", "ingresses", "ing")
+
+
+def run(loaded: Loaded, cluster: Cluster, *, unsafe: bool, write: bool) -> Report:
+    bodies: dict[Key, Json | None] = {}
+
+    def raw(key: Key) -> Json | None:
+        if key not in bodies:
+            bodies[key] = loaded.raw(key) if loaded.snapshot.get(key) else None
+        return bodies[key]
+
+    def hold(ingress: views.Ingress, finding: Finding) -> str:
+        assert finding.fix
+        if policy.level(loaded.snapshot, ingress) == "off":
+            return f"{policy.REPAIR_ANNOTATION} is off for it"
+        involved = {key: raw(key) for key in (ingress.key, *(edit.target for edit in finding.fix.edits))}
+        return policy.managed_bodies(involved)
+
+    probed = {each.key: list(reported.findings(loaded.snapshot, each)) for each in loaded.ingresses()}
+    as_read = {
+        edit.target: loaded.snapshot.get(edit.target)
+        for found in probed.values()
+        for f in found
+        if f.fix
+        for edit in f.fix.edits
+    }
+
+    def diagnose(snapshot: Snapshot, ingress: views.Ingress) -> list[Finding]:
+        """What a probe saw stands in for the advice on that backend, until the plan changes something."""
+        proved = [
+            f
+            for f in probed[ingress.key]
+            if f.fix and all(snapshot.get(e.target) == as_read[e.target] for e in f.fix.edits)
+        ]
+        settled = {policy.fault(finding) for finding in proved}
+        return proved + [
+            each for each in engine.diagnose(snapshot, ingress) if policy.fault(each) not in settled
+        ]
+
+    planner = Planner(loaded.snapshot, diagnose, raw, hold, unsafe)
+    report = Report(planner.plan(each.key for each in loaded.ingresses()), write)
+    for key, body in report.plan.bodies.items():
+        report.diff += patches.of_object(key, bodies[key], body)
+    if write:
+        asyncio.run(_write(CommandClient(cluster), report, bodies))
+    return report
+
+
+async def _write(client: "CommandClient", report: Report, bodies: dict[Key, Json | None]) -> None:
+    failed: set[Key] = set()
+    for step in report.planned:
+        ingress = step.finding.object
+        if failed & {ingress, *step.after}:  # It was planned on top of a change that was not made.
+            continue
+        try:
+            await _apply(client, step, bodies)
+        except RoutekeeperError as error:
+            is_conflict = isinstance(error, Refused) and error.is_conflict
+            cause = "something changed after it was read; run again" if is_conflict else error
+            report.failures.append(f"{ingress} was not fixed: {cause}")
+            failed |= {ingress, *step.after}
+        else:
+            report.applied.append(step)
+
+
+async def _apply(client: "CommandClient", step: Step, bodies: dict[Key, Json | None]) -> None:
+    ingress = step.finding.object
+    record = records.pending(step.finding, policy.fault(step.finding), bodies, datetime.now(UTC))
+    session = Session(client, ingress)
+    session.bodies = bodies
+    try:
+        await session.read([session.report])
+        await session.begin(record)
+    except Refused as refusal:
+        if refusal.status not in (403, 404):
+            raise
+        session = ReportlessSession(client, ingress)
+        session.bodies = bodies
+        await session.begin(record)
+    await session.finish(record)
+
+
+def undo(cluster: Cluster, namespace: str, name: str) -> list[str]:
+    kind, _, bare = name.rpartition("/")
+    if not bare or (kind and kind.lower().partition(".")[0] not in _INGRESS_SPELLINGS):
+        raise RoutekeeperError(f"undo takes the name of an Ingress, not {name!r}")
+    return asyncio.run(_undo(CommandClient(cluster), Key(kinds.INGRESS.name, namespace, bare)))
+
+
+async def _undo(client: "CommandClient", ingress: Key) -> list[str]:
+    in_report, reportless = Session(client, ingress), ReportlessSession(client, ingress)
+    await reportless.read([ingress])
+    if reportless.bodies[ingress] is None:
+        raise RoutekeeperError(f"there is no Ingress {ingress.name} in namespace {ingress.namespace}")
+    try:
+        await in_report.read([in_report.report])
+    except Refused:
+        if not reportless.history:
+            raise
+        in_report.bodies[in_report.report] = None
+    found: list[tuple[Record, Session]] = [
+        (record, session) for session in (reportless, in_report) if (record := await session.last_undoable())
+    ]
+    if not found:
+        raise RoutekeeperError(f"{ingress} has no repair to undo")
+    record, session = max(found, key=lambda pair: pair[0].time)
+    before = dict(session.bodies)
+    if session is reportless and session.can_make(record.changes):
+        with contextlib.suppress(Refused):  # An operator that was installed since must not make it again.
+            await in_report.revise(lambda history: records.marked(history, record, State.UNDONE))
+    await session.undo(record)
+    diffs = (patches.of_object(key, before[key], session.bodies[key]) for key in record.targets)
+    return [terminal.printable(f"# Undone on {ingress}: {record.summary}"), *itertools.chain(*diffs)]
+
+
+class CommandClient:
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+
+    async def get(self, key: Key) -> Json | None:
+        with _refusals():
+            return self._cluster.get(registry.KINDS[key.kind], key.namespace, key.name)
+
+    async def create(self, key: Key, body: Json) -> Json:
+        with _refusals():
+            return self._cluster.create(registry.KINDS[key.kind], key.namespace, body)
+
+    async def patch(self, key: Key, patch: Json, subresource: str = "") -> Json:
+        with _refusals():
+            return self._cluster.patch(registry.KINDS[key.kind], key.namespace, key.name, patch, subresource)
+
+    async def delete(self, key: Key, preconditions: Json) -> None:
+        with _refusals():
+            self._cluster.delete(registry.KINDS[key.kind], key.namespace, key.name, preconditions)
+
+
+@contextlib.contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except ApiError as error:
+        if error.status >= 500:
+            raise
+        raise Refused(error.status, str(error)) from None

@@ -1,0 +1,121 @@
+"""`routekeeper import`."""
+
+import base64
+import functools
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from routekeeper.cli import options, policy_options, terminal
+from routekeeper.cluster import kinds, loose, views
+from routekeeper.errors import RoutekeeperError
+
+if TYPE_CHECKING:
+    from routekeeper.cli.sources import Loaded
+
+Names = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[NAME]...", help="The Ingresses to import. Default: all of them."),
+]
+ReadSecrets = Annotated[
+    bool, typer.Option("--read-secrets", help="Read the cluster's Secrets that hold an upstream's CA.")
+]
+
+
+def import_(
+    names: Names = None,
+    files: options.Files = None,
+    namespace: options.Namespace = None,
+    all_namespaces: options.AllNamespaces = False,
+    kubeconfig: options.Kubeconfig = None,
+    context: options.Context = None,
+    controllers: options.Controllers = None,
+    read_secrets: ReadSecrets = False,
+    output: options.Output = options.Format.TEXT,
+    upstream_allow: policy_options.UpstreamAllow = None,
+    upstream_deny: policy_options.UpstreamDeny = None,
+    annotation_allow: policy_options.AnnotationAllow = None,
+) -> None:
+    """Print the ExternalRoutes for existing Ingresses. Exits 1 if one is not fit to take over."""
+    from routekeeper.cli import sources
+    from routekeeper.cli.import_ import text
+    from routekeeper.dialects.contract.importing import Level
+    from routekeeper.migration import moves
+
+    settings = policy_options.route_settings(upstream_allow, upstream_deny, annotation_allow)
+    loaded = sources.load(
+        files,
+        kubeconfig=kubeconfig,
+        context=context,
+        namespace=namespace,
+        all_namespaces=all_namespaces,
+        controllers=controllers,
+    )
+    loaded.print_problems()
+    if not loaded.is_whole:
+        # What was skipped may be a guard, or the path that keeps requests from a shorter one.
+        raise RoutekeeperError("nothing was imported, as part of the input could not be read")
+    chosen = _choose(moves.candidates(loaded.snapshot, loaded.scope), names or [], loaded, namespace)
+    read_data = functools.cache(functools.partial(object_data, loaded, read_secrets))
+    planned = moves.plan_moves(loaded.snapshot, chosen, read_data, settings)
+    as_json = output is options.Format.JSON
+    if as_json:
+        routes = [draft.manifest for move in planned for draft in move.drafts]
+        terminal.write_json({"apiVersion": "v1", "kind": "List", "items": routes})
+    else:
+        terminal.write(text.documents(planned).removesuffix("\n"))
+    comments_are_seen = sys.stdout.isatty() and not as_json
+    # The gravest come last, where the eye rests.
+    for note in sorted((note for move in planned for note in move.notes), key=lambda note: -note.level):
+        if note.level <= Level.BLOCKER or not comments_are_seen:
+            terminal.warn(text.line(note))
+    unfit = [move for move in planned if not move.is_fit]
+    for move in unfit:
+        terminal.warn(text.verdict(move))
+    raise typer.Exit(1 if unfit else 0)
+
+
+def _choose(
+    found: list[views.Ingress], names: list[str], loaded: "Loaded", namespace: str | None
+) -> list[views.Ingress]:
+    place = "these files"
+    if loaded.cluster:
+        place = f"namespace {loaded.scope}" if loaded.scope else "the cluster"
+    own = [each for each in found if not (loaded.cluster and each.route_owner)]
+    if not names and not own:
+        raise RoutekeeperError(f"there is no Ingress to import in {place}")
+    chosen = {}
+    for name in names:
+        bare = name.rpartition("/")[2]
+        fitting = [each for each in found if each.name == bare and namespace in (None, each.namespace)]
+        if not fitting:
+            others = ", ".join(sorted({each.name for each in own})[:10]) or "none"
+            raise RoutekeeperError(f"there is no Ingress {bare} in {place} (there are: {others})")
+        if len({each.namespace for each in fitting}) > 1:
+            raise RoutekeeperError(f"several namespaces have an Ingress {bare}: choose one with -n")
+        if loaded.cluster and (owner := fitting[0].route_owner):
+            raise RoutekeeperError(f"{fitting[0].key} is generated from ExternalRoute {owner.name} already")
+        chosen[fitting[0].key] = fitting[0]
+    return list(chosen.values()) or own
+
+
+def object_data(loaded: "Loaded", read_secrets: bool, key: views.Key) -> dict[str, str] | None:
+    """Only the objects that an annotation names are fetched, so the right to get those is enough."""
+    is_secret = key.kind == kinds.SECRET.name
+    if is_secret and loaded.cluster and not read_secrets:
+        return None
+    body = loaded.raw(key)
+    if body is None:
+        return {} if loaded.cluster else None
+    data = dict(loose.string_map(body.get("data")))
+    if is_secret:
+        data = {name: _decoded(value) for name, value in data.items()}
+    return data | dict(loose.string_map(body.get("stringData")))
+
+
+def _decoded(value: str) -> str:
+    try:
+        return base64.b64decode(value).decode(errors="replace")
+    except ValueError:
+        return ""

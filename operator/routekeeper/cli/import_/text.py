@@ -1,0 +1,89 @@
+"""What `import` prints: YAML that can be piped to kubectl, with its notes and next steps as comments."""
+
+import shlex
+from collections.abc import Iterator
+
+from routekeeper.cli import terminal
+from routekeeper.cluster.views import Key
+from routekeeper.dialects.contract.importing import Level, Note
+from routekeeper.manifests import dump
+from routekeeper.migration.model import Move
+
+_LABELS = {
+    Level.UNGUARDED: "GUARD LOST",
+    Level.BLOCKER: "NOT EQUIVALENT",
+    Level.DROPPED: "not carried over",
+    Level.DIFFERS: "differs",
+    Level.TIGHTEN: "to tighten",
+}
+
+
+def line(note: Note) -> str:
+    return f"{_LABELS[note.level]}: {note.subject}: {note.message}"
+
+
+def verdict(move: Move) -> str:
+    """For a move that is not fit."""
+    names = ", ".join(str(ingress.key) for ingress in move.ingresses)
+    if move.notes[0].level is Level.UNGUARDED:
+        return f"DO NOT HAND OVER {names}: the route would let in requests that are refused today"
+    return f"DO NOT HAND OVER {names} yet: the route does not do all that is done today"
+
+
+def documents(moves: list[Move]) -> str:
+    """Comments always stand with a route, if there is one, so that no document is empty."""
+    printed, comments = [], ""
+    for move in moves:
+        comments += "".join(_comment(text) for text in _preamble(move))
+        for draft in move.drafts:
+            printed.append(comments + dump.dump(draft.manifest))
+            comments = ""
+    return "---\n".join(printed) + comments
+
+
+def _comment(text: str) -> str:
+    # YAML forbids a few more characters than a terminal does.
+    safe = "".join(each if each.isprintable() else "?" for each in terminal.printable(text))
+    return f"# {safe}".rstrip() + "\n"
+
+
+def _preamble(move: Move) -> Iterator[str]:
+    yield f"Imported from {', '.join(str(ingress.key) for ingress in move.ingresses)}."
+    if not move.is_fit:
+        yield from ("", f"!!! {verdict(move)}.")
+    if move.notes:
+        yield ""
+    yield from map(line, move.notes)
+    if move.is_fit:
+        yield from ("", "To hand over with no gap, apply this, then:")
+        *annotating, waiting = _commands_until_ready(move)
+        yield from (f"  {command} &&" for command in annotating)
+        if move.keeps_address:
+            # Ready says that the children are written. The controller takes a moment more to load them.
+            yield from (f"  {waiting} &&", "  sleep 5 &&")
+        else:
+            yield from (
+                f"  {waiting}",
+                "Point DNS at the route's address and wait out the old TTL. Only then:",
+            )
+        yield f"  {_deletion([ingress.key for ingress in move.ingresses])}"
+        if move.unused_services:
+            yield "Last, unless Pods or other routes use it by name:"
+            yield f"  {_deletion(move.unused_services)}"
+
+
+def _kubectl(namespace: str, *arguments: str) -> str:
+    return shlex.join(["kubectl", "-n", namespace, *arguments])
+
+
+def _deletion(keys: list[Key]) -> str:
+    return _kubectl(keys[0].namespace, "delete", *(f"{key.kind.lower()}/{key.name}" for key in keys))
+
+
+def _commands_until_ready(move: Move) -> Iterator[str]:
+    namespace = move.ingresses[0].namespace
+    for key, annotations in move.consent.items():
+        settings = (f"{name}={value}" for name, value in annotations.items())
+        yield _kubectl(namespace, "annotate", "--overwrite", f"ingress/{key.name}", *settings)
+    routes = (f"externalroute/{draft.name}" for draft in move.drafts)
+    yield _kubectl(namespace, "wait", "--for=condition=Ready", *routes)

@@ -1,0 +1,23 @@
+"""Every finding code."""
+
+from routekeeper.diagnosis.catalogue import annotations, backends, ingresses, repairs, routes, upstreams
+from routekeeper.diagnosis.catalogue.entry import Entry as Entry
+from routekeeper.errors import RoutekeeperError
+
+SECTIONS: dict[str, tuple[Entry, ...]] = {
+    "The Ingress and its class": ingresses.ENTRIES,
+    "Services and endpoints": backends.ENTRIES,
+    "Talking to the upstream": upstreams.ENTRIES,
+    "Annotations": annotations.ENTRIES,
+    "ExternalRoutes": routes.ENTRIES,
+    "Repairs": repairs.ENTRIES,
+}
+CATALOGUE: dict[str, Entry] = {entry.code: entry for entries in SECTIONS.values() for entry in entries}
+
+
+def lookup(code: str) -> Entry:
+    """In any letter case."""
+    for entry in CATALOGUE.values():
+        if entry.code.lower() == code.lower():
+            return entry
+    raise RoutekeeperError(f"unknown finding code {code!r}: `routekeeper rules` lists them")

@@ -1,0 +1,232 @@
+"""Codes about the Ingress itself: its form, class, paths and certificates."""
+
+from routekeeper.diagnosis.catalogue.entry import Entry, annotated, documents, of_class, routed, spec
+from routekeeper.dialects.contract.faults import Severity
+
+_NGINX = "nginx.ingress.kubernetes.io"
+
+ENTRIES = (
+    Entry(
+        "RemovedAPIVersion",
+        Severity.ERROR,
+        "The Ingress uses an API that is no longer served",
+        "extensions/v1beta1 and networking.k8s.io/v1beta1 were removed in Kubernetes 1.22, and with them "
+        "serviceName and servicePort. Every other rule still runs on such a manifest.",
+        "The manifest cannot be applied.",
+        "Convert it to networking.k8s.io/v1; `routekeeper fix` does that.",
+        bad="apiVersion: networking.k8s.io/v1beta1\nkind: Ingress\n",
+        good="apiVersion: networking.k8s.io/v1\nkind: Ingress\n",
+    ),
+    Entry(
+        "InvalidIngress",
+        Severity.ERROR,
+        "The API server would refuse the Ingress",
+        "A path has no valid pathType or does not start with a slash, a backend lacks its name or port, a "
+        "host is no DNS name, or there is nothing to route.",
+        "The manifest cannot be applied.",
+        "Correct the field that the finding names.",
+        bad=routed(path="api"),
+        good=routed(path="/api"),
+    ),
+    Entry(
+        "IngressRejected",
+        Severity.ERROR,
+        "The controller refuses the whole Ingress",
+        "Snippets are off by default in ingress-nginx, Traefik and F5 NGINX. F5 NGINX also insists on a "
+        "host in every rule, one rule a host, and a master for every minion.",
+        "404 on every path.",
+        "Remove what the controller objects to, or allow it in the controller's settings.",
+        bad=annotated("Ingress", f"{_NGINX}/configuration-snippet: client_max_body_size 50m;"),
+        good=annotated("Ingress", f"{_NGINX}/proxy-body-size: 50m"),
+    ),
+    Entry(
+        "ClassMissing",
+        Severity.ERROR,
+        "No controller takes an Ingress without a class",
+        "Most controllers ignore an Ingress that names no class, and a default class is given only to "
+        "Ingresses created after it. Traefik, Contour, GKE and HAProxy Technologies' controller do take "
+        "them. From v3.2 the last of these no longer reads the class annotation.",
+        "404 from a controller's default backend.",
+        "Set spec.ingressClassName.",
+        bad=of_class("null"),
+        good=of_class("nginx"),
+    ),
+    Entry(
+        "ClassNotFound",
+        Severity.ERROR,
+        "No controller serves the class",
+        "ingressClassName needs an IngressClass of that name, and the class annotation needs a controller "
+        "whose flags select it. GKE is the reverse: it reads only the annotation, and ignores an Ingress "
+        "that has the field.",
+        "404 from a controller's default backend.",
+        "Name a class that `kubectl get ingressclass` lists.",
+        bad=of_class("ngnix"),
+        good=of_class("nginx"),
+    ),
+    Entry(
+        "ClassConflict",
+        Severity.ERROR,
+        "The class field and the class annotation disagree",
+        "The API server refuses to create such an Ingress, but lets an update make one. Then ingress-nginx "
+        "and Traefik go by the field, and most others by the annotation.",
+        "The manifest cannot be applied, or the wrong controller answers.",
+        "Keep one of the two.",
+        bad=annotated("Ingress", "kubernetes.io/ingress.class: traefik", ingress_class="nginx"),
+        good=of_class("nginx"),
+    ),
+    Entry(
+        "PathNeverMatches",
+        Severity.ERROR,
+        "The path is a pattern that is not read as one",
+        "Exact and Prefix paths are plain text, and each controller has its own switch for patterns. From "
+        "v1.12 the webhook of ingress-nginx also rejects most punctuation in them. A pattern with an "
+        "unclosed bracket matches nothing either.",
+        "404, or the manifest is rejected.",
+        "Use a plain Prefix path, or ImplementationSpecific with the controller's switch.",
+        bad=routed(path="/api/*"),
+        good=routed(path="/api"),
+    ),
+    Entry(
+        "PathMatchesTooMuch",
+        Severity.INFO,
+        "The path takes more requests than its type says",
+        "Traefik matches a Prefix as text, so /api takes /apiary. On ingress-nginx, one use-regex or "
+        "rewrite-target turns every path on the host, Exact ones too, into a regular expression that is "
+        "open at the end.",
+        "Requests for a longer path reach this backend.",
+        "Turn on Traefik's strictPrefixMatching, or keep regular expressions on a host of their own.",
+        bad=documents(routed("/api", "Exact"), annotated("Ingress", f'{_NGINX}/use-regex: "true"')),
+        good=routed("/api", "Exact"),
+    ),
+    Entry(
+        "RewriteDropsPath",
+        Severity.WARNING,
+        "The rewrite loses the rest of the path",
+        "rewrite-target on ingress-nginx, and a path-rewrite of one word on HAProxy Technologies' "
+        "controller, replace the whole path rather than the prefix.",
+        "Every request gets the same page, so scripts and styles fail to load.",
+        "Capture the rest of the path and use it in the target.",
+        bad=documents(routed("/api"), annotated("Ingress", f"{_NGINX}/rewrite-target: /")),
+        good=documents(
+            routed("/api(/|$)(.*)", "ImplementationSpecific"),
+            annotated("Ingress", f"{_NGINX}/rewrite-target: /$2"),
+        ),
+    ),
+    Entry(
+        "RouteConflict",
+        Severity.ERROR,
+        "Another Ingress has the same route",
+        "Two Ingresses of one class claim a host and path, and only one gets the traffic. The younger is "
+        "reported. F5 NGINX gives out whole hosts. Canaries, separate Traefik entry points and separate "
+        "cloud load balancers are no conflict.",
+        "The other Ingress's backend answers.",
+        "Remove one of them, or change its host or path.",
+        bad=documents(routed(), routed(service="next") + "metadata: {name: web-next}\n"),
+        good=documents(routed(), routed("/next") + "metadata: {name: web-next}\n"),
+    ),
+    Entry(
+        "TLSSecretNotFound",
+        Severity.ERROR,
+        "The TLS Secret does not exist",
+        "The Secret must be in the Ingress's namespace. In a cluster this is checked only with "
+        "--read-secrets.",
+        "A certificate warning: the controller's default certificate is served.",
+        "Create the Secret, or correct secretName.",
+        bad=spec("Ingress", "tls: [{hosts: [shop.example.com], secretName: web-cert}]"),
+        good=spec("Ingress", "tls: [{hosts: [shop.example.com], secretName: web-tls}]"),
+    ),
+    Entry(
+        "TLSSecretPending",
+        Severity.INFO,
+        "cert-manager has yet to make the TLS Secret",
+        "That is normal just after the Ingress is created, and a fault only if it lasts.",
+        "A certificate warning until the certificate is issued.",
+        "If it lasts, run `kubectl describe certificate`.",
+        bad=documents(
+            spec("Ingress", "tls: [{hosts: [shop.example.com], secretName: new-tls}]"),
+            annotated("Ingress", "cert-manager.io/issuer: internal"),
+        ),
+        good=spec("Ingress", "tls: [{hosts: [shop.example.com], secretName: web-tls}]"),
+    ),
+    Entry(
+        "TLSSecretInvalid",
+        Severity.ERROR,
+        "The TLS Secret holds no key pair",
+        "It needs the keys tls.crt and tls.key. routekeeper looks only at the names of the keys.",
+        "A certificate warning: the controller's default certificate is served.",
+        "Make it with `kubectl create secret tls`.",
+        bad=documents(
+            spec("Ingress", "tls: [{hosts: [shop.example.com], secretName: pair}]"),
+            "kind: Secret\nmetadata: {name: pair}\ndata: {cert.pem: ...}\n",
+        ),
+        good=spec("Ingress", "tls: [{hosts: [shop.example.com], secretName: web-tls}]"),
+    ),
+    Entry(
+        "TLSHostMismatch",
+        Severity.ERROR,
+        "The certificate is for a host that no rule has",
+        "spec.tls names one host and the rules another, or none. Controllers that attach certificates to "
+        "rules then attach it to nothing.",
+        "A certificate warning: the controller's default certificate is served.",
+        "Use the same hosts in spec.tls and spec.rules.",
+        bad=spec("Ingress", "tls: [{hosts: [www.example.com], secretName: web-tls}]"),
+        good=spec("Ingress", "tls: [{hosts: [shop.example.com], secretName: web-tls}]"),
+    ),
+    Entry(
+        "RedirectToWrongPort",
+        Severity.WARNING,
+        "The redirect to HTTPS names port 8443",
+        "HAProxy Technologies' controller redirects as soon as an Ingress has spec.tls, and to its own port "
+        "unless told otherwise.",
+        "http:// links end on port 8443, which is usually closed.",
+        "Set ssl-redirect-port on the Ingress or in the controller's ConfigMap.",
+        bad=annotated("Ingress", 'haproxy.org/ssl-redirect: "true"', ingress_class="haproxytech"),
+        good=annotated(
+            "Ingress",
+            'haproxy.org/ssl-redirect: "true"',
+            'haproxy.org/ssl-redirect-port: "443"',
+            ingress_class="haproxytech",
+        ),
+    ),
+    Entry(
+        "StaleLastApplied",
+        Severity.INFO,
+        "The last-applied annotation names an old backend",
+        "The backend was changed by other means than `kubectl apply`. The annotation itself is harmless, "
+        "and rewriting it protects nothing: applying the old file brings the old backend back.",
+        "",
+        "Change the source manifest.",
+        bad=annotated(
+            "Ingress",
+            "kubectl.kubernetes.io/last-applied-configuration: |",
+            '  {"spec": {"defaultBackend": {"service": {"name": "old"}}}}',
+        ),
+        good=annotated(
+            "Ingress",
+            "kubectl.kubernetes.io/last-applied-configuration: |",
+            '  {"spec": {"defaultBackend": {"service": {"name": "web"}}}}',
+        ),
+    ),
+    Entry(
+        "ControllerRetired",
+        Severity.INFO,
+        "The controller is retired",
+        "Maintenance of ingress-nginx ended in March 2026. Running installs keep working, but get no "
+        "security fixes.",
+        "",
+        "Plan a move. `routekeeper check --controller traefik-nginx` shows what would break.",
+        bad=of_class("nginx"),
+        good=of_class("traefik"),
+    ),
+    Entry(
+        "NotChecked",
+        Severity.INFO,
+        "A rule lacked the objects it needs",
+        "An object is not in the files, or its kind could not be read. Neither proves a fault.",
+        "",
+        "Pass the other files too, use --complete if they are the whole cluster, or grant the right to list "
+        "the kind.",
+        bad="# without --complete\n" + routed(service="billing"),
+        good="# without --complete\n" + routed(),
+    ),
+)

@@ -1,0 +1,59 @@
+"""Findings as they stand in a status, and how one list of them differs from the next."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from routekeeper.api.conditions import Verdict
+from routekeeper.cluster import loose
+from routekeeper.cluster.views import Json, json_pointer
+from routekeeper.diagnosis.findings import Finding, Severity
+
+ENDPOINT_CODES = ("NoReadyEndpoints", "SelectorMatchesNothing", "TargetPortNotFound")
+"""Those that a rollout can cause for a moment."""
+_MOST_FINDINGS = 64
+_LONGEST_MESSAGE = 2048
+
+
+class Identity(NamedTuple):
+    """What makes a finding the same one as before, though its wording may change."""
+
+    code: str
+    severity: str
+    object: str
+    field: str
+
+
+def entries(findings: Sequence[Finding]) -> list[Json]:
+    return [
+        finding.to_json()
+        | {"message": finding.message[:_LONGEST_MESSAGE]}
+        | ({"field": json_pointer(finding.path)} if finding.path else {})
+        for finding in findings[:_MOST_FINDINGS]
+    ]
+
+
+def entries_in(status: Json) -> list[Json]:
+    return loose.mappings(status.get("findings"))
+
+
+def identity(entry: Json) -> Identity:
+    return Identity(*(loose.text(entry.get(name)) for name in Identity._fields))
+
+
+def readiness(reported: list[Json]) -> Verdict:
+    errors = [entry for entry in reported if entry["severity"] == Severity.ERROR]
+    if errors:
+        more = f" (and {len(errors) - 1} more)" if len(errors) > 1 else ""
+        return Verdict("Ready", False, errors[0]["code"], errors[0]["message"] + more)
+    unchecked = any(entry["code"] == "NotChecked" for entry in reported)
+    return Verdict(
+        "Ready", True, "Ready", "No errors found" + (" in what could be checked." if unchecked else ".")
+    )
+
+
+def absent_from(these: list[Json], those: list[Json]) -> list[Json]:
+    """The errors and warnings among `these` that are not among `those`."""
+    known = set(map(identity, those))
+    return [
+        entry for entry in these if entry.get("severity") != Severity.INFO and identity(entry) not in known
+    ]

@@ -1,0 +1,1 @@
+"""The rules. Each module judges one aspect of a route."""

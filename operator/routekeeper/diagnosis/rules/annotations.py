@@ -1,0 +1,149 @@
+"""Annotations that the controller does not know, does not read where they are, or cannot parse."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.views import FieldPath
+from routekeeper.diagnosis.rules import similar_names, translation
+from routekeeper.diagnosis.subject import Subject
+from routekeeper.dialects import registry
+from routekeeper.dialects.contract.faults import Fault, Setting, error_if, on_annotation, quoted
+from routekeeper.dialects.contract.identity import Dialect
+from routekeeper.dialects.contract.reading import Link, reader_class
+from routekeeper.dialects.contract.vocabulary import SHARED_PREFIX, Vocabulary
+
+
+def faults(subject: Subject) -> Iterator[Fault]:
+    if not subject.reader.known:
+        return
+    links = subject.links
+    if subject.ingress.annotations:
+        yield from _on(subject, subject.ingress, links, ())
+    by_service: dict[str, list[Link]] = {}
+    for link in links:
+        if link.service.annotations:
+            by_service.setdefault(link.service.name, []).append(link)
+    for own in by_service.values():
+        yield from _on(subject, own[0].service, own, own[0].field)
+
+
+def _on(subject: Subject, holder: views.View, links: list[Link], field: FieldPath) -> Iterator[Fault]:
+    vocabulary = subject.reader.vocabulary
+    for key in sorted(holder.annotations):
+        if vocabulary.is_exempt(key):
+            continue
+        name = vocabulary.name_of(key)
+        annotation = _Annotation(subject, holder, key, links, field)
+        if fault := annotation.foreign() if name is None else annotation.own(name):
+            yield fault
+
+
+@cache
+def _authors() -> dict[str, list[Dialect]]:
+    authors: dict[str, list[Dialect]] = {}
+    for dialect in registry.DIALECTS.values():
+        for prefix in dialect.annotation_prefixes:
+            authors.setdefault(prefix, []).append(dialect)
+    return authors
+
+
+class _Annotation:
+    def __init__(
+        self, subject: Subject, holder: views.View, key: str, links: list[Link], field: FieldPath
+    ) -> None:
+        self.subject, self.holder, self.key, self.links, self.field = subject, holder, key, links, field
+        self.reader, self.vocabulary = subject.reader, subject.reader.vocabulary
+        self.value = holder.annotations[key]
+        self.on_ingress = holder.kind == kinds.INGRESS.name
+
+    def fault(self, code: str, message: str, cure: tuple[Setting, ...] = (), breaks: bool = False) -> Fault:
+        drops = None
+        if breaks and self.reader.bad_backend_drops and code != "AnnotationValueInvalid":
+            drops = "ingress" if self.on_ingress else "path"
+        severity = error_if(breaks)
+        return on_annotation(
+            code, self.holder, self.key, message, severity, settings=cure, field=self.field, drops=drops
+        )
+
+    def replaced_by(self, settings: tuple[Setting, ...]) -> tuple[Setting, ...]:
+        return (Setting(self.holder.key, self.key, None), *settings) if settings else ()
+
+    def own(self, written: str) -> Fault | None:
+        vocabulary, name = self.vocabulary, self.vocabulary.listed_as(written)
+        if vocabulary.names is not None and name not in vocabulary.names:
+            return self.unknown(name)
+        if not vocabulary.is_read_from(self.holder.kind, name):
+            return self.misplaced(written)
+        wanted = vocabulary.values.get(name)
+        if wanted and not wanted.accepts(self.value):
+            meant = wanted.correct(self.value)
+            cure = (Setting(self.holder.key, self.key, meant),) if meant else ()
+            message = f"is {quoted(self.value)} but must be {wanted.wanted}, so {wanted.otherwise}."
+            return self.fault("AnnotationValueInvalid", message, cure, wanted.breaks)
+        twin = vocabulary.key_on(self.holder, written)
+        if twin and twin != self.key and self.holder.annotations[twin] != self.value:
+            return self.fault("AnnotationConflict", f"disagrees with {twin}. Keep one of the two.")
+        return None
+
+    def unknown(self, name: str) -> Fault:
+        vocabulary, title = self.vocabulary, self.reader.title
+        breaks = vocabulary.rejects(self.holder.kind, name)
+        message = (
+            f"is not an annotation of {title}, {'which drops the route' if breaks else 'which ignores it'}."
+        )
+        if name in vocabulary.elsewhere:
+            return self.fault("UnknownAnnotation", f"{message} {vocabulary.elsewhere[name]}", breaks=breaks)
+        cure: tuple[Setting, ...] = ()
+        if meant := vocabulary.mistaken.get(name) or similar_names.nearest(
+            name, vocabulary.names or frozenset()
+        ):
+            key = self.key.rpartition("/")[0] + "/" + meant
+            wanted = vocabulary.values.get(meant)
+            value = wanted.correct(self.value) if wanted and not wanted.accepts(self.value) else self.value
+            if vocabulary.meanings.get(meant) == "tls" and name in vocabulary.mistaken:
+                cure = translation.translate(self.subject, self.links, "tls", self.value)
+            elif value and not vocabulary.key_on(self.holder, meant):
+                cure = (Setting(self.holder.key, key, value),)
+            message += "" if cure else f" The nearest is {key}."
+        return self.fault("UnknownAnnotation", message, self.replaced_by(cure), breaks)
+
+    def misplaced(self, written: str) -> Fault | None:
+        targets: list[views.View] = [self.subject.ingress]
+        if self.on_ingress:
+            targets = list({link.service.name: link.service for link in self.links}.values())
+        lacking = [each for each in targets if not self.vocabulary.key_on(each, written.lower())]
+        if targets and not lacking:
+            return None  # A chart that writes the same annotations on both does no harm.
+        cure = self.replaced_by(tuple(Setting(each.key, self.key, self.value) for each in lacking))
+        place = "the Service" if self.on_ingress else "the Ingress"
+        return self.fault(
+            "AnnotationMisplaced", f"is ignored: {self.reader.title} reads it from {place}.", cure
+        )
+
+    def foreign(self) -> Fault | None:
+        prefix, slash, name = self.key.partition("/")
+        authors = [(each, reader_class(each).vocabulary) for each in _authors().get(prefix + slash, ())]
+        old_spelling = prefix + slash == SHARED_PREFIX and name in (self.vocabulary.names or ())
+        if prefix + slash == SHARED_PREFIX:
+            authors = [(each, words) for each, words in authors if name in (words.names or ())]
+        if not authors and not old_spelling:
+            return None
+        source: Vocabulary = authors[0][1] if authors else self.vocabulary
+        meaning = source.meanings.get(source.listed_as(name))
+        # A Service may serve other controllers too, so only what decides the protocol is worth a word.
+        if not self.on_ingress and meaning != "tls":
+            return None
+        if meaning and translation.is_in_effect(self.subject, self.links, meaning, self.value):
+            return None
+        cure = translation.translate(self.subject, self.links, meaning, self.value, source.values.get(name))
+        own_key = self.vocabulary.key(name)
+        if old_spelling and not cure and own_key not in self.holder.annotations:
+            cure = (Setting(self.holder.key, own_key, self.value),)
+        belongs = f"belongs to {authors[0][0].title}" if not old_spelling else "has a prefix that is not read"
+        message = f"{belongs}; {self.reader.title}, which serves this Ingress, ignores it."
+        if not cure and name in (self.vocabulary.names or ()):
+            message += f" Its own key is {own_key}, whose meaning may differ."
+        elif name in self.vocabulary.elsewhere:
+            message += f" {self.vocabulary.elsewhere[name]}"
+        return self.fault("ForeignAnnotation", message, self.replaced_by(cure) if self.on_ingress else cure)

@@ -1,0 +1,152 @@
+"""From a backend to its Service and port."""
+
+import re
+from collections.abc import Iterator
+
+from routekeeper.cluster import kinds
+from routekeeper.diagnosis.rules import endpoints, similar_names, upstreams
+from routekeeper.diagnosis.subject import Subject, Use, backends, default_backend_field
+from routekeeper.dialects.contract.faults import Fault, Severity, error_if, listing, quoted
+from routekeeper.dialects.contract.reading import Link, is_address
+from routekeeper.dialects.shared.references import not_checked
+
+_DNS_NAME = re.compile(r"(?=.{1,253}$)[a-z0-9]([-a-z0-9.]*[a-z0-9])?")
+_CLUSTER_NAME = re.compile(r"([^.]+)\.([^.]+)\.svc(\.cluster\.local)?")
+
+
+def faults(subject: Subject) -> Iterator[Fault]:
+    ingress, reader = subject.ingress, subject.reader
+    for use in subject.uses:
+        for fault in _judge(subject, use):
+            if fault.severity in (None, Severity.ERROR) and fault.code in _BACKEND_DOWN:
+                fault = fault if reader.needs_backends(ingress) else fault._replace(severity=Severity.WARNING)
+            yield use.place(fault)
+    for backend, field in backends(ingress) if reader.known else ():
+        if backend.resource:
+            message = f"{reader.title} does not support resource backends such as {backend.resource}. Use a Service."
+            yield Fault("BackendUnsupported", message, field, facts={"drops": "path"})
+    if ingress.default_backend and not reader.reads_default_backend(ingress):
+        message = (
+            f"{reader.title} ignores defaultBackend on an Ingress with rules. Add a rule for the path /."
+        )
+        yield Fault("BackendUnsupported", message, default_backend_field(ingress), Severity.WARNING)
+
+
+_BACKEND_DOWN = ("ServiceNotFound", "ServicePortNotFound", "SelectorMatchesNothing", "NoReadyEndpoints")
+
+
+def _judge(subject: Subject, use: Use) -> Iterator[Fault]:
+    """Stops at the first error: what lies behind it says nothing more."""
+    link = use.link
+    if link is None:
+        yield _missing_service(subject, use)
+        return
+    for step in (_external_name, _refusals, _port):
+        for fault in step(subject, link):
+            yield fault
+            if fault.severity in (None, Severity.ERROR):
+                return
+    if link.entry and not link.external:
+        yield from endpoints.faults(subject, link, link.entry)
+    yield from upstreams.faults(subject, link)
+
+
+def _missing_service(subject: Subject, use: Use) -> Fault:
+    snapshot, namespace, name = subject.snapshot, subject.ingress.namespace, use.service
+    proven = snapshot.proves_absence(kinds.SERVICE, namespace)
+    others = snapshot.namespaces_with(kinds.SERVICE, name)
+    # A cluster's names change all the time, and there a repair lists the candidates.
+    near = [] if snapshot.live else similar_names.near_names(snapshot, namespace, name)
+    certain = proven
+    if not proven:
+        # A Service that some Ingress uses is in the files for its own sake.
+        near = [each for each in near if not snapshot.count_under(("backend", namespace, each))]
+        others = [each for each in others if not snapshot.count_under(("backend", each, name))]
+        if snapshot.live or not (near or others):
+            return not_checked(snapshot, kinds.SERVICE, namespace, f"Service {name}", ())
+        # Objects without a namespace may yet be applied to the other one.
+        certain = bool(near) or "default" not in (namespace, *others)
+    message = f"Service {name} {'does not exist' if proven else 'is not'} in namespace {namespace}"
+    message += "." if proven else " in these files."
+    if near:
+        message += f" Similar names there: {listing(near)}."
+    if others:
+        message += f" There is one in {listing(others)}, but an Ingress reaches only its own namespace."
+    message += " Correct the backend, or create the Service."
+    facts = {"candidates": tuple(near), "namespaces": tuple(others)}
+    return Fault("ServiceNotFound", message, severity=error_if(certain), facts=facts)
+
+
+def _external_name(subject: Subject, link: Link) -> Iterator[Fault]:
+    if not link.external:
+        return
+    name, said = link.external_name, f"Service {link.service.name} has the externalName"
+    if not _DNS_NAME.fullmatch(name) or ".." in name:
+        yield Fault(
+            "ExternalNameInvalid", f"{said} {quoted(name)}. Give a DNS name, with no scheme, port or path."
+        )
+    elif is_address(name) and not subject.reader.known:
+        message = (
+            f"{said} {name}, which Kubernetes treats as a DNS name. Use a Service with an EndpointSlice."
+        )
+        yield Fault("ExternalNameInvalid", message, severity=Severity.WARNING)
+    elif match := _CLUSTER_NAME.fullmatch(name):
+        snapshot = subject.snapshot
+        if not snapshot.service(match[2], match[1]) and snapshot.proves_absence(kinds.SERVICE, match[2]):
+            yield Fault("ExternalNameInvalid", f"{said} {name}, but {match[2]} has no Service {match[1]}.")
+
+
+def _refusals(subject: Subject, link: Link) -> Iterator[Fault]:
+    yield from subject.reader.service_faults(link)
+
+
+def _port(subject: Subject, link: Link) -> Iterator[Fault]:
+    reader, service, entry = subject.reader, link.service, link.entry
+    dialled = reader.dialled(link)
+    if dialled is None:
+        yield _no_port(subject, link)
+    elif entry and link.external and entry.target != entry.port:
+        yield Fault(
+            "ExternalNamePortsDiffer",
+            f"The ExternalName Service {service.name} has port {entry.port} and targetPort {entry.target}, and "
+            f"controllers differ on which they dial{f': {reader.title} dials {dialled}' * reader.known}. "
+            "Make the two equal.",
+            severity=Severity.WARNING,
+        )
+    elif entry and link.port not in (entry.port, entry.name):
+        yield Fault(
+            "BackendUsesTargetPort",
+            f"Port {link.port} is matched as the targetPort of port {entry.port} on Service {service.name}. That "
+            f"works on {reader.title}, but most controllers go by the Service's own port.",
+            severity=Severity.INFO,
+        )
+
+
+def _no_port(subject: Subject, link: Link) -> Fault:
+    reader, service, entry = subject.reader, link.service, link.entry
+    if entry and reader.dials_target_port_outside:
+        return Fault(
+            "TargetPortNotFound",
+            f"The ExternalName Service {service.name} has the targetPort {quoted(str(entry.target))}. "
+            f"{reader.title} dials the targetPort, and a name means nothing outside a Pod. Make it a number.",
+            facts={"entry": entry, "candidates": ()},
+        )
+    if link.external and not service.ports:
+        needs = "needs one" if isinstance(link.port, int) else f"cannot tell what {quoted(link.port)} means"
+        return Fault(
+            "ExternalNamePortMissing",
+            f"The ExternalName Service {service.name} lists no ports, and {reader.title} {needs}. "
+            "Add the upstream's port to the Service, and name it by number in the backend.",
+        )
+    entries = tuple(each for each in service.ports if each.protocol == "TCP")
+    facts = {"candidates": (entry,) if entry else entries}
+    if entry:
+        message = f"{reader.title} needs a number for the port of an ExternalName Service. Use {entry.port}."
+        return Fault("ServicePortNotFound", message, facts=facts)
+    offered = listing(f"{each.port} ({each.name})" if each.name else each.port for each in entries)
+    message = f"Service {service.name} has no port {link.port}. Its TCP ports: {offered or 'none'}."
+    behind = next((each for each in entries if each.target == link.port), None)
+    if behind:
+        message += f" {link.port} is the Pods' port: use the Service's, {behind.port}."
+    # Some controllers do take a targetPort.
+    return Fault("ServicePortNotFound", message, severity=error_if(reader.known or not behind), facts=facts)

@@ -1,0 +1,109 @@
+"""The certificates that clients are shown."""
+
+from collections.abc import Iterator
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.views import FieldPath
+from routekeeper.diagnosis.subject import Subject
+from routekeeper.dialects.contract.faults import Fault, Severity, error_if, listing
+from routekeeper.dialects.shared import co_tenants, references
+
+_ISSUER_KEYS = ("cert-manager.io/issuer", "cert-manager.io/cluster-issuer", "kubernetes.io/tls-acme")
+
+
+def faults(subject: Subject) -> Iterator[Fault]:
+    ingress = subject.ingress
+    if not ingress.tls or not subject.reader.needs_certificate(ingress):
+        return
+    for index, entry in enumerate(ingress.tls):
+        if entry.secret_name and "://" not in entry.secret_name:
+            yield from _secret(subject, entry, entry.secret_name, ("spec", "tls", index, "secretName"))
+    if subject.reader.compares_tls_hosts:
+        yield from _hosts(subject)
+
+
+def _secret(subject: Subject, entry: views.IngressTLS, written: str, field: FieldPath) -> Iterator[Fault]:
+    snapshot, ingress = subject.snapshot, subject.ingress
+    namespace, name = subject.reader.tls_secret_place(ingress, written)
+    if secret := snapshot.secret(namespace, name):
+        if missing := [key for key in ("tls.crt", "tls.key") if secret.keys and key not in secret.keys]:
+            message = f"Secret {name} has no {' or '.join(missing)}. Make it with kubectl create secret tls."
+            yield Fault("TLSSecretInvalid", message, field, error_if(subject.reader.known))
+        return
+    if references.secret_is_coming(snapshot, namespace, name):
+        return
+    proven = snapshot.proves_absence(kinds.SECRET, namespace)
+    if any(key in ingress.annotations for key in _ISSUER_KEYS):
+        if proven:
+            message = (
+                f"cert-manager has yet to make Secret {name}. If this lasts, look at the Certificate {name}."
+            )
+            yield Fault("TLSSecretPending", message, field)
+        return
+    others = snapshot.namespaces_with(kinds.SECRET, name)
+    if not proven and (snapshot.live or not others):
+        yield references.not_checked(snapshot, kinds.SECRET, namespace, f"Secret {name}", field)
+        return
+    message = (
+        f"Secret {name} {'does not exist' if proven else 'is not, in these files,'} in namespace {namespace}."
+    )
+    if others:
+        message += f" There is one in {listing(others)}, but it must be in the Ingress's namespace."
+    # Secrets are often kept out of the files, and copied between namespaces by other tools.
+    certain = proven and not (entry.hosts and all(_is_certified(subject, host) for host in entry.hosts))
+    facts = {"secret": name, "namespaces": tuple(others)}
+    yield Fault(
+        "TLSSecretNotFound", f"{message} Create it, or correct the name.", field, error_if(certain), facts
+    )
+
+
+def _is_certified(subject: Subject, host: str) -> bool:
+    """Whether another Ingress brings a certificate for the host."""
+
+    def summarise(peers: list[views.Ingress]) -> bool:
+        return any(
+            entry.secret_name
+            and host in entry.hosts
+            and subject.snapshot.secret(each.namespace, entry.secret_name)
+            for each in peers
+            for entry in each.tls
+        )
+
+    return co_tenants.on_host(subject.snapshot, subject.ingress, host, "certified", summarise)
+
+
+def _wildcard(host: str) -> str:
+    return "*." + host.partition(".")[2]
+
+
+def _hosts(subject: Subject) -> Iterator[Fault]:
+    """A certificate for a host that no rule has, beside a rule that has no certificate."""
+    ingress, reader = subject.ingress, subject.reader
+    if any(not entry.hosts for entry in ingress.tls):
+        return
+    certified = {host for entry in ingress.tls for host in entry.hosts}
+    routed = {*ingress.hosts, *reader.other_hosts(ingress)}
+    covered = certified | set(map(_wildcard, certified))
+    bare = [
+        host
+        for host in dict.fromkeys(ingress.hosts or ("",))
+        if host not in covered
+        and _wildcard(host) not in certified
+        and (host or reader.binds_certificates_to_rules)
+    ]
+    reached = routed | set(map(_wildcard, routed))
+    stray = sorted(host for host in certified - reached if _wildcard(host) not in routed) if bare else []
+    stray = [host for host in stray if not subject.snapshot.count_under(("host", kinds.INGRESS.name, host))]
+    if not stray:
+        return
+    named = [host for host in bare if host]
+    rules = f"the rules are for {listing(named)}" if named else "no rule names a host for it"
+    yield Fault(
+        "TLSHostMismatch",
+        f"spec.tls names {listing(stray)}, but {rules}. Make the hosts agree.",
+        ("spec", "tls"),
+        Severity.ERROR
+        if reader.binds_certificates_to_rules and len(stray) == len(certified)
+        else Severity.WARNING,
+        {"tls_hosts": tuple(stray), "rule_hosts": tuple(bare)},
+    )

@@ -1,0 +1,197 @@
+"""From a Service port to something that can answer."""
+
+from collections.abc import Iterator, Mapping
+from typing import cast
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import ServicePort
+from routekeeper.diagnosis.rules import runtime_labels, similar_names
+from routekeeper.diagnosis.subject import Subject
+from routekeeper.dialects.contract.faults import Fault, error_if, listing, quoted
+from routekeeper.dialects.contract.reading import Link
+from routekeeper.dialects.shared.references import not_checked
+
+_POD_NAME = "statefulset.kubernetes.io/pod-name"
+_POD_INDEX = "apps.kubernetes.io/pod-index"
+# Controllers put these on Pods, so no template shows them.
+_ADDED_TO_PODS = (
+    *(_POD_NAME, _POD_INDEX, "controller-revision-hash", "pod-template-hash", "rollouts-pod-template-hash"),
+    *("job-name", "batch.kubernetes.io/", runtime_labels.RANCHER_LABEL),
+)
+_TEMPLATES = (kinds.DEPLOYMENT, kinds.STATEFUL_SET, kinds.DAEMON_SET)
+_MOST_COMPARED = 50
+
+
+def faults(subject: Subject, link: Link, entry: ServicePort) -> Iterator[Fault]:
+    snapshot, reader, service = subject.snapshot, subject.reader, link.service
+    sets = snapshot.endpoints_of(service.namespace, service.name)
+    if snapshot.live:  # Controllers read slices, and the cluster mirrors Endpoints into them.
+        sets = [each for each in sets if each.kind == kinds.ENDPOINT_SLICE.name] or sets
+    groups = [group for each in sets for group in each.groups if group.endpoints]
+    fitting = [
+        group for group in groups if any(reader.endpoint_port_fits(entry, port) for port in group.ports)
+    ]
+    if any(reader.takes_traffic(endpoint) for group in fitting for endpoint in group.endpoints):
+        return
+    if fitting:
+        count = sum(len(group.endpoints) for group in fitting)
+        message = (
+            f"None of the endpoints of Service {service.name} is ready. Check the readiness of its Pods."
+        )
+        yield Fault("NoReadyEndpoints", message, facts={"endpoints": count})
+    elif service.selector:
+        yield from _behind_selector(snapshot, service, entry, has_endpoints=bool(groups))
+    elif groups:
+        offered = listing(
+            sorted({f"{quoted(p.name or '')} ({p.port})" for group in groups for p in group.ports})
+        )
+        yield Fault(
+            "NoReadyEndpoints",
+            f"Service {service.name} has the port {quoted(entry.name or '')} with targetPort {entry.target}, but "
+            f"its endpoints offer {offered or 'no port'}. Give their port the same name and number.",
+        )
+    elif sets or snapshot.proves_absence(kinds.ENDPOINT_SLICE, service.namespace):
+        yield Fault(
+            "NoReadyEndpoints",
+            f"Service {service.name} has no selector and no endpoints. Add a selector, or an EndpointSlice with "
+            f"the label kubernetes.io/service-name: {service.name}.",
+        )
+    else:
+        yield not_checked(
+            snapshot, kinds.ENDPOINT_SLICE, service.namespace, f"The backing of {service.name}", ()
+        )
+
+
+def selected(snapshot: Snapshot, service: views.Service) -> list[views.Workload]:
+    """The workloads whose Pods the Service selects, or will."""
+    selector = service.selector
+    written = {key: value for key, value in selector.items() if not key.startswith(_ADDED_TO_PODS)}
+    found = snapshot.workloads_selected_by(service.namespace, selector)
+    if len(written) == len(selector):
+        return found
+    if _POD_NAME not in selector:
+        templates = snapshot.workloads_selected_by(service.namespace, written)
+        return found or [each for each in templates if each.kind != kinds.POD.name]
+    name, _, ordinal = selector[_POD_NAME].rpartition("-")
+    owner = snapshot.get(views.Key(kinds.STATEFUL_SET.name, service.namespace, name))
+    if not isinstance(owner, views.Workload) or not written.items() <= owner.pod_labels.items():
+        return found
+    # One that is scaled to zero is reported as that.
+    is_made = ordinal.isdecimal() and (owner.replicas == 0 or int(ordinal[:9]) < (owner.replicas or 1))
+    return [*found, owner] if is_made else found
+
+
+def _behind_selector(
+    snapshot: Snapshot, service: views.Service, entry: ServicePort, *, has_endpoints: bool
+) -> Iterator[Fault]:
+    namespace, workloads = service.namespace, selected(snapshot, service)
+    # In a cluster, slices speak for every Pod, whatever made it.
+    proven_empty = snapshot.live and snapshot.proves_absence(kinds.ENDPOINT_SLICE, namespace)
+    if isinstance(entry.target, str) and (workloads or has_endpoints):
+        ports = {port for each in workloads for container in each.containers for port in container.ports}
+        if not any(port.name == entry.target for port in ports):
+            yield _no_target(service, entry, sorted(ports, key=str))
+            return
+    if workloads:
+        if all(each.replicas == 0 for each in workloads):
+            message = f"Service {service.name} has no endpoints: {_named(workloads[0])} is scaled to zero."
+            yield Fault("NoReadyEndpoints", message, severity=error_if(proven_empty), facts={"endpoints": 0})
+        elif proven_empty:
+            message = (
+                f"Service {service.name} has no ready endpoints. Check the Pods of {_named(workloads[0])}."
+            )
+            # A workload without a status has not been started yet.
+            started = any(each.ready is not None for each in workloads)
+            yield Fault("NoReadyEndpoints", message, severity=error_if(started), facts={"endpoints": 0})
+        elif snapshot.live:
+            yield not_checked(
+                snapshot, kinds.ENDPOINT_SLICE, namespace, f"The readiness of {service.name}", ()
+            )
+    elif has_endpoints:
+        yield Fault(
+            "NoReadyEndpoints", f"No endpoint of Service {service.name} offers its port {entry.port}."
+        )
+    else:
+        late = runtime_labels.fault(snapshot, service, proven_empty)
+        yield late or _no_workload(snapshot, service, entry, proven_empty)
+
+
+def _no_target(service: views.Service, entry: ServicePort, ports: list[views.ContainerPort]) -> Fault:
+    offered = listing(f"{port.name} ({port.port})" if port.name else port.port for port in ports)
+    return Fault(
+        "TargetPortNotFound",
+        f"Service {service.name} has the targetPort {quoted(str(entry.target))}, but no container port has that "
+        f"name.{f' The Pods have: {offered}.' if offered else ''} Correct the name, or use a number.",
+        facts={"entry": entry, "candidates": tuple(ports)},
+    )
+
+
+def _no_workload(snapshot: Snapshot, service: views.Service, entry: ServicePort, proven_empty: bool) -> Fault:
+    namespace = service.namespace
+    near = _nearly_selected(snapshot, service)
+    unseen = [kind for kind in _TEMPLATES if not snapshot.proves_absence(kind, namespace)]
+    certain = proven_empty or not unseen
+    if not certain:
+        near = [] if snapshot.live else [each for each in near if _was_meant(snapshot, service, entry, each)]
+        if not near:
+            return not_checked(snapshot, unseen[0], namespace, f"The workload behind {service.name}", ())
+        certain = any(_is_slip(service, each) for each in near)
+    message = (
+        f"The selector of Service {service.name}, {_labels(service.selector)}, matches no Pod or workload."
+    )
+    if near:
+        labels = {key: value for key, value in near[0].pod_labels.items() if key in service.selector}
+        message += f" {_named(near[0])} comes close, with {_labels(labels or near[0].pod_labels)}."
+    message += " Correct the selector or the Pods' labels."
+    facts = {"candidates": tuple(each.key for each in near)}
+    return Fault("SelectorMatchesNothing", message, severity=error_if(certain), facts=facts)
+
+
+def _is_slip(service: views.Service, workload: views.Workload) -> bool:
+    """A label with quite another value may just mark a sibling, such as an application's worker."""
+    unmatched = service.selector.items() - workload.pod_labels.items()
+    return workload.name == service.name or all(
+        key not in workload.pod_labels or similar_names.is_typo(value, workload.pod_labels[key])
+        for key, value in unmatched
+    )
+
+
+def _nearly_selected(snapshot: Snapshot, service: views.Service) -> list[views.Workload]:
+    """Those named like the Service, and those that miss just one of its labels."""
+    namespace, selector = service.namespace, service.selector
+    namesakes = (snapshot.get(views.Key(kind.name, namespace, service.name)) for kind in _TEMPLATES)
+    near = {each.key: cast(views.Workload, each) for each in namesakes if each}
+    for label, value in sorted(selector.items()):
+        term = ("pod-label", namespace, label, value)
+        if snapshot.count_under(term) <= _MOST_COMPARED:
+            for each in cast(list[views.Workload], snapshot.filed_under(term)):
+                if len(selector.items() - each.pod_labels.items()) == 1 and not each.owners:
+                    near.setdefault(each.key, each)
+    return list(near.values())
+
+
+def _was_meant(
+    snapshot: Snapshot, service: views.Service, entry: ServicePort, workload: views.Workload
+) -> bool:
+    """Whether the files hold this workload for the Service's sake, not for another's."""
+    if workload.name == service.name:
+        return True
+    ports = [port for container in workload.containers for port in container.ports]
+    if not any(entry.target in (port.name, port.port) for port in ports):
+        return False
+
+    def all_selected() -> set[views.Key]:
+        return {
+            each.key for other in snapshot.services(service.namespace) for each in selected(snapshot, other)
+        }
+
+    return workload.key not in snapshot.memo(("selected-workloads", service.namespace), all_selected)
+
+
+def _named(workload: views.Workload) -> str:
+    return f"{workload.kind} {workload.name}"
+
+
+def _labels(labels: Mapping[str, str]) -> str:
+    return listing(f"{key}={value}" for key, value in sorted(labels.items())) or "no labels"

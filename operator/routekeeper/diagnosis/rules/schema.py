@@ -1,0 +1,57 @@
+"""What the API server would refuse. Only manifests that were never applied can have these faults."""
+
+from collections.abc import Iterator
+
+from routekeeper.cluster import kinds
+from routekeeper.diagnosis.subject import Subject, backends
+from routekeeper.dialects.contract.faults import Fault, Setting, Severity, on_annotation, quoted
+
+_PATH_TYPES = ("Exact", "Prefix", "ImplementationSpecific")
+_REFUSED = "The API server refuses the Ingress:"
+
+
+def faults(subject: Subject) -> Iterator[Fault]:
+    ingress = subject.ingress
+    if subject.snapshot.live:
+        return
+    for key in ingress.non_text_annotations:
+        value = ingress.annotations.get(key, "")
+        message = f"is not a string, so the API server refuses it. Put it in quotes: {quoted(value)}."
+        fault = on_annotation("AnnotationValueInvalid", ingress, key, message, Severity.ERROR)
+        scalar = not value.startswith(("[", "{"))
+        yield fault._replace(facts={**fault.facts, "settings": (Setting(ingress.key, key, value),) * scalar})
+    if ingress.api_version != kinds.INGRESS.api_version:
+        message = (
+            f"{ingress.api_version} was removed in Kubernetes 1.22. Convert to {kinds.INGRESS.api_version}."
+        )
+        yield Fault("RemovedAPIVersion", message, ("apiVersion",))
+    elif ingress.legacy_backends:
+        message = "serviceName and servicePort belong to v1beta1. In v1, write service.name and service.port."
+        yield Fault("RemovedAPIVersion", message, ("apiVersion",))
+    else:
+        yield from _shape(subject)
+
+
+def _shape(subject: Subject) -> Iterator[Fault]:
+    ingress = subject.ingress
+    if not ingress.hosts and not ingress.default_backend:
+        yield Fault("InvalidIngress", f"{_REFUSED} it needs rules or a defaultBackend.", ("spec",))
+    for path in ingress.paths:
+        if path.path_type not in _PATH_TYPES:
+            meant = next((each for each in _PATH_TYPES if each.lower() == path.path_type.lower()), None)
+            message = f"{_REFUSED} pathType must be Exact, Prefix or ImplementationSpecific."
+            facts = {"path_type": meant or "ImplementationSpecific"} if meant or not path.path_type else {}
+            yield Fault("InvalidIngress", message, (*path.field, "path"), facts=facts)
+        elif not path.path.startswith("/") and (path.path or path.path_type != "ImplementationSpecific"):
+            message = f"{_REFUSED} path {quoted(path.path)} must start with a slash."
+            yield Fault("InvalidIngress", message, (*path.field, "path"))
+    for backend, field in backends(ingress):
+        if not backend.resource and not (backend.service and backend.port):
+            message = (
+                f"{_REFUSED} a backend needs service.name, and service.port.number or service.port.name."
+            )
+            yield Fault("InvalidIngress", message, field)
+    for index, host in enumerate(ingress.hosts):
+        if ":" in host or "/" in host or "*" in host[1:] or host != host.lower() or host == "*":
+            message = f"{_REFUSED} host {quoted(host)} must be a lower-case DNS name, with no scheme or port."
+            yield Fault("InvalidIngress", message, ("spec", "rules", index, "host"))

@@ -1,0 +1,54 @@
+"""Says in the serving controller's annotations what another controller's annotation meant."""
+
+from routekeeper.diagnosis.subject import Subject
+from routekeeper.dialects.contract import vocabulary as v
+from routekeeper.dialects.contract.faults import Setting
+from routekeeper.dialects.contract.reading import Link
+
+_TLS_ON = ("https", "h1-ssl", "true")
+_TLS_OFF = ("http", "h1", "false")
+
+
+def _own_name(subject: Subject, meaning: str | None) -> str | None:
+    return next((name for name, own in subject.reader.vocabulary.meanings.items() if own == meaning), None)
+
+
+def is_in_effect(subject: Subject, links: list[Link], meaning: str, value: str) -> bool:
+    """Charts often carry the same setting for several controllers."""
+    reader = subject.reader
+    if meaning == "tls":
+        wanted = value.lower() not in _TLS_OFF
+        return bool(links) and all(reader.upstream(link).tls == wanted for link in links)
+    if meaning == "host":
+        return bool(links) and all(reader.upstream(link).host for link in links)
+    names = (name for name, own in reader.vocabulary.meanings.items() if own == meaning)
+    return any(reader.vocabulary.key_on(subject.ingress, name) for name in names)
+
+
+def translate(
+    subject: Subject, links: list[Link], meaning: str | None, value: str, source: v.Value | None = None
+) -> tuple[Setting, ...]:
+    """Empty where the controller has no such setting, or the value does not carry over."""
+    reader = subject.reader
+    if meaning == "tls":
+        if value.lower() not in _TLS_ON + _TLS_OFF:
+            return ()
+        return _agreed([reader.tls_settings(link, value.lower() in _TLS_ON) for link in links])
+    if meaning == "host":
+        return _agreed([reader.host_settings(link, value) for link in links])
+    name = _own_name(subject, meaning)
+    if name is None or (source and not source.accepts(value)):
+        return ()
+    spellings = [value]
+    if meaning in ("read timeout", "connect timeout"):
+        amount = v.milliseconds(value) if source is v.SECONDS or not value.isdigit() else None
+        spellings = [f"{amount // 1000}s", str(amount // 1000)] if amount and amount % 1000 == 0 else []
+    wanted = reader.vocabulary.values.get(name)
+    fitting = [each for each in spellings if wanted is None or wanted.accepts(each)]
+    return (reader.setting(subject.ingress, name, fitting[0]),) if fitting else ()
+
+
+def _agreed(proposals: list[tuple[Setting, ...]]) -> tuple[Setting, ...]:
+    """Nothing where two backends need different values under one key."""
+    settings = tuple(dict.fromkeys(setting for proposal in proposals for setting in proposal))
+    return settings if len({setting[:2] for setting in settings}) == len(settings) else ()

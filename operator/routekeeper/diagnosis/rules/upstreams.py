@@ -1,0 +1,131 @@
+"""What the controller says to a backend: plain HTTP or TLS, under which Host and server name."""
+
+from collections.abc import Iterator
+
+from routekeeper.cluster.views import ServicePort
+from routekeeper.diagnosis.rules import endpoints
+from routekeeper.diagnosis.subject import Subject
+from routekeeper.dialects.contract.faults import Fault, Severity, advice, error_if
+from routekeeper.dialects.contract.reading import Link, Upstream
+
+_TLS_PORTS = (443, 8443)
+_USUALLY_PLAIN = (3000, 5000, 8000, 8080)
+_PLAIN_TARGETS = (80, "http")
+
+
+def faults(subject: Subject, link: Link) -> Iterator[Fault]:
+    reader = subject.reader
+    upstream = reader.upstream(link)
+    own = list(reader.link_faults(link, upstream))
+    if link.external:
+        yield Fault(
+            "ExternalNameHasNoEndpoints",
+            f'kubectl describe may say that endpoints "{link.service.name}" were not found. That is harmless: an '
+            "ExternalName Service never has any.",
+        )
+    if upstream.passthrough or reader.is_opaque(link):
+        yield from own
+        return
+    if mismatch := _mismatch(subject, link, upstream):
+        # With the wrong protocol, no certificate comes into it.
+        rejections = [fault for fault in own if fault.code == "UpstreamCertificateRejected"]
+        yield from (fault for fault in own if fault not in rejections)
+        fails_either_way = any(fault.severity is Severity.ERROR for fault in rejections)
+        yield mismatch._replace(severity=Severity.ERROR) if fails_either_way else mismatch
+        return
+    yield from own
+    if link.outside_name:
+        said = {fault.code for fault in own}
+        yield from (fault for fault in _outside(subject, link, upstream) if fault.code not in said)
+
+
+def _mismatch(subject: Subject, link: Link, upstream: Upstream) -> Fault | None:
+    reader = subject.reader
+    evidence = (_plain_evidence if upstream.tls else _tls_evidence)(subject, link, upstream)
+    if evidence is None:
+        return None
+    reason, certain = evidence
+    cure = reader.tls_settings(link, on=not upstream.tls)
+    spoken = "TLS" if upstream.tls else "plain HTTP"
+    message = f"{reader.title} speaks {spoken} to Service {link.service.name}, but {reason}. {advice(cure)}"
+    facts = {"wants": "http" if upstream.tls else "https", "settings": cure}
+    return Fault("BackendProtocolMismatch", message.strip(), severity=error_if(certain), facts=facts)
+
+
+def _says_https(entry: ServicePort) -> bool:
+    names = (entry.name, entry.app_protocol, entry.target)
+    return any(isinstance(name, str) and "https" in name.lower().split("-") for name in names)
+
+
+def _tls_evidence(subject: Subject, link: Link, upstream: Upstream) -> tuple[str, bool] | None:
+    """Why the backend seems to want TLS, and whether that is sure."""
+    entry = link.entry
+    if link.external and upstream.port == 443:
+        return "port 443 expects TLS", True
+    if upstream.stated or upstream.port in _PLAIN_TARGETS or (entry and entry.app_protocol == "http"):
+        return None
+    if entry and _says_https(entry):
+        return None if _pods_say_plain(subject, link, upstream) else ("its port is marked https", True)
+    if entry and entry.name == "http":  # Charts keep that name whatever the Pods speak.
+        return ("port 443 usually expects TLS", not link.service.selector) if upstream.port == 443 else None
+    if upstream.port in _TLS_PORTS:
+        certain = upstream.port == 443 or (entry is not None and entry.port == 443)
+        return f"port {upstream.port} usually expects TLS", certain
+    return None
+
+
+def _pods_say_plain(subject: Subject, link: Link, upstream: Upstream) -> bool:
+    """A Service keeps its port named https when TLS ends before it, or is turned off as Argo CD's can be."""
+    workloads = endpoints.selected(subject.snapshot, link.service)
+    return any(
+        "--insecure" in container.args
+        or any(port.name == "http" and port.port == upstream.port for port in container.ports)
+        for each in workloads
+        for container in each.containers
+    )
+
+
+def _plain_evidence(subject: Subject, link: Link, upstream: Upstream) -> tuple[str, bool] | None:
+    entry = link.entry
+    if upstream.port == 80:
+        return "port 80 expects plain HTTP", True
+    if entry is None or upstream.port in _TLS_PORTS:
+        return None
+    if not upstream.stated:
+        if "http" in (entry.target, entry.app_protocol) or _pods_say_plain(subject, link, upstream):
+            return "it infers that from the Service's port, and the Pods' port is marked http", True
+        if _says_https(entry):
+            return None
+        return f"it infers that from port 443, and dials {upstream.port}", upstream.port in _USUALLY_PLAIN
+    sibling = next((each for each in link.service.ports if _says_https(each)), entry)
+    if entry.name == "http" and sibling.target != entry.target:
+        return f"the backend names its port http, not {sibling.port}", False
+    return None
+
+
+def _outside(subject: Subject, link: Link, upstream: Upstream) -> Iterator[Fault]:
+    reader, name = subject.reader, link.outside_name
+    if upstream.host is None and name not in subject.ingress.hosts and not reader.may_set_host(link):
+        cure = reader.host_settings(link, name)
+        yield Fault(
+            "UpstreamHostNotSet",
+            f"{name} gets the client's Host header, which fails if it routes by name. "
+            + (advice(cure) or f"{reader.title} cannot replace it for an Ingress."),
+            facts={"name": name, "settings": cure},
+        )
+    if upstream.tls and upstream.sni is None:
+        message = f"No server name is sent in the TLS handshake with {name}. {reader.sni_advice(link)}"
+        yield Fault(
+            "UpstreamSNINotSet", message, facts={"name": name, "settings": reader.sni_settings(link, name)}
+        )
+    if upstream.tls and not upstream.verifies:
+        message = (
+            f"{reader.title} accepts any certificate from {name}. An ExternalRoute verifies it by default."
+        )
+        yield Fault("UpstreamNotVerified", message, severity=Severity.INFO)
+    if not reader.follows_dns(link):
+        yield Fault(
+            "ExternalNameResolvedOnce",
+            f"{reader.title} looks {name} up once, and keeps the address when DNS changes. An ExternalRoute "
+            "follows the name for it.",
+        )

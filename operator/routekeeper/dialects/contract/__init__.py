@@ -1,0 +1,1 @@
+"""What each dialect implements, and the types that it is given."""

@@ -1,0 +1,215 @@
+"""The importing side of a dialect: what one path of an Ingress does today, beyond what its Reader says."""
+
+import enum
+import functools
+import importlib.util
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar, NamedTuple, cast
+
+from routekeeper.cluster import views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Key
+from routekeeper.dialects import registry
+from routekeeper.dialects.contract import matching
+from routekeeper.dialects.contract.identity import Dialect
+from routekeeper.dialects.contract.reading import Link, Reader, Upstream
+
+ReadData = Callable[[Key], Mapping[str, str] | None]
+"""The decoded data of a Secret or ConfigMap. None if it is not at hand."""
+
+_GUARD = re.compile(
+    r"(?<![a-z])(o?auth|authentication|jwt|waf(v2)?|(allow|deny|white|black)-?list|source-range|modsecurity"
+    r"|owasp|satisfy)(?![a-z])"
+)
+_HEADER_STATEMENT = re.compile(
+    r"(more_(set|clear)_headers|add_header|proxy_(set|hide)_header|expires|gzip\w*|charset"
+    r"|http-(request|response) (set|add)-header|timeout|option|compression)\s"
+)
+
+
+class Level(enum.IntEnum):
+    """Most pressing first. Up to BLOCKER, the route is not fit to take over."""
+
+    UNGUARDED = 1
+    BLOCKER = 2
+    DROPPED = 3
+    DIFFERS = 4
+    TIGHTEN = 5
+
+
+class Note(NamedTuple):
+    level: Level
+    subject: Key
+    message: str
+
+
+class LeftOutError(Exception):
+    """No rule can stand for this path. The message ends the sentence "… is left out: "."""
+
+
+class CASource(NamedTuple):
+    key: Key | None
+    """A Secret or a ConfigMap. None for something that is no object, such as a file."""
+    data_keys: tuple[str, ...] = ("ca.crt",)
+    description: str = ""
+
+
+@dataclass
+class Importer:
+    """Judges one path. A dialect's `importing` module names its subclass `IMPORTER`.
+
+    Names are annotation keys without their prefix, as in a Vocabulary.
+    """
+
+    reader: Reader
+    link: Link
+    path: views.IngressPath
+    outside: bool
+    """The rule will be `external`, so the Service and its annotations are replaced too."""
+    read_data: ReadData
+    may_carry: Callable[[str, str], bool]
+    """Whether `spec.annotations` may hold this key and value."""
+    notes: list[Note] = field(default_factory=list)
+
+    translated: ClassVar[frozenset[str]] = frozenset()
+    """Names that the route's own fields stand for."""
+    upstream_names: ClassVar[frozenset[str]] = frozenset()
+    """Names that only the fields of `external` stand for."""
+    guards: ClassVar[frozenset[str]] = frozenset()
+    """Names that may keep clients out, although they do not sound like it."""
+    vital: ClassVar[frozenset[str]] = frozenset()
+    """Names without which requests fail."""
+    shares_timeouts: ClassVar[bool] = False
+    """One timeout holds for everything that uses a Service."""
+    listener_keys: ClassVar[tuple[str, ...]] = ()
+    """Whole keys that list where the controller accepts an Ingress's requests."""
+    overlap_annotations: ClassVar[Mapping[str, str]] = {}
+    """What the old Ingress needs for the controller to admit the route's beside it."""
+
+    @classmethod
+    def stand_ins(cls, snapshot: Snapshot, namespace: str | None) -> Iterable[views.Ingress]:
+        """The controller's own routing objects in the shape of Ingresses, each under its real kind."""
+        return ()
+
+    @property
+    def ingress(self) -> views.Ingress:
+        return self.link.ingress
+
+    def get(self, name: str) -> str:
+        return self.reader.vocabulary.get(self.ingress, name) or ""
+
+    def note(self, level: Level, message: str, subject: views.View | None = None) -> None:
+        self.notes.append(Note(level, (subject or self.ingress).key, message))
+
+    # Which requests
+
+    def aliases(self) -> list[str]:
+        """Further hosts that get the same answers."""
+        return []
+
+    def pattern(self) -> str:
+        """The path, less any mark that only says how to read it."""
+        return self.path.path
+
+    def matcher(self, request: str = "/") -> matching.Matcher:
+        host = self.path.host.replace("*", "any")
+        return matching.matcher(
+            self.reader.controller, self.context(), matching.Request("http", host, request)
+        )
+
+    def context(self) -> list[views.Ingress]:
+        """The Ingresses that decide how this path is read."""
+        return [self.ingress]
+
+    def keeps_address(self) -> bool:
+        """Whether clients reach the route at the address where they reach the Ingress."""
+        return True
+
+    def rank(self) -> int:
+        """Between two definitions of one path the higher wins, and then the older."""
+        return 0
+
+    def turns_tls_on(self) -> bool:
+        """Whether an annotation asks for TLS from clients, whatever `spec.tls` says."""
+        return False
+
+    def refuses_http(self) -> bool:
+        return False
+
+    def redirects(self) -> bool:
+        return bool(self.matcher().redirect(matching.Entry(self.ingress, self.path)))
+
+    def passthrough_redirects(self) -> bool:
+        return False
+
+    # What becomes of them
+
+    def rewritten(self, request: str) -> str | None:
+        """The path that the backend sees. None where that cannot be told."""
+        return request
+
+    def timeout(self) -> float | None:
+        """In seconds. None also where a Service that stays states it."""
+        return None
+
+    def upstream(self) -> Upstream:
+        """With `sni` as the name that the certificate must have, where the two differ."""
+        return self.reader.upstream(self.link)
+
+    def ca_sources(self) -> list[CASource]:
+        """Empty for the public roots."""
+        return []
+
+    # Annotations
+
+    def remainder(self, holder: views.View, name: str, value: str) -> str | None:
+        """What the route's fields leave unsaid of an annotation. None for nothing."""
+        spent = name in self.translated or (self.outside and name in self.upstream_names)
+        return None if spent else value
+
+    def loss(self, name: str, value: str) -> Level:
+        """How much it matters that the route goes without this annotation."""
+        is_code = "snippet" in name or name.startswith("config-")
+        if name in self.guards or sounds_like_guard(name) or (is_code and not _only_tunes(value)):
+            return Level.UNGUARDED
+        return Level.BLOCKER if name in self.vital else Level.DROPPED
+
+
+def how_to_keep(key: str) -> str:
+    return f"to keep it, pass --annotation-allow {key} here and to the operator"
+
+
+def sounds_like_guard(name: str) -> bool:
+    return bool(_GUARD.search(name.lower()))
+
+
+def _only_tunes(snippet: str) -> bool:
+    """Configuration text may do anything, so it counts as a guard unless every statement is known not to be."""
+    unquoted = re.sub(r""""[^"\n]*"|'[^'\n]*'""", "text", snippet)
+    statements = filter(None, map(str.strip, re.split(r"[;\n]", unquoted)))
+    return all(each.startswith("#") or _HEADER_STATEMENT.match(each) for each in statements)
+
+
+def seconds(value: str, units: Mapping[str, float]) -> float | None:
+    """`30s` or `1m30s`, by a controller's own units. The unit "" is that of a bare number."""
+    if not re.fullmatch(r"([0-9]{1,9}(\.[0-9]{1,9})?[a-z]{1,2} ?){0,4}|[0-9]{1,9}", value):
+        return None
+    parts = re.findall(r"([0-9.]+)([a-z]*)", value)
+    if any(unit not in units for _, unit in parts):
+        return None
+    return sum(float(amount) * units[unit] for amount, unit in parts) or None
+
+
+UNITS: Mapping[str, float] = {"us": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+@functools.cache
+def importer_for(dialect: Dialect | None) -> type[Importer]:
+    if dialect is None:
+        return Importer
+    package = registry.part(dialect, "reading").__package__ if dialect.reads_ingresses else None
+    if not package or not importlib.util.find_spec(f"{package}.importing"):
+        return Importer
+    return cast(type[Importer], registry.part(dialect, "importing").IMPORTER)

@@ -1,0 +1,143 @@
+"""The writing side of a dialect: one rule in, the objects that express it out, or a refusal."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from routekeeper.cluster import views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Json
+from routekeeper.dialects import registry
+from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract.identity import Controller, Dialect
+
+_LONGEST_QUOTE = 400
+PENDING = "Pending"
+"""The reason for a verdict that the controller has yet to give."""
+UNRESOLVED_REASONS = (
+    "BackendNotFound",
+    "RefNotPermitted",
+    "InvalidKind",
+    "UnsupportedProtocol",
+    "BackendNotUsable",
+)
+"""The verdicts that are about what a child names."""
+
+
+class RefusalError(Exception):
+    """A rule cannot be served as declared. The message says why, and gives the way out."""
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+def unsupported(message: str) -> RefusalError:
+    return RefusalError("Unsupported", message)
+
+
+def conflict(message: str) -> RefusalError:
+    return RefusalError("RouteConflict", message)
+
+
+def rejected(entry: views.Resource, site: "Site", words: str) -> RefusalError:
+    """For a verdict in the controller's own words."""
+    cause = " ".join(words.split())[:_LONGEST_QUOTE] or "see its log"
+    return RefusalError(
+        "Rejected", f"{site.controller.dialect.title} rejects {entry.kind} {entry.name}: {cause}"
+    )
+
+
+class Neighbours(NamedTuple):
+    """What shares one host and class."""
+
+    routes: tuple[model.Route, ...]
+    """The route being written is among them."""
+    ingresses: tuple[views.Ingress, ...]
+    """Generated ones too."""
+
+    @property
+    def foreign(self) -> list[views.Ingress]:
+        return [ingress for ingress in self.ingresses if not ingress.route_owner]
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a route is to be served."""
+
+    snapshot: Snapshot
+    route: model.Route
+    class_name: str
+    controller: Controller
+    resolve: Callable[[str], model.Resolution]
+    neighbours: Callable[[str], Neighbours]
+
+    def flag(self, name: str) -> str | None:
+        return (self.controller.flags or {}).get(name)
+
+    def lacks_flag(self, name: str) -> bool:
+        """True only where the controller's flags are visible and this switch is not on."""
+        return self.controller.flags is not None and self.flag(name) != "true"
+
+
+class Writer:
+    """Each dialect's `writing` module has a subclass, and an instance of it named `WRITER`."""
+
+    dialect: ClassVar[Dialect]
+    allowed_annotations: ClassVar[frozenset[str]] = frozenset()
+    """Keys that `spec.annotations` may set: none that names a URL, a Secret or configuration text."""
+    needs_class_object: ClassVar[bool] = True
+    is_run_in_tests: ClassVar[bool] = False
+    """The tests send requests through the real controller."""
+    claims_whole_hosts: ClassVar[bool] = False
+    """The controller gives a host to one object, so two routes cannot share it."""
+    drops_unresolved_paths: ClassVar[bool] = True
+    """A path whose Service or port is missing vanishes, so that a shorter path answers for it."""
+    refuses_duplicates: ClassVar[bool] = False
+    """Its admission webhook rejects a host and path that another object has, so the old one must go first."""
+
+    def children(self, rule: model.Rule, site: Site) -> list[Json]:
+        """In the order in which to write them. Raises RefusalError."""
+        raise NotImplementedError
+
+    def unmarked(self, ingress: views.Ingress, path: views.IngressPath) -> views.IngressPath:
+        """Another Ingress's path, without the mark by which this controller knows a regular expression."""
+        return path
+
+    def fence(self, rule: model.Rule, site: Site) -> list[Json]:
+        """Objects that make the rule's path answer an error, in place of those of `children`."""
+        raise NotImplementedError
+
+    def standing_fence(self, rule: model.Rule, site: Site) -> list[Json]:
+        """The same, but beside the rule's children, to take over at once if the controller drops those."""
+        return []
+
+    def wildcard_wins(self, longer: model.Rule, rule: model.Rule, host: str, site: Site) -> bool:
+        """Whether a longer path on a wildcard keeps its requests from a rule that names the host."""
+        return False
+
+    def narrowed(self, entry: views.Resource, hosts: tuple[str, ...]) -> Json | None:
+        """The spec of one of this dialect's own routing objects, cut down to these hosts. None deletes it."""
+        return None
+
+    def verdicts(self, rule: model.Rule, entries: list[views.Resource], site: Site) -> list[RefusalError]:
+        """What the controller holds against the rule's routing objects, where they are of a kind that says."""
+        return []
+
+    def addresses(self, entry: views.Resource, site: Site) -> list[str]:
+        """Where one of this dialect's own routing objects is served."""
+        return []
+
+    def governs(self, annotation: str) -> bool:
+        """Whether the controller would act on this key, so that it is removed if someone adds it to a child."""
+        return annotation.startswith(self.dialect.annotation_prefixes)
+
+
+@functools.cache
+def writer_for(dialect: Dialect) -> Writer:
+    try:
+        writer: Writer = registry.part(dialect, "writing").WRITER
+    except ModuleNotFoundError:
+        raise unsupported(f"routekeeper cannot write routes for {dialect.title}: use another class") from None
+    return writer

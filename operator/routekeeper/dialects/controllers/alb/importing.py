@@ -1,0 +1,95 @@
+"""Importing from the AWS Load Balancer Controller."""
+
+from routekeeper.cluster import loose, views
+from routekeeper.dialects.contract.importing import Importer, Level
+from routekeeper.dialects.contract.reading import Upstream
+from routekeeper.dialects.contract.vocabulary import decoded, words
+from routekeeper.dialects.controllers.alb.listeners import listeners
+from routekeeper.dialects.shared import path_patterns
+
+_GROUP = "group.name"
+_GUARDS_OF_A_GROUP = words(
+    "inbound-cidrs security-groups security-group-prefix-lists web-acl-id waf-acl-id wafv2-acl-arn wafv2-acl-name"
+    " mutual-authentication"
+)
+
+
+class ALBImporter(Importer):
+    translated = words("ssl-redirect use-regex-path-match group.order")
+    upstream_names = words("backend-protocol backend-protocol-version")
+    guards = _GUARDS_OF_A_GROUP | {"conditions"}
+    vital = words("scheme certificate-arn listen-ports target-type transforms")
+
+    def keeps_address(self) -> bool:
+        group = self.get(_GROUP)
+        return bool(group) and self.may_carry(self.reader.vocabulary.key(_GROUP), group)
+
+    def _listeners(self) -> set[str]:
+        return listeners(self.get("listen-ports"), self.get("certificate-arn"))
+
+    def upstream(self) -> Upstream:
+        service, vocabulary = self.link.service, self.reader.vocabulary
+        is_stated = self.get("target-type") or vocabulary.get(service, "target-type")
+        is_default = not is_stated and self.reader.flag("default-target-type") != "ip"
+        # The writer asks for `ip` unless it sees a Service with node ports.
+        is_seen = self.reader.snapshot.service(service.namespace, service.name)
+        if is_default and not self.outside and (not is_seen or service.type == "ClusterIP"):
+            self.note(
+                Level.DIFFERS,
+                "target-type is instance today, unless the controller's default is changed; the route sets ip"
+                f" unless Service {service.name} has node ports",
+            )
+        return super().upstream()
+
+    def turns_tls_on(self) -> bool:
+        return "HTTPS:443" in self._listeners()
+
+    def refuses_http(self) -> bool:
+        return self.turns_tls_on() and "HTTP:80" not in self._listeners()
+
+    def _transforms(self) -> list[views.Json]:
+        return loose.mappings(decoded(self.get(f"transforms.{self.link.service.name}")))
+
+    def rewritten(self, request: str) -> str | None:
+        for transform in self._transforms():
+            for rewrite in loose.mappings(loose.dig(transform, "urlRewriteConfig").get("rewrites")):
+                pattern, template = loose.text(rewrite.get("regex")), loose.text(rewrite.get("replace"))
+                return path_patterns.substitute(pattern, template, request)
+        return request
+
+    def remainder(self, holder: views.View, name: str, value: str) -> str | None:
+        if name == "listen-ports" and self._listeners() <= {"HTTP:80", "HTTPS:443"}:
+            return None
+        if name.startswith("transforms."):
+            is_own = name == f"transforms.{self.link.service.name}"
+            return (
+                value
+                if is_own and any(each.get("type") != "url-rewrite" for each in self._transforms())
+                else None
+            )
+        if (name, value) == ("target-type", "ip") and self.link.service.type == "ClusterIP":
+            return None
+        return super().remainder(holder, name, value)
+
+    def loss(self, name: str, value: str) -> Level:
+        if name == _GROUP and any(not self.get(guard) for guard in self._group_guards().get(value, ())):
+            return Level.UNGUARDED
+        return super().loss(self.reader.vocabulary.listed_as(name), value)
+
+    def _group_guards(self) -> dict[str, set[str]]:
+        """One member's firewall settings hold for the whole group."""
+        snapshot, vocabulary = self.reader.snapshot, self.reader.vocabulary
+
+        def gather() -> dict[str, set[str]]:
+            found: dict[str, set[str]] = {}
+            for ingress in snapshot.ingresses():
+                if group := vocabulary.get(ingress, _GROUP):
+                    found.setdefault(group, set()).update(
+                        n for n in _GUARDS_OF_A_GROUP if vocabulary.get(ingress, n)
+                    )
+            return found
+
+        return snapshot.memo(("alb-group-guards",), gather)
+
+
+IMPORTER = ALBImporter

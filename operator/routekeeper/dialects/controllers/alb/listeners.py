@@ -1,0 +1,12 @@
+"""Where a load balancer takes the requests of one Ingress."""
+
+from routekeeper.cluster import loose
+from routekeeper.dialects.contract.vocabulary import decoded
+
+
+def listeners(listen_ports: str, certificate_arn: str) -> set[str]:
+    """Such as `HTTPS:443`. A certificate is discovered only for a listed HTTPS port: `spec.tls` opens none."""
+    if not listen_ports:
+        return {"HTTPS:443" if certificate_arn else "HTTP:80"}
+    listed = loose.mappings(decoded(listen_ports))
+    return {f"{protocol}:{port}" for each in listed for protocol, port in each.items()}

@@ -1,0 +1,145 @@
+"""How the AWS Load Balancer Controller reads an Ingress."""
+
+import re
+from collections.abc import Iterable
+
+from routekeeper.cluster import kinds, views
+from routekeeper.dialects.contract import vocabulary as v
+from routekeeper.dialects.contract.faults import (
+    Fault,
+    Setting,
+    Severity,
+    advice,
+    error_if,
+    on_annotation,
+    quoted,
+)
+from routekeeper.dialects.contract.reading import ACTION_PORT, Link, Reader, Upstream
+from routekeeper.dialects.controllers.alb import DIALECT
+
+_FAMILIES = ("actions", "conditions", "transforms", "listener-attributes", "target-control-port")
+_STUCK = "the load balancer is not updated"
+_FORWARDED = re.compile(r'("serviceName"\s*:\s*")([^"]+)(")', re.IGNORECASE)
+
+
+class ALBVocabulary(v.Vocabulary):
+    def listed_as(self, name: str) -> str:
+        family = name.partition(".")[0]
+        return family if family in _FAMILIES else name
+
+
+class ALBReader(Reader):
+    vocabulary = ALBVocabulary(
+        DIALECT.annotation_prefixes,
+        package=__package__,
+        on_service=True,
+        ingress_only=v.words(
+            "scheme group.name group.order listen-ports ssl-redirect certificate-arn ssl-policy subnets "
+            "security-groups load-balancer-name load-balancer-attributes inbound-cidrs actions conditions transforms"
+        ),
+        values={
+            "target-type": v.breaking(v.one_of("instance", "ip"), _STUCK),
+            "backend-protocol": v.breaking(v.one_of("HTTP", "HTTPS"), _STUCK),
+            "backend-protocol-version": v.breaking(v.one_of("HTTP1", "HTTP2", "GRPC"), _STUCK),
+            "scheme": v.breaking(v.one_of("internal", "internet-facing"), _STUCK),
+            **v.for_each(v.breaking(v.INTEGER, _STUCK), "ssl-redirect group.order"),
+            **v.for_each(v.breaking(v.JSON, _STUCK), "listen-ports actions conditions transforms"),
+        },
+        meanings={"backend-protocol": "tls"},
+    )
+    bad_backend_drops = "ingress"
+    compares_tls_hosts = False
+    reads_tls_secrets = False
+    oldest_wins = False
+
+    def is_service(self, backend: views.Backend) -> bool:
+        return backend.service is not None and backend.port != ACTION_PORT
+
+    def _value(self, link: Link, name: str) -> str | None:
+        return self.vocabulary.get(link.service, name) or self.vocabulary.get(link.ingress, name)
+
+    def upstream(self, link: Link) -> Upstream:
+        protocol = self._value(link, "backend-protocol")
+        kind = self._value(link, "backend-protocol-version") or "HTTP1"
+        return Upstream(
+            self.dialled(link), protocol == "HTTPS", stated=protocol in ("HTTP", "HTTPS"), protocol=kind
+        )
+
+    def tls_settings(self, link: Link, on: bool = True) -> tuple[Setting, ...]:
+        place = link.service if self.vocabulary.key_on(link.service, "backend-protocol") else link.ingress
+        return (self.setting(place, "backend-protocol", "HTTPS" if on else "HTTP"),)
+
+    def follow_rename(self, ingress: views.Ingress, old: str, new: str) -> tuple[Setting, ...]:
+        changes = []
+        for key, value in ingress.annotations.items():
+            family, _, rest = (self.vocabulary.name_of(key) or "").partition(".")
+            if family == "actions":
+                renamed = _FORWARDED.sub(lambda m: m[1] + new + m[3] if m[2] == old else m[0], value)
+                changes += [Setting(ingress.key, key, renamed)] * (renamed != value)
+            elif family in _FAMILIES and rest.partition(".")[0] == old:
+                moved = self.vocabulary.key(f"{family}.{new}{rest.removeprefix(old)}")
+                changes += [Setting(ingress.key, key, None), Setting(ingress.key, moved, value)]
+        return tuple(changes)
+
+    def reads_pattern(self, ingress: views.Ingress, path: views.IngressPath) -> bool:
+        understood = self.vocabulary.is_on(ingress, "use-regex-path-match") or not set(path.path) & set(
+            "(|[\\"
+        )
+        return understood and path.path_type not in ("Exact", "Prefix")
+
+    def pattern_advice(self) -> str:
+        return "ALB takes * and ? only with pathType ImplementationSpecific."
+
+    def claim(self, ingress: views.Ingress, path: views.IngressPath) -> tuple[object, ...] | None:
+        if path.backend.port == ACTION_PORT or self.vocabulary.get(
+            ingress, f"conditions.{path.backend.service}"
+        ):
+            return None
+        balancer = self.vocabulary.get(ingress, "group.name") or ingress.key
+        return (balancer, self.vocabulary.get(ingress, "listen-ports"), path.path_type, path.path)
+
+    def service_faults(self, link: Link) -> Iterable[Fault]:
+        service, stated = link.service, self._value(link, "target-type")
+        target_type = stated or self.flag("default-target-type", "instance")
+        if link.external:
+            yield Fault(
+                "ExternalNameUnsupported",
+                f"ALB cannot serve the ExternalName Service {service.name}. Put a proxy behind the ALB, or forward "
+                "to a target group that is managed outside Kubernetes.",
+            )
+        elif target_type == "instance" and service.type == "ClusterIP":
+            cure = (self.setting(link.ingress, "target-type", "ip"),)
+            certain = bool(stated) or (self.flags is not None and not link.ingress.addresses)
+            unless = "" if certain else ", the default unless the controller is set otherwise"
+            yield Fault(
+                "ServiceTypeUnsupported",
+                f"Service {service.name} is a ClusterIP, which does not work with target-type instance{unless}. "
+                f"{advice(cure)} Or make the Service NodePort.",
+                severity=error_if(certain),
+                facts={"service_type": "NodePort"},
+            )
+        elif target_type == "ip" and self.lacks_pods(service):
+            message = f"The endpoints of Service {service.name} are not Pods, which target-type ip skips."
+            yield Fault("ServiceTypeUnsupported", f"{message} Put a proxy in front of them.")
+
+    def ingress_faults(self, ingress: views.Ingress) -> Iterable[Fault]:
+        for path in ingress.paths:
+            key = self.vocabulary.key(f"actions.{path.backend.service}")
+            if path.backend.port == ACTION_PORT and key not in ingress.annotations:
+                message = f"The backend's port is {ACTION_PORT}, but there is no annotation {key}. Add it."
+                yield Fault(
+                    "AnnotationReferenceNotFound",
+                    message,
+                    (*path.field, "backend"),
+                    facts={"drops": "ingress"},
+                )
+        used = {self.vocabulary.key(f"actions.{path.backend.service}") for path in ingress.paths}
+        for key in sorted(used & ingress.annotations.keys()):
+            for _, name, _ in _FORWARDED.findall(ingress.annotations[key]):
+                proven = self.snapshot.proves_absence(kinds.SERVICE, ingress.namespace)
+                if proven and not self.snapshot.service(ingress.namespace, name):
+                    message = f"forwards to Service {quoted(name)}, which does not exist."
+                    yield on_annotation("AnnotationReferenceNotFound", ingress, key, message, Severity.ERROR)
+
+
+READER = ALBReader

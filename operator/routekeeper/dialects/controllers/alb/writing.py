@@ -1,0 +1,75 @@
+"""Routes for the AWS Load Balancer Controller. A route's Ingresses form one group, and so one load balancer."""
+
+import json
+
+from routekeeper.cluster.views import Json
+from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract.writing import Site, Writer, unsupported
+from routekeeper.dialects.controllers.alb import DIALECT
+from routekeeper.dialects.shared import addressing, cloud, names, objects
+
+PREFIX = "alb.ingress.kubernetes.io/"
+_ALLOWED = (
+    "scheme target-type ip-address-type certificate-arn ssl-policy inbound-cidrs tags healthcheck-path"
+    " healthcheck-interval-seconds healthcheck-timeout-seconds success-codes"
+)
+_FIRST_THAT_REWRITES = (2, 14, 1)
+_AFTER_NAMED_HOSTS = 600
+
+
+class ALBWriter(Writer):
+    dialect = DIALECT
+    allowed_annotations = frozenset(PREFIX + key for key in _ALLOWED.split())
+
+    def children(self, rule: model.Rule, site: Site) -> list[Json]:
+        route = site.route
+        _check(rule, site)
+        if addressing.is_missing(rule, site):
+            return []  # One bad backend can stop the updates of the whole group.
+        service = site.snapshot.service(route.namespace, rule.service.name)
+        defaults = {"group.name": names.child_name(route.name, route.namespace, route.name)}
+        if not service or service.type == "ClusterIP":
+            defaults["target-type"] = "ip"  # The controller's default needs a node port.
+        settings = {key: value for key, value in defaults.items() if PREFIX + key not in route.annotations}
+        settings["group.order"] = str(_order(rule))
+        if route.tls:
+            settings["listen-ports"] = '[{"HTTP": 80}, {"HTTPS": 443}]'
+        if route.tls and route.tls.redirect:
+            settings["ssl-redirect"] = "443"
+        if rule.rewrites:
+            rewrite = {"regex": f"^{objects.literal(rule.prefix)}/?(.*)$", "replace": "/$1"}
+            transform = {"type": "url-rewrite", "urlRewriteConfig": {"rewrites": [rewrite]}}
+            settings[f"transforms.{rule.service.name}"] = json.dumps([transform])
+        return [objects.ingress(rule, site, objects.prefixed(PREFIX, settings))]
+
+    def fence(self, rule: model.Rule, site: Site) -> list[Json]:
+        return []
+
+
+def _order(rule: model.Rule) -> int:
+    """The first rule that matches wins, from -1000 up: named hosts first, then longer paths, then Exact."""
+    return _AFTER_NAMED_HOSTS * rule.hosts[0].startswith("*") - 2 * len(rule.prefix) - rule.exact
+
+
+def _check(rule: model.Rule, site: Site) -> None:
+    cloud.refuse_out_of_reach(rule, site)
+    if rule.timeout:
+        raise unsupported(
+            "an ALB has one idle timeout for all of its rules: remove timeout, and set idle_timeout.timeout_seconds"
+            " in the class's IngressClassParams"
+        )
+    if site.route.tls and site.route.tls.secret_name:
+        raise unsupported(
+            "an ALB takes certificates from ACM, not from Secrets: remove tls.secretName, and it finds one by host,"
+            f" or name one with {PREFIX}certificate-arn in spec.annotations"
+        )
+    if not site.route.tls and f"{PREFIX}certificate-arn" in site.route.annotations:
+        raise unsupported("with certificate-arn alone an ALB serves only HTTPS: add `tls: {}`, or remove it")
+    version = site.controller.version
+    if rule.rewrites and version and (*version, 999) < _FIRST_THAT_REWRITES:
+        raise unsupported(
+            "this release of the controller cannot rewrite a path: upgrade it to 2.14.1, or remove stripPrefix"
+        )
+
+
+WRITER = ALBWriter()

@@ -1,0 +1,124 @@
+"""How Contour reads an Ingress."""
+
+import re
+from collections.abc import Iterable
+
+from routekeeper.cluster import kinds, loose, views
+from routekeeper.dialects.contract import vocabulary as v
+from routekeeper.dialects.contract.faults import Fault, Setting, error_if, on_annotation, quoted
+from routekeeper.dialects.contract.reading import Link, Reader, Upstream, is_address, is_loopback
+from routekeeper.dialects.controllers.contour import DIALECT
+from routekeeper.dialects.shared import references
+
+_EXTERNAL_NAMES_ON = re.compile(r"(?m)^enableExternalNameService: *true")
+_DURATION = v.Value(
+    "a duration such as 30s, or infinity",
+    v.matching(r"infinity|infinite|0|(\d+(\.\d+)?(ns|us|ms|s|m|h))+"),
+    v.with_seconds_unit,
+)
+_APP_PROTOCOLS = {"https": "tls", "tls": "tls", "h2": "h2", "kubernetes.io/h2c": "h2c"}
+
+
+class ContourVocabulary(v.Vocabulary):
+    def is_exempt(self, key: str) -> bool:
+        return key == f"{v.SHARED_PREFIX}force-ssl-redirect" or super().is_exempt(key)
+
+
+class ContourReader(Reader):
+    vocabulary = ContourVocabulary(
+        DIALECT.annotation_prefixes,
+        on_service=True,
+        ingress_only=v.words("response-timeout num-retries retry-on per-try-timeout websocket-routes"),
+        service_only=v.words(
+            "upstream-protocol.tls upstream-protocol.h2 upstream-protocol.h2c max-connections "
+            "max-pending-requests max-requests max-retries"
+        ),
+        values=v.for_each(_DURATION, "response-timeout per-try-timeout"),
+        meanings={"upstream-protocol.tls": "tls", "response-timeout": "read timeout"},
+    )
+    own_class_annotation = "projectcontour.io/ingress.class"
+    class_flag = "ingress-class-name"
+    needs_class_object = False
+    needs_declared_port_outside = True
+    bad_backend_drops = "path"
+    oldest_wins = False
+    binds_certificates_to_rules = True
+
+    def owns(self, ingress_class: views.IngressClass) -> bool:
+        accepted = self.accepts_annotation(ingress_class.name)
+        return super().owns(ingress_class) if accepted is None else accepted
+
+    def accepts_annotation(self, name: str) -> bool | None:
+        return None if self.flags is None else name in v.split_list(self.flag(self.class_flag, "contour"))
+
+    def accepts_classless(self, own: views.IngressClass | None, is_default: bool | None) -> bool:
+        return not self.flag(self.class_flag)
+
+    def _annotated_protocol(self, link: Link) -> str | None:
+        names = {str(link.entry.port), link.entry.name} if link.entry else set()
+        for protocol in ("tls", "h2", "h2c"):
+            if names & set(v.split_list(self.vocabulary.get(link.service, f"upstream-protocol.{protocol}"))):
+                return protocol
+        return None
+
+    def upstream(self, link: Link) -> Upstream:
+        stated = link.entry.app_protocol if link.entry else None
+        protocol = _APP_PROTOCOLS.get(stated) if stated else self._annotated_protocol(link)
+        kind = "HTTP2" if protocol in ("h2", "h2c") else "HTTP1"
+        return Upstream(
+            self.dialled(link), protocol in ("tls", "h2"), stated=bool(stated or protocol), protocol=kind
+        )
+
+    def tls_settings(self, link: Link, on: bool = True) -> tuple[Setting, ...]:
+        if not link.entry or link.entry.app_protocol:
+            return ()
+        port = str(link.entry.port)
+        listed = v.split_list(self.vocabulary.get(link.service, "upstream-protocol.tls"))
+        ports = [each for each in listed if each not in (port, link.entry.name)] + [port] * on
+        return (self.setting(link.service, "upstream-protocol.tls", ",".join(ports) or None),)
+
+    def sni_advice(self, link: Link) -> str:
+        return "On Contour that takes an HTTPProxy or the Gateway API."
+
+    def tls_secret_place(self, ingress: views.Ingress, secret_name: str) -> tuple[str, str]:
+        namespace = self.vocabulary.get(ingress, "tls-cert-namespace") or ingress.namespace
+        return references.place_of(secret_name, namespace)
+
+    def reads_pattern(self, ingress: views.Ingress, path: views.IngressPath) -> bool:
+        return path.path_type not in ("Exact", "Prefix")
+
+    def pattern_advice(self) -> str:
+        return "For a regular expression, use pathType ImplementationSpecific."
+
+    def _allows_external_names(self) -> bool | None:
+        namespace = self.controller.namespace if self.controller else None
+        config = self.snapshot.resource(kinds.CONFIG_MAP, namespace, "contour") if namespace else None
+        text = loose.text(config.spec.get("contour.yaml")) if config else ""
+        return bool(_EXTERNAL_NAMES_ON.search(text)) if text else None
+
+    def service_faults(self, link: Link) -> Iterable[Fault]:
+        if not link.external:
+            return
+        name = link.external_name
+        unroutable = is_address(name) and (name.startswith("169.254.") or name == "0.0.0.0")
+        if is_loopback(name) or name == "localhost.localdomain" or unroutable:
+            yield Fault(
+                "ExternalNameInvalid", f"Contour refuses {quoted(name)}, the name in {link.service.name}."
+            )
+        elif not (allowed := self._allows_external_names()):
+            yield Fault(
+                "ExternalNameUnsupported",
+                f"Service {link.service.name} is an ExternalName, which needs enableExternalNameService: true in "
+                "Contour's configuration. Set it, or use a Service with an EndpointSlice.",
+                severity=error_if(allowed is False),
+            )
+
+    def link_faults(self, link: Link, upstream: Upstream) -> Iterable[Fault]:
+        stated, annotated = link.entry and link.entry.app_protocol, self._annotated_protocol(link)
+        if stated and annotated and _APP_PROTOCOLS.get(stated) != annotated:
+            key = self.vocabulary.key(f"upstream-protocol.{annotated}")
+            message = f"is overridden by the port's appProtocol, {quoted(stated)}. Make the two agree."
+            yield on_annotation("AnnotationIneffective", link.service, key, message, field=link.field)
+
+
+READER = ContourReader

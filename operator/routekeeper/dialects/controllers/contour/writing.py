@@ -1,0 +1,141 @@
+"""Routes for Contour, as one HTTPProxy for each host: its Ingresses carry no Host, SNI, CA or rewrite."""
+
+from routekeeper.api import conditions, durations
+from routekeeper.cluster import loose, views
+from routekeeper.cluster.views import Json
+from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract.writing import RefusalError, Site, Writer, rejected, unsupported
+from routekeeper.dialects.controllers.contour import DIALECT, HTTP_PROXY
+from routekeeper.dialects.shared import addressing, objects, whole_hosts
+
+_CLOSED = {"directResponsePolicy": {"statusCode": 503}}
+_TO_HTTPS = {"permitInsecure": True, "requestRedirectPolicy": {"scheme": "https", "statusCode": 301}}
+
+
+class ContourWriter(Writer):
+    dialect = DIALECT
+    needs_class_object = False
+    claims_whole_hosts = True
+
+    def children(self, rule: model.Rule, site: Site) -> list[Json]:
+        whole_hosts.refuse_certificate_requests(site)
+        tls = site.route.tls
+        if tls and not tls.passthrough and not tls.secret_name:
+            raise unsupported("Contour has no default certificate: set tls.secretName")
+        if addressing.is_missing(rule, site):
+            # A reference to it would mark the whole HTTPProxy invalid.
+            return self.fence(rule, site)
+        service: Json = {"name": rule.service.name, "port": addressing.port_number(rule, site)}
+        if tls and tls.passthrough:
+            spec: Json = {"tcpproxy": {"services": [service]}} | (
+                {"routes": [_TO_HTTPS]} if tls.redirect else {}
+            )
+            return [*objects.upstream_service(rule), *(_part(rule, host, site, spec) for host in rule.hosts)]
+        action: Json = {"services": [service], "enableWebsockets": True}
+        secrets = []
+        if upstream := rule.upstream:
+            if upstream.host_header:
+                action["requestHeadersPolicy"] = {"set": [{"name": "Host", "value": upstream.host_header}]}
+            if upstream.tls:
+                _check_names(upstream, upstream.tls)
+                service["protocol"] = "tls" if upstream.protocol == "HTTP1" else "h2"
+            elif upstream.protocol != "HTTP1":
+                service["protocol"] = "h2c"
+            if upstream.tls and upstream.tls.verify:
+                secrets.append(objects.ca_secret(site, upstream.tls.ca_bundle, "ca.crt"))
+                name = upstream.tls.server_name
+                service["validation"] = {"caSecret": objects.name_of(secrets[0]), "subjectName": name}
+        if rule.timeout:
+            action["timeoutPolicy"] = {"response": durations.spell(rule.timeout)}
+        return [
+            *secrets,
+            *objects.upstream_service(rule),
+            *_parts(rule, site, action, rewrites=rule.rewrites),
+        ]
+
+    def fence(self, rule: model.Rule, site: Site) -> list[Json]:
+        return [] if site.route.passthrough else _parts(rule, site, _CLOSED, rewrites=False)
+
+    def verdicts(self, rule: model.Rule, entries: list[views.Resource], site: Site) -> list[RefusalError]:
+        found = []
+        for entry in entries:
+            valid = conditions.by_type(entry.status).get("Valid", {})
+            if valid.get("status") == "False" and valid.get("observedGeneration") in (None, entry.generation):
+                causes = [loose.text(each.get("message")) for each in loose.mappings(valid.get("errors"))]
+                found.append(rejected(entry, site, "; ".join(causes) or loose.text(valid.get("message"))))
+        return found
+
+    def addresses(self, entry: views.Resource, site: Site) -> list[str]:
+        balancers = loose.mappings(loose.dig(entry.status, "loadBalancer").get("ingress"))
+        return [
+            address for each in balancers if (address := loose.text(each.get("ip") or each.get("hostname")))
+        ]
+
+
+def _check_names(upstream: model.Upstream, tls: model.UpstreamTLS) -> None:
+    if tls.server_name is None:
+        if tls.verify:
+            raise unsupported(
+                "Contour checks a certificate only against a name: set external.hostHeader and"
+                " external.tls.serverName to one in the upstream's certificate"
+            )
+        return
+    external_name = "" if upstream.ip_version else upstream.host + "." * upstream.absolute
+    if (upstream.host_header or external_name).lower() != tls.server_name:
+        raise unsupported(
+            "Contour sends the rewritten Host as SNI, or else the URL's name:"
+            f" set external.hostHeader to {tls.server_name}, or change external.tls.serverName"
+        )
+
+
+def _part(rule: model.Rule, host: str, site: Site, spec: Json) -> Json:
+    virtual_host: Json = {"fqdn": host}
+    if tls := site.route.tls:
+        if tls.passthrough:
+            virtual_host["tls"] = {"passthrough": True}
+        elif tls.secret_name:
+            virtual_host["tls"] = {"secretName": tls.secret_name}
+    return whole_hosts.part(HTTP_PROXY, rule, host, site, {"virtualhost": virtual_host, **spec})
+
+
+def _parts(rule: model.Rule, site: Site, action: Json, *, rewrites: bool) -> list[Json]:
+    if site.route.tls and not site.route.tls.redirect:
+        action = action | {"permitInsecure": True}
+    return [
+        _part(
+            rule, host, site, {"routes": [match | action for match in _matches(rule, host, site, rewrites)]}
+        )
+        for host in rule.hosts
+    ]
+
+
+def _matches(rule: model.Rule, host: str, site: Site, rewrites: bool) -> list[Json]:
+    """A `prefix` is compared as text, so /api alone would take /apiary."""
+    matches = []
+    if rule.exact or (rule.prefix and not whole_hosts.has_exact_twin(rule, host, site)):
+        if rewrites:
+            # The second condition only adds rank: on one prefix, the route with more of them is tried first.
+            pattern = f"{objects.literal(rule.path)}([?].*)?"
+            match = _rewriting(rule.path, pattern, rule.upstream_path(rule.path))
+            match["conditions"].append({"header": {"name": ":path", "present": True}})
+            matches.append(match)
+        else:
+            matches.append({"conditions": [{"exact": rule.path}]})
+    if not rule.exact:
+        below = f"{rule.prefix}/"
+        if rewrites:
+            matches.append(_rewriting(below, f"{objects.literal(below)}.*", f"{rule.new_prefix}/"))
+        else:
+            matches.append({"conditions": [{"prefix": below}]})
+    return matches
+
+
+def _rewriting(prefix: str, pattern: str, replacement: str) -> Json:
+    """Contour rewrites only under a `prefix`, and then also matches it without its slash. The pattern holds it."""
+    return {
+        "conditions": [{"prefix": prefix}, {"header": {"name": ":path", "regex": pattern}}],
+        "pathRewritePolicy": {"replacePrefix": [{"replacement": replacement}]},
+    }
+
+
+WRITER = ContourWriter()

@@ -1,0 +1,182 @@
+"""How F5's NGINX Ingress Controller reads an Ingress. It rejects one that fails any of its checks."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.views import FieldPath, Port, ServicePort
+from routekeeper.dialects.contract import vocabulary as v
+from routekeeper.dialects.contract.faults import (
+    Fault,
+    Setting,
+    Severity,
+    annotation_path,
+    error_if,
+    on_annotation,
+    quoted,
+)
+from routekeeper.dialects.contract.reading import Link, Reader, Upstream
+from routekeeper.dialects.controllers.f5_nginx import DIALECT
+from routekeeper.dialects.shared import co_tenants
+
+_SERVICE_LISTS = ("ssl-services", "grpc-services", "websocket-services")
+_MERGEABLE = "mergeable-ingress-type"
+_REJECTED = "the Ingress is rejected"
+_TIME = v.Value("a time such as 60s", v.matching(r"(\d+(ms|[smhdwMy])? ?)+"))
+
+
+class F5Vocabulary(v.Vocabulary):
+    def is_exempt(self, key: str) -> bool:
+        return key == f"{v.SHARED_PREFIX}ssl-redirect" or super().is_exempt(key)
+
+
+class F5Reader(Reader):
+    vocabulary = F5Vocabulary(
+        DIALECT.annotation_prefixes,
+        package=__package__,
+        values={
+            _MERGEABLE: v.breaking(v.one_of("master", "minion"), _REJECTED),
+            "path-regex": v.breaking(v.one_of("case_sensitive", "case_insensitive", "exact"), _REJECTED),
+            "client-max-body-size": v.breaking(v.SIZE, _REJECTED),
+            **v.for_each(
+                v.breaking(_TIME, _REJECTED), "proxy-connect-timeout proxy-read-timeout proxy-send-timeout"
+            ),
+            **v.for_each(
+                v.breaking(v.BOOLEAN, _REJECTED), "redirect-to-https ssl-redirect hsts proxy-buffering"
+            ),
+        },
+        meanings={
+            "ssl-services": "tls",
+            "ssl-redirect": "redirect",
+            "app-root": "app root",
+            "client-max-body-size": "body size",
+            "proxy-read-timeout": "read timeout",
+            "proxy-connect-timeout": "connect timeout",
+        },
+        mistaken={"proxy-body-size": "client-max-body-size", "backend-protocol": "ssl-services"},
+    )
+    binds_certificates_to_rules = True
+
+    def _lists(self, link: Link, name: str) -> bool:
+        return link.service.name in v.split_list(self.vocabulary.get(link.ingress, name))
+
+    def dialled(self, link: Link) -> Port | None:
+        if link.external:
+            return link.port if isinstance(link.port, int) else None
+        return super().dialled(link)
+
+    def endpoint_port_fits(self, entry: ServicePort, port: views.EndpointPort) -> bool:
+        return port.port == entry.target if isinstance(entry.target, int) else port.name == entry.name
+
+    def upstream(self, link: Link) -> Upstream:
+        tls = self._lists(link, "ssl-services")
+        protocol = "GRPC" if self._lists(link, "grpc-services") else "HTTP1"
+        return Upstream(self.dialled(link), tls, stated=tls, protocol=protocol)
+
+    def is_opaque(self, link: Link) -> bool:
+        return bool(self.vocabulary.get(link.ingress, "policies"))
+
+    def tls_settings(self, link: Link, on: bool = True) -> tuple[Setting, ...]:
+        listed = v.split_list(self.vocabulary.get(link.ingress, "ssl-services"))
+        names = [name for name in listed if name != link.service.name] + [link.service.name] * on
+        return (self.setting(link.ingress, "ssl-services", ",".join(names) or None),)
+
+    def sni_advice(self, link: Link) -> str:
+        return "Attach a Policy with egressMTLS through nginx.org/policies, which needs v5.5."
+
+    def follow_rename(self, ingress: views.Ingress, old: str, new: str) -> tuple[Setting, ...]:
+        changes = []
+        for name in (*_SERVICE_LISTS, "rewrites", "sticky-cookie-services"):
+            value = self.vocabulary.get(ingress, name) or ""
+            before = r"(^|,)(\s*)" if name in _SERVICE_LISTS else r"(serviceName=)()"
+            renamed = re.sub(rf"{before}{re.escape(old)}(?![-\w])", lambda m: m[1] + m[2] + new, value)
+            if renamed != value:
+                changes.append(self.setting(ingress, name, renamed))
+        return tuple(changes)
+
+    def reads_pattern(self, ingress: views.Ingress, path: views.IngressPath) -> bool:
+        return self.vocabulary.get(ingress, "path-regex") in ("case_sensitive", "case_insensitive")
+
+    def pattern_advice(self) -> str:
+        return f"For a regular expression, set {self.vocabulary.key('path-regex')}: case_sensitive."
+
+    def claim(self, ingress: views.Ingress, path: views.IngressPath) -> tuple[object, ...] | None:
+        # All others are judged by their hosts.
+        return (path.path,) if self.vocabulary.get(ingress, _MERGEABLE) == "minion" else None
+
+    def service_faults(self, link: Link) -> Iterable[Fault]:
+        if not link.external:
+            return
+        plus, config = self.switch("nginx-plus"), self.config("nginx-configmaps")
+        if not plus or (config is not None and not config.get("resolver-addresses")):
+            yield Fault(
+                "ExternalNameUnsupported",
+                f"Service {link.service.name} is an ExternalName, which F5 NGINX serves only as NGINX Plus with "
+                "resolver-addresses in its ConfigMap. Use a Service with an EndpointSlice.",
+                severity=error_if(plus is not None),
+            )
+
+    def ingress_faults(self, ingress: views.Ingress) -> Iterable[Fault]:
+        for problem, path, certain in self._rejections(ingress):
+            message = f"F5 NGINX rejects the Ingress: {problem}."
+            yield Fault("IngressRejected", message, path, error_if(certain), {"drops": "ingress"})
+        backends = [*(path.backend for path in ingress.paths), ingress.default_backend]
+        used = {backend.service for backend in backends if backend}
+        for name in (*_SERVICE_LISTS, "rewrites"):
+            value = self.vocabulary.get(ingress, name) or ""
+            named = re.findall(r"serviceName=([-\w]+)", value) if name == "rewrites" else v.split_list(value)
+            if stray := [service for service in named if service not in used]:
+                message = f"names {quoted(stray[0])}, which is no backend of this Ingress, so {_REJECTED}."
+                key = self.vocabulary.key_on(ingress, name) or ""
+                yield on_annotation(
+                    "AnnotationReferenceNotFound", ingress, key, message, Severity.ERROR, drops="ingress"
+                )
+        headers = self.vocabulary.key_on(ingress, "proxy-set-headers")
+        if headers and re.search(r"(?i)(^|,)\s*host\s*:", ingress.annotations[headers]):
+            message = "adds a second Host header. Only a VirtualServer can replace the client's."
+            yield on_annotation("AnnotationIneffective", ingress, headers, message)
+        yield from self._host_conflicts(ingress)
+
+    def _rejections(self, ingress: views.Ingress) -> Iterator[tuple[str, FieldPath, bool]]:
+        hosts, role = ingress.hosts, self.vocabulary.get(ingress, _MERGEABLE)
+        hostless_allowed = any("empty" in name and "host" in name for name in self.flags or ())
+        if not hosts:
+            yield "it needs at least one rule", ("spec",), True
+        elif "" in hosts and not hostless_allowed:
+            yield "every rule needs a host", ("spec", "rules", hosts.index("")), not ingress.addresses
+        elif len(set(hosts)) < len(hosts):
+            yield "a host may have only one rule", ("spec", "rules"), True
+        elif role == "master" and (len(hosts) > 1 or ingress.paths):
+            yield "a master has one rule and no paths", ("spec", "rules"), True
+        elif role == "minion" and (len(hosts) > 1 or ingress.tls or not ingress.paths):
+            yield "a minion has one rule, at least one path and no tls", ("spec", "rules"), True
+        for name in ("server-snippets", "location-snippets"):
+            if (key := self.vocabulary.key_on(ingress, name)) and self.switch("enable-snippets") is False:
+                yield f"{key} needs the flag -enable-snippets", annotation_path(key), True
+
+    def _host_conflicts(self, ingress: views.Ingress) -> Iterator[Fault]:
+        def first_holder(peers: list[views.Ingress]) -> views.Ingress | None:
+            return next((each for each in peers if self.vocabulary.get(each, _MERGEABLE) != "minion"), None)
+
+        is_minion = self.vocabulary.get(ingress, _MERGEABLE) == "minion"
+        for index, host in enumerate(ingress.hosts):
+            holder = co_tenants.on_host(self.snapshot, ingress, host, "host-holder", first_holder)
+            field = ("spec", "rules", index, "host")
+            if not holder and is_minion and self.snapshot.proves_absence(kinds.INGRESS):
+                message = f"F5 NGINX ignores a minion without a master, and {quoted(host)} has none. Add one."
+                yield Fault("IngressRejected", message, field, facts={"drops": "ingress"})
+            elif (
+                holder
+                and holder.key != ingress.key
+                and not (is_minion and self.vocabulary.get(holder, _MERGEABLE))
+            ):
+                yield Fault(
+                    "RouteConflict",
+                    f"F5 NGINX gives all of {quoted(host)} to {holder.key}. Merge the two, or declare a master "
+                    f"and minions with {self.vocabulary.key(_MERGEABLE)}.",
+                    field,
+                    facts={"holder": holder.key, "drops": "ingress" if len(ingress.hosts) == 1 else "path"},
+                )
+
+
+READER = F5Reader

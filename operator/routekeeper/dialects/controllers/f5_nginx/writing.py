@@ -1,0 +1,181 @@
+"""Routes for F5 NGINX, as one VirtualServer for each host: its Ingresses always send the client's Host.
+
+Only NGINX Plus takes ExternalName Services, so for both editions the operator publishes the addresses.
+"""
+
+from routekeeper.api import durations
+from routekeeper.cluster import loose, views
+from routekeeper.cluster.views import Json
+from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract.writing import RefusalError, Site, Writer, conflict, rejected, unsupported
+from routekeeper.dialects.controllers.f5_nginx import DIALECT, POLICY, TRANSPORT_SERVER, VIRTUAL_SERVER
+from routekeeper.dialects.shared import addressing, handover, objects, whole_hosts
+
+_CLOSED = {"return": {"code": 503, "type": "text/plain", "body": "Service Unavailable"}}
+_SHUT_OUT = ("Rejected", "Ignored")
+"""The reasons of a Warning that mean that nothing is served. Others, such as a Service without Pods, pass."""
+
+
+class F5Writer(Writer):
+    dialect = DIALECT
+    claims_whole_hosts = True
+
+    def children(self, rule: model.Rule, site: Site) -> list[Json]:
+        _check_route(rule, site)
+        addressing.refuse_alias(rule, site)
+        if addressing.is_missing(rule, site):
+            return self.fence(rule, site)
+        backend: Json = {
+            "name": rule.name,
+            "service": rule.service.name,
+            "port": addressing.port_number(rule, site),
+        }
+        services = addressing.followed_service(rule, site, rule.name) if rule.upstream else []
+        if site.route.passthrough:
+            return [*services, *(_passthrough(rule, host, site, backend) for host in rule.hosts)]
+        proxy: Json = {"upstream": rule.name}
+        policies: list[Json] = []
+        if upstream := rule.upstream:
+            backend |= _protocol(rule, upstream, site)
+            if upstream.host_header:
+                proxy["requestHeaders"] = {"set": [{"name": "Host", "value": upstream.host_header}]}
+            if upstream.tls:
+                backend["tls"] = {"enable": True}
+                policies = _policy(rule, upstream.tls, site)
+        if rule.timeout:
+            backend["read-timeout"] = durations.spell(rule.timeout)
+        attached = {"policies": [{"name": rule.name}]} if policies else {}
+        parts = []
+        for host in rule.hosts:
+            routes = [
+                {
+                    "path": path,
+                    **attached,
+                    "action": {"proxy": proxy | ({"rewritePath": new} if rule.rewrites else {})},
+                }
+                for path, new in _locations(rule, host, site)
+            ]
+            parts.append(_part(rule, host, site, {"upstreams": [backend], "routes": routes}))
+        return [*policies, *services, *parts]
+
+    def fence(self, rule: model.Rule, site: Site) -> list[Json]:
+        return [
+            _part(
+                rule,
+                host,
+                site,
+                {"routes": [{"path": path, "action": _CLOSED} for path, _ in _locations(rule, host, site)]},
+            )
+            for host in (() if site.route.passthrough else rule.hosts)
+        ]
+
+    def verdicts(self, rule: model.Rule, entries: list[views.Resource], site: Site) -> list[RefusalError]:
+        return [
+            rejected(entry, site, loose.text(entry.status.get("message")))
+            for entry in entries
+            if entry.status.get("state") == "Invalid" or entry.status.get("reason") in _SHUT_OUT
+        ]
+
+    def addresses(self, entry: views.Resource, site: Site) -> list[str]:
+        endpoints = loose.mappings(entry.status.get("externalEndpoints"))
+        return [
+            address for each in endpoints if (address := loose.text(each.get("ip") or each.get("hostname")))
+        ]
+
+
+def _check_route(rule: model.Rule, site: Site) -> None:
+    route = site.route
+    if site.flag("enable-custom-resources") == "false":
+        raise unsupported("a route needs F5's own resources: remove -enable-custom-resources=false")
+    whole_hosts.refuse_certificate_requests(site)
+    if keys := [key for key in route.annotations if key.startswith("external-dns.")]:
+        raise unsupported(
+            f"spec.annotations: {keys[0]} has no effect on a VirtualServer: remove it, and create a DNSEndpoint"
+        )
+    if (
+        route.tls
+        and not route.passthrough
+        and not route.tls.secret_name
+        and not site.flag("wildcard-tls-secret")
+    ):
+        raise unsupported(
+            "F5 NGINX has no certificate for the route: set tls.secretName, or run it with -wildcard-tls-secret"
+        )
+    kind = TRANSPORT_SERVER if route.passthrough else VIRTUAL_SERVER
+    for host in (host for host in rule.hosts if not whole_hosts.holds(kind, host, site)):
+        for ingress in site.neighbours(host).foreign:
+            if not handover.consents(ingress, route.namespace, route.name):
+                raise conflict(
+                    f"F5 NGINX gives a whole host to one object, and {ingress.key} has {host}:"
+                    " move its paths into this route, or use another host"
+                )
+
+
+def _protocol(rule: model.Rule, upstream: model.Upstream, site: Site) -> Json:
+    if upstream.protocol == "HTTP2":
+        raise unsupported(
+            "F5 NGINX speaks HTTP/2 to an upstream only for gRPC: set external.protocol to HTTP1 or GRPC"
+        )
+    if upstream.protocol == "HTTP1":
+        return {}
+    if not site.route.tls:
+        raise unsupported(
+            "F5 NGINX takes gRPC from clients only over TLS: set spec.tls, and http2 in its ConfigMap"
+        )
+    if rule.rewrites:
+        raise unsupported("F5 NGINX cannot rewrite a gRPC path: remove stripPrefix and the URL's base path")
+    return {"type": "grpc"}
+
+
+def _policy(rule: model.Rule, tls: model.UpstreamTLS, site: Site) -> list[Json]:
+    """The Policy, after the Secret that it needs."""
+    if tls.verify and not tls.server_name:
+        raise unsupported(
+            "NGINX checks a certificate only against a name:"
+            " set external.tls.serverName to one in the upstream's certificate"
+        )
+    # The defaults are a chain of one, and nothing newer than TLS 1.2.
+    settings: Json = {"verifyServer": tls.verify, "verifyDepth": 5, "protocols": "TLSv1.2 TLSv1.3"}
+    if tls.server_name:
+        settings |= {"serverName": True, "sslName": tls.server_name}
+    secrets = [objects.ca_secret(site, tls.ca_bundle, "ca.crt", "nginx.org/ca")] if tls.verify else []
+    if secrets:
+        settings["trustedCertSecret"] = objects.name_of(secrets[0])
+    spec = {"ingressClassName": site.class_name, "egressMTLS": settings}
+    return [*secrets, objects.manifest(POLICY, rule.name, spec=spec)]
+
+
+def _locations(rule: model.Rule, host: str, site: Site) -> list[tuple[str, str]]:
+    """Each path, and what replaces it. NGINX compares a prefix as text, so /api alone would take /apiary."""
+    itself = (f"={rule.path}", rule.upstream_path(rule.path))
+    if rule.exact:
+        return [itself]
+    below = (f"{rule.prefix}/", f"{rule.new_prefix}/")
+    return [itself, below] if rule.prefix and not whole_hosts.has_exact_twin(rule, host, site) else [below]
+
+
+def _part(rule: model.Rule, host: str, site: Site, spec: Json) -> Json:
+    head: Json = {"host": host}
+    if tls := site.route.tls:
+        secret = {"secret": tls.secret_name} if tls.secret_name else {}
+        head["tls"] = secret | {"redirect": {"enable": bool(tls.redirect)}}
+    return whole_hosts.part(VIRTUAL_SERVER, rule, host, site, head | spec)
+
+
+def _passthrough(rule: model.Rule, host: str, site: Site, backend: Json) -> Json:
+    if site.lacks_flag("enable-tls-passthrough"):
+        raise unsupported("F5 NGINX passes TLS through only with -enable-tls-passthrough: set that flag")
+    if site.route.tls and site.route.tls.redirect:
+        raise unsupported("F5 NGINX serves no plain HTTP on a passthrough host: remove tls.redirect")
+    if host.startswith("*"):
+        raise unsupported("F5 NGINX passes TLS through only for named hosts: list them")
+    spec = {
+        "listener": {"name": "tls-passthrough", "protocol": "TLS_PASSTHROUGH"},
+        "host": host,
+        "upstreams": [backend],
+        "action": {"pass": rule.name},
+    }
+    return whole_hosts.part(TRANSPORT_SERVER, rule, host, site, spec)
+
+
+WRITER = F5Writer()

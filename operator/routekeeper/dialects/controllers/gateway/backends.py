@@ -1,0 +1,86 @@
+"""What an HTTPRoute points at. Gateways refuse ExternalName, so the operator publishes the addresses."""
+
+from routekeeper.cluster import kinds
+from routekeeper.cluster.views import Json
+from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract.writing import Site
+from routekeeper.dialects.controllers.gateway import (
+    BACKEND_TLS_POLICY,
+    HTTP_ROUTE,
+    implementations,
+    parents,
+    reports,
+)
+from routekeeper.dialects.shared import addressing, names, objects
+
+
+def service_name(rule: model.Rule) -> str:
+    """Each upstream has a Service of its own, so one write to the HTTPRoute switches address, TLS and Host."""
+    upstream = rule.upstream
+    assert upstream
+    server_name = upstream.tls.server_name or "-" if upstream.tls else ""
+    identity = names.digest(upstream.host, str(upstream.port), upstream.protocol, server_name)
+    return f"{rule.name}-{identity[:6]}"
+
+
+def references(rule: model.Rule, site: Site) -> list[Json]:
+    """The `backendRefs`. None for a named port that does not exist, which makes the path answer an error."""
+    addressing.refuse_alias(rule, site)
+    name, port = (
+        service_name(rule) if rule.upstream else rule.service.name,
+        addressing.port_number(rule, site),
+    )
+    return (
+        [{"group": "", "kind": kinds.SERVICE.name, "name": name, "port": port, "weight": 1}] if port else []
+    )
+
+
+def upstream_objects(rule: model.Rule, site: Site) -> list[Json]:
+    """The policy comes first, so that there is no address to dial before it."""
+    upstream = rule.upstream
+    if upstream is None:
+        return []
+    name = service_name(rule)
+    tls = None if site.route.passthrough else upstream.tls
+    family = None if tls and awaits_policy(rule, site) else _family(site)
+    *slices, service = addressing.followed_service(rule, site, name, family)
+    if not site.route.passthrough:
+        plain = "http" if upstream.protocol == "HTTP1" else "kubernetes.io/h2c"
+        service["spec"]["ports"][0]["appProtocol"] = "https" if tls else plain
+    return [*(_policy(name, tls, site) if tls else ()), *slices, service]
+
+
+def awaits_policy(rule: model.Rule, site: Site) -> bool:
+    """A Gateway that has not taken in the BackendTLSPolicy, or never will, would speak plain HTTP."""
+    snapshot, namespace = site.snapshot, site.route.namespace
+    if not snapshot.live or all(each.fails_closed for each in implementations.behind(site)):
+        return False
+    policy = snapshot.resource(BACKEND_TLS_POLICY, namespace, service_name(rule))
+    route = snapshot.resource(HTTP_ROUTE, namespace, rule.name)
+    securing = reports.accepting(reports.of_ancestors(policy)) if policy else set()
+    serving = reports.accepting(reports.of_parents(route)) if route else set()
+    return not securing or not serving <= securing
+
+
+def _family(site: Site) -> str:
+    """An IPv6 address for clients does not show that a Gateway can dial one, unless it has no other."""
+    own = parents.addresses(site.snapshot, site.route.parent_refs)
+    return addressing.IPV6 if own and all(":" in address for address in own) else addressing.IPV4
+
+
+def _policy(service: str, tls: model.UpstreamTLS, site: Site) -> list[Json]:
+    validation: Json = {"hostname": tls.server_name}
+    bundles = []
+    if tls.ca_bundle:
+        name = names.child_name(f"{site.route.name}-ca", site.route.name, site.route.uid, tls.ca_bundle)
+        bundles.append(
+            objects.manifest(kinds.CONFIG_MAP, name, immutable=True, data={"ca.crt": tls.ca_bundle})
+        )
+        validation["caCertificateRefs"] = [{"group": "", "kind": kinds.CONFIG_MAP.name, "name": name}]
+    else:
+        validation["wellKnownCACertificates"] = "System"
+    spec = {
+        "targetRefs": [{"group": "", "kind": kinds.SERVICE.name, "name": service}],
+        "validation": validation,
+    }
+    return [*bundles, objects.manifest(BACKEND_TLS_POLICY, service, spec=spec)]

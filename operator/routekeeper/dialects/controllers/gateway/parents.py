@@ -1,0 +1,189 @@
+"""What `parentRefs` name: Gateways, and the listeners among theirs that a route attaches to."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from routekeeper.cluster import kinds, loose, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Json, Key
+from routekeeper.dialects.contract.model import ParentRef
+from routekeeper.dialects.controllers.gateway import GATEWAY, GROUP
+
+HTTP, HTTPS, PASSTHROUGH = "HTTP", "HTTPS", "TLS passthrough"
+_SPELT = re.compile(r"([^/,]+)/([^/:,]+)(?:/([^:,]+))?(?::([0-9]{1,5}))?")
+
+
+class Listener(NamedTuple):
+    ref: ParentRef
+    """Names this listener alone."""
+    protocol: str
+    port: int | None
+    hostname: str
+    certificates: tuple[Key, ...]
+    is_open: bool
+    """It allows routes from the namespace that was asked about, as far as can be seen."""
+
+    def takes(self, host: str) -> bool:
+        return not self.hostname or _within(host, self.hostname) or _within(self.hostname, host)
+
+
+def _within(host: str, pattern: str) -> bool:
+    return host == pattern or (pattern.startswith("*") and host.endswith(pattern[1:]))
+
+
+def wildcards_over(host: str) -> list[str]:
+    """On a Gateway, `*` stands for any number of labels."""
+    labels = host.split(".")
+    patterns = (".".join(("*", *labels[start:])) for start in range(1, len(labels)))
+    return [pattern for pattern in patterns if pattern != host]
+
+
+def protocols_for(*, passthrough: bool) -> tuple[str, ...]:
+    return (PASSTHROUGH,) if passthrough else (HTTP, HTTPS)
+
+
+def spell(refs: Iterable[ParentRef]) -> str:
+    """What stands for the class in a claim. No class name has a slash."""
+    return ",".join(
+        sorted(
+            f"{ref.namespace}/{ref.name}"
+            + (f"/{ref.section_name}" if ref.section_name else "")
+            + (f":{ref.port}" if ref.port else "")
+            for ref in set(refs)
+        )
+    )
+
+
+def unspell(place: str) -> list[ParentRef]:
+    """Empty for the name of a class."""
+    return [
+        ParentRef(namespace, name, section or None, int(port) if port else None)
+        for namespace, name, section, port in _SPELT.findall(place)
+    ]
+
+
+def to_json(ref: ParentRef) -> Json:
+    """With the defaults that the CRD would fill in, so that what was written equals what is read."""
+    fields = {"namespace": ref.namespace, "name": ref.name, "sectionName": ref.section_name, "port": ref.port}
+    return {"group": GROUP, "kind": GATEWAY.name} | {name: value for name, value in fields.items() if value}
+
+
+def from_json(raw: Json, namespace: str) -> ParentRef | None:
+    """None for a parent that is no Gateway, such as a mesh's Service."""
+    if (raw.get("group", GROUP), raw.get("kind", GATEWAY.name)) != (GROUP, GATEWAY.name):
+        return None
+    return ParentRef(
+        loose.text(raw.get("namespace")) or namespace,
+        loose.text(raw.get("name")),
+        loose.text(raw.get("sectionName")) or None,
+        loose.number(raw.get("port")),
+    )
+
+
+def refs_of(spec: Json, namespace: str) -> list[ParentRef]:
+    return [ref for raw in loose.mappings(spec.get("parentRefs")) if (ref := from_json(raw, namespace))]
+
+
+def gateway_of(snapshot: Snapshot, ref: ParentRef) -> views.Resource | None:
+    return snapshot.resource(GATEWAY, ref.namespace, ref.name)
+
+
+def title(ref: ParentRef) -> str:
+    return f"Gateway {ref.namespace}/{ref.name}"
+
+
+def addresses(snapshot: Snapshot, refs: Iterable[ParentRef]) -> list[str]:
+    gateways = filter(None, (gateway_of(snapshot, ref) for ref in refs))
+    entries = (entry for gateway in gateways for entry in loose.mappings(gateway.status.get("addresses")))
+    return sorted({value for entry in entries if (value := loose.text(entry.get("value")))})
+
+
+def listeners(snapshot: Snapshot, ref: ParentRef, namespace: str) -> list[Listener] | None:
+    """Those that the reference selects, for a route in that namespace. None if the Gateway is not in sight."""
+    gateway = gateway_of(snapshot, ref)
+    if gateway is None:
+        return None
+    return [
+        _listener(snapshot, gateway, raw, namespace)
+        for raw in loose.mappings(gateway.spec.get("listeners"))
+        if ref.section_name in (None, raw.get("name")) and ref.port in (None, raw.get("port"))
+    ]
+
+
+def attachments(
+    snapshot: Snapshot, refs: Iterable[ParentRef], namespace: str, host: str, protocols: Iterable[str]
+) -> set[ParentRef]:
+    """Where a route serves a host: each listener, or the reference itself if its Gateway is not in sight."""
+    found, protocols = set(), tuple(protocols)
+    for ref in refs:
+        selected = listeners(snapshot, ref, namespace)
+        if selected is None:
+            found.add(ref)
+        else:
+            usable = (each for each in selected if each.is_open and each.protocol in protocols)
+            found.update(each.ref for each in usable if each.takes(host))
+    return found
+
+
+def includes(wider: ParentRef, narrower: ParentRef) -> bool:
+    return (
+        wider[:2] == narrower[:2]
+        and wider.section_name in (None, narrower.section_name)
+        and wider.port in (None, narrower.port)
+    )
+
+
+def include_all(wider: Iterable[ParentRef], narrower: Iterable[ParentRef]) -> bool:
+    wider = list(wider)
+    return all(any(includes(one, other) for one in wider) for other in narrower)
+
+
+def overlap(ours: Iterable[ParentRef], theirs: Iterable[ParentRef]) -> bool:
+    theirs = list(theirs)
+    return any(includes(one, other) or includes(other, one) for one in ours for other in theirs)
+
+
+def _listener(snapshot: Snapshot, gateway: views.Resource, raw: Json, namespace: str) -> Listener:
+    tls, protocol = loose.mapping(raw.get("tls")), loose.text(raw.get("protocol"))
+    return Listener(
+        ParentRef(gateway.namespace, gateway.name, loose.text(raw.get("name")), None),
+        PASSTHROUGH if (protocol, tls.get("mode")) == ("TLS", "Passthrough") else protocol,
+        loose.number(raw.get("port")),
+        loose.text(raw.get("hostname")),
+        tuple(
+            Key(
+                loose.text(each.get("kind")) or kinds.SECRET.name,
+                loose.text(each.get("namespace")) or gateway.namespace,
+                loose.text(each.get("name")),
+            )
+            for each in loose.mappings(tls.get("certificateRefs"))
+        ),
+        _allows(snapshot, gateway, loose.dig(raw, "allowedRoutes", "namespaces"), namespace),
+    )
+
+
+def _allows(snapshot: Snapshot, gateway: views.Resource, allowed: Json, namespace: str) -> bool:
+    source = allowed.get("from", "Same")
+    if source != "Selector":
+        return source == "All" or (source == "Same" and namespace == gateway.namespace)
+    holder = snapshot.get(Key(kinds.NAMESPACE.name, "", namespace))
+    if holder is None:
+        return True
+    labels = {"kubernetes.io/metadata.name": namespace, **holder.labels}
+    selector = loose.mapping(allowed.get("selector"))
+    return loose.string_map(selector.get("matchLabels")).items() <= labels.items() and all(
+        _satisfies(labels.get(loose.text(each.get("key"))), each)
+        for each in loose.mappings(selector.get("matchExpressions"))
+    )
+
+
+def _satisfies(value: str | None, expression: Json) -> bool:
+    is_listed = value in loose.texts(expression.get("values"))
+    outcomes = {
+        "In": is_listed,
+        "NotIn": not is_listed,
+        "Exists": value is not None,
+        "DoesNotExist": value is None,
+    }
+    return outcomes.get(loose.text(expression.get("operator")), False)

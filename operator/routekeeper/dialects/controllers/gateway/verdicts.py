@@ -1,0 +1,101 @@
+"""What the Gateways make of a rule's routes, in routekeeper's terms."""
+
+import re
+from collections.abc import Iterator
+
+from routekeeper.cluster import loose, views
+from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract.writing import PENDING, UNRESOLVED_REASONS, RefusalError, Site
+from routekeeper.dialects.controllers.gateway import (
+    BACKEND_TLS_POLICY,
+    GATEWAY,
+    backends,
+    client_tls,
+    parents,
+    reports,
+)
+
+_REASON = re.compile(r"[A-Z][A-Za-z0-9]{0,63}")
+_LONGEST_QUOTE = 400
+_ADVICE = {
+    "NotAllowedByListeners": "have its owner open a listener's allowedRoutes to this namespace and kind",
+    "NoMatchingListenerHostname": "add a listener for the route's hosts, or correct them",
+    "NoMatchingParent": "correct sectionName or port in spec.parentRefs, and check that the listener is valid",
+}
+
+
+def on_rule(rule: model.Rule, entries: list[views.Resource], site: Site) -> list[RefusalError]:
+    found = [
+        problem
+        for entry in entries
+        for ref in parents.refs_of(entry.spec, entry.namespace)
+        for problem in _on_parent(entry, ref, site)
+    ]
+    if entries and not found:
+        found += _hosts_without_listener(rule, site)
+    if entries and rule.upstream and rule.upstream.tls and not site.route.passthrough:
+        found = found or list(_on_policy(rule, site))
+    return sorted(found, key=lambda problem: problem.reason == PENDING)
+
+
+def _on_parent(entry: views.Resource, ref: model.ParentRef, site: Site) -> Iterator[RefusalError]:
+    # A status outlives the Gateway that wrote it.
+    if not parents.gateway_of(site.snapshot, ref) and site.snapshot.proves_absence(GATEWAY, ref.namespace):
+        yield client_tls.not_found(ref)
+        return
+    current = [each for each in reports.of_parents(entry) if each.is_current and each.ref]
+    # Some implementations answer for each listener, and some leave the port out.
+    own = [each for each in current if each.ref == ref] or [
+        each for each in current if each.ref and parents.overlap([ref], [each.ref])
+    ]
+    report = max(own, key=lambda each: each.says("Accepted", "True"), default=None)
+    who = parents.title(ref)
+    if report and report.says("Accepted", "False"):
+        yield _quoted(report, "Accepted", f"{who} refuses the {entry.kind}")
+    elif not report or not report.says("Accepted", "True"):
+        yield RefusalError(
+            PENDING,
+            f"{who} has not answered for the {entry.kind}: check that it exists, that its controller runs,"
+            " and that the controller watches this namespace",
+        )
+    elif report.says("PartiallyInvalid", "True"):
+        yield _quoted(report, "PartiallyInvalid", f"{who} drops a part of the {entry.kind}")
+    elif report.says("ResolvedRefs", "False"):
+        yield _quoted(report, "ResolvedRefs", f"{who} cannot use the backend")
+
+
+def _hosts_without_listener(rule: model.Rule, site: Site) -> Iterator[RefusalError]:
+    """A Gateway accepts a route as soon as one of its hosts fits."""
+    route = site.route
+    protocols = parents.protocols_for(passthrough=route.passthrough)
+    for host in rule.hosts:
+        if not parents.attachments(site.snapshot, route.parent_refs, route.namespace, host, protocols):
+            yield RefusalError(
+                "NoMatchingListenerHostname",
+                f"no listener that spec.parentRefs select takes {host}: add one to the Gateway, or remove the host",
+            )
+
+
+def _on_policy(rule: model.Rule, site: Site) -> Iterator[RefusalError]:
+    policy = site.snapshot.resource(BACKEND_TLS_POLICY, site.route.namespace, backends.service_name(rule))
+    for report in reports.of_ancestors(policy) if policy else ():
+        if report.is_current and report.says("Accepted", "False"):
+            yield _quoted(report, "Accepted", f"{report.controller} refuses the BackendTLSPolicy")
+            return
+    if backends.awaits_policy(rule, site):
+        yield RefusalError(
+            PENDING,
+            "the Gateway has not answered for the BackendTLSPolicy, so the upstream's addresses are held back"
+            " rather than sent plain HTTP: check that its controller supports that kind",
+        )
+
+
+def _quoted(report: reports.Report, type_: str, lead: str) -> RefusalError:
+    condition = report.conditions[type_]
+    reason = loose.text(condition.get("reason"))
+    words = " ".join(loose.text(condition.get("message")).split())[:_LONGEST_QUOTE]
+    message = f"{lead} ({words or reason[:_LONGEST_QUOTE]})"
+    if type_ == "ResolvedRefs":
+        return RefusalError(reason if reason in UNRESOLVED_REASONS else "BackendNotUsable", message)
+    advice = f": {_ADVICE[reason]}" if reason in _ADVICE else ""
+    return RefusalError(reason if _REASON.fullmatch(reason) else "NotAccepted", message + advice)

@@ -1,0 +1,215 @@
+"""Routes for Gateway API. Every default of the real CRDs is written out, or it would read as drift."""
+
+import re
+
+from routekeeper.cluster import views
+from routekeeper.cluster.kinds import Kind
+from routekeeper.cluster.snapshot import Coverage
+from routekeeper.cluster.views import Json
+from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract.writing import RefusalError, Site, Writer, conflict, unsupported
+from routekeeper.dialects.controllers.gateway import (
+    BACKEND_TLS_POLICY,
+    DIALECT,
+    HTTP_ROUTE,
+    TLS_ROUTE,
+    backends,
+    client_tls,
+    implementations,
+    parents,
+    verdicts,
+)
+from routekeeper.dialects.shared import objects
+
+_FIRST_RELEASE_WITH_V1 = {HTTP_ROUTE: "1.0", BACKEND_TLS_POLICY: "1.4", TLS_ROUTE: "1.5"}
+_BARE_HOST = re.compile(r"[-a-z0-9.]*[a-z0-9]")
+_MOST_HOSTS = 16
+_MOST_RULES = 16
+
+
+class GatewayWriter(Writer):
+    dialect = DIALECT
+    is_run_in_tests = True
+    needs_class_object = False
+    drops_unresolved_paths = False
+
+    def children(self, rule: model.Rule, site: Site) -> list[Json]:
+        if ordering := [
+            key for key in site.route.annotations if key.startswith(objects.CERTIFICATE_REQUESTS)
+        ]:
+            raise unsupported(
+                f"spec.annotations: {ordering[0]} has no effect on a route: put it on the Gateway"
+            )
+        if site.route.passthrough:
+            return _passthrough(rule, site)
+        _require(HTTP_ROUTE, site)
+        if rule.upstream and rule.upstream.tls:
+            _check_upstream_tls(rule.upstream, rule.upstream.tls, site)
+        action: Json = {}
+        if rewrite := _rewrite(rule):
+            action["filters"] = [{"type": "URLRewrite", "urlRewrite": rewrite}]
+        if references := backends.references(rule, site):
+            action["backendRefs"] = references
+        if rule.timeout:
+            action["timeouts"] = {"request": _timeout(rule.timeout, site)}
+        routes = _http_routes(rule, site, client_tls.attach(rule, site), action)
+        return [*backends.upstream_objects(rule, site), *routes]
+
+    def fence(self, rule: model.Rule, site: Site) -> list[Json]:
+        try:
+            attachment = client_tls.attach(rule, site)
+        except RefusalError:
+            attachment = client_tls.as_declared(site)
+        # A rule without a backend answers an error.
+        return _http_routes(rule, site, attachment, {})
+
+    def wildcard_wins(self, longer: model.Rule, rule: model.Rule, host: str, site: Site) -> bool:
+        # The specification picks the host first, but Traefik the path.
+        behind = list(implementations.behind(site))
+        return bool(behind) and all(each.is_traefik for each in behind)
+
+    def narrowed(self, entry: views.Resource, hosts: tuple[str, ...]) -> Json | None:
+        return entry.spec | {"hostnames": list(hosts)}
+
+    def verdicts(self, rule: model.Rule, entries: list[views.Resource], site: Site) -> list[RefusalError]:
+        return verdicts.on_rule(rule, entries, site)
+
+    def addresses(self, entry: views.Resource, site: Site) -> list[str]:
+        return parents.addresses(site.snapshot, parents.refs_of(entry.spec, entry.namespace))
+
+
+def _require(kind: Kind, site: Site) -> None:
+    if site.snapshot.live and site.snapshot.coverage(kind, site.route.namespace) is Coverage.NOT_INSTALLED:
+        raise unsupported(
+            f"the cluster does not serve {kind.name} as {kind.api_version}: install the CRDs of Gateway API"
+            f" {_FIRST_RELEASE_WITH_V1[kind]} or later (routekeeper does not write the alpha and beta versions of"
+            " earlier releases)"
+        )
+
+
+def _check_upstream_tls(upstream: model.Upstream, tls: model.UpstreamTLS, site: Site) -> None:
+    if not tls.verify:
+        raise unsupported(
+            "a Gateway always checks the upstream's certificate: replace insecureSkipVerify with caBundle,"
+            " and with serverName if the certificate is for another name"
+        )
+    if tls.server_name is None:
+        raise unsupported(
+            "a Gateway checks a certificate only against a name:"
+            " set external.tls.serverName to one in the upstream's certificate"
+        )
+    for each in implementations.behind(site) if upstream.protocol != "HTTP1" else ():
+        if not each.may_negotiate_http2:
+            raise unsupported(
+                f"Gateway API has no field that asks for HTTP/2 over TLS, and {each.name} is not known to negotiate"
+                " it: use tls.mode Passthrough, or an IngressClass"
+            )
+    _require(BACKEND_TLS_POLICY, site)
+
+
+def _rewrite(rule: model.Rule) -> Json:
+    rewrite: Json = {}
+    if rule.upstream and (host := rule.upstream.host_header):
+        if not _BARE_HOST.fullmatch(host.lower()):
+            raise unsupported(
+                f"a Gateway cannot send {host} as Host, as it takes no port, final dot or IPv6 address there:"
+                " set external.hostHeader to a plain name, or set preserveHost"
+            )
+        rewrite["hostname"] = host.lower()
+    if rule.rewrites and rule.exact:
+        rewrite["path"] = {"type": "ReplaceFullPath", "replaceFullPath": rule.upstream_path(rule.path)}
+    elif rule.rewrites:
+        rewrite["path"] = {"type": "ReplacePrefixMatch", "replacePrefixMatch": rule.new_prefix or "/"}
+    return rewrite
+
+
+def _timeout(timeout: float, site: Site) -> str:
+    for each in implementations.behind(site):
+        if each.ignores_timeouts:
+            raise unsupported(
+                f"{each.name} ignores an HTTPRoute's timeouts: remove timeout, and set one in the controller's own"
+                " configuration"
+            )
+    # Each number may have five digits at most.
+    seconds, milliseconds = divmod(round(timeout * 1000), 1000)
+    return (f"{seconds}s" if seconds else "") + (f"{milliseconds}ms" if milliseconds else "")
+
+
+def _http_routes(rule: model.Rule, site: Site, attachment: client_tls.Attachment, action: Json) -> list[Json]:
+    """The redirect comes first, to take over each plain listener before the other route leaves it."""
+    matches = {"matches": [{"path": {"type": "Exact" if rule.exact else "PathPrefix", "value": rule.path}}]}
+    routes = []
+    if attachment.redirecting:
+        redirect: Json = {"scheme": "https", "statusCode": 301}
+        if attachment.https_port:
+            redirect["port"] = attachment.https_port
+        entry = matches | {"filters": [{"type": "RequestRedirect", "requestRedirect": redirect}]}
+        routes += _routes(HTTP_ROUTE, f"{rule.name}-redirect", rule, site, attachment.redirecting, [entry])
+    serving = _routes(HTTP_ROUTE, rule.name, rule, site, attachment.serving, [matches | action])
+    for each in serving:
+        each["spec"]["rules"] = each["spec"]["rules"] * _copies(
+            rule.on(tuple(each["spec"]["hostnames"])), site
+        )
+    return routes + serving
+
+
+def _copies(rule: model.Rule, site: Site) -> int:
+    """On one path Traefik ranks by a route's longest host name plus its number of rules.
+
+    By the specification a named host beats a wildcard, so the rule is repeated until that holds.
+    """
+    if not any(each.is_traefik for each in implementations.behind(site)):
+        return 1
+    rivals = [
+        max(len(host) for host in other.hosts if host.startswith("*"))
+        for pattern in {pattern for host in rule.hosts for pattern in parents.wildcards_over(host)}
+        for route in site.neighbours(pattern).routes
+        for other in route.rules
+        if pattern in other.hosts
+        and other.name != rule.name
+        and (other.path, other.exact) == (rule.path, rule.exact)
+    ]
+    copies = max(1, max(rivals, default=0) - max(map(len, rule.hosts)) + 2)
+    if copies > _MOST_RULES:
+        raise conflict(
+            f"Traefik would give {rule.hosts[0]}{rule.path} to a wildcard rule with a much longer host name:"
+            " give that wildcard a rule of its own"
+        )
+    return copies
+
+
+def _routes(
+    kind: Kind, name: str, rule: model.Rule, site: Site, refs: list[model.ParentRef], rules: list[Json]
+) -> list[Json]:
+    """Wildcards go apart from named hosts, so that they cannot borrow their rank, and a route holds 16 at most."""
+    wildcards = tuple(host for host in rule.hosts if host.startswith("*"))
+    named = tuple(host for host in rule.hosts if host not in wildcards)
+    groups = [
+        hosts[start : start + _MOST_HOSTS]
+        for hosts in (named, wildcards)
+        for start in range(0, len(hosts), _MOST_HOSTS)
+    ]
+    routes = []
+    for index, part in enumerate(map(rule.on, groups)):
+        spec = {"parentRefs": list(map(parents.to_json, refs)), "hostnames": list(part.hosts), "rules": rules}
+        own_name = f"{name}-{index + 1}" if index else name
+        routes.append(objects.manifest(kind, own_name, objects.claim(part, site), spec=spec))
+    return routes
+
+
+def _passthrough(rule: model.Rule, site: Site) -> list[Json]:
+    _require(TLS_ROUTE, site)
+    if site.route.tls and site.route.tls.redirect:
+        raise unsupported(
+            "a TLSRoute cannot redirect plain HTTP: remove tls.redirect, and redirect with an HTTPRoute on the"
+            " Gateway's entry point for HTTP"
+        )
+    references = backends.references(rule, site)
+    if not references:
+        return []
+    refs = client_tls.as_declared(site).serving
+    routes = _routes(TLS_ROUTE, rule.name, rule, site, refs, [{"backendRefs": references}])
+    return [*backends.upstream_objects(rule, site), *routes]
+
+
+WRITER = GatewayWriter()

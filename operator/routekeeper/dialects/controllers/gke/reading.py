@@ -1,0 +1,116 @@
+"""How GKE's Ingress controller reads an Ingress."""
+
+import json
+from collections.abc import Iterable
+
+from routekeeper.cluster import kinds, loose, views
+from routekeeper.dialects.contract import vocabulary as v
+from routekeeper.dialects.contract.faults import Fault, Setting, error_if
+from routekeeper.dialects.contract.reading import Link, Reader, Upstream
+from routekeeper.dialects.controllers.gke import DIALECT
+
+_NEG = "cloud.google.com/neg"
+_PROTOCOL_KEYS = ("cloud.google.com/app-protocols", "service.alpha.kubernetes.io/app-protocols")
+_MARKS = (
+    *DIALECT.annotation_prefixes,
+    "kubernetes.io/ingress.global-static-ip-name",
+    "kubernetes.io/ingress.regional-static-ip-name",
+    f"{v.SHARED_PREFIX}url-map",
+    f"{v.SHARED_PREFIX}backends",
+    f"{v.SHARED_PREFIX}forwarding-rule",
+)
+_PROTOCOLS = v.Value(
+    'JSON such as {"https": "HTTPS"}, with the values HTTP, HTTPS or HTTP2',
+    lambda value: (
+        v.JSON.accepts(value)
+        and all(each in ("HTTP", "HTTPS", "HTTP2") for each in loose.mapping(v.decoded(value)).values())
+    ),
+)
+
+
+def _protocols(service: views.Service) -> views.Json:
+    return loose.mapping(v.decoded(next(filter(None, map(service.annotations.get, _PROTOCOL_KEYS)), "")))
+
+
+class GKEReader(Reader):
+    vocabulary = v.Vocabulary(
+        DIALECT.annotation_prefixes,
+        on_service=True,
+        ingress_only=v.words("v1beta1.FrontendConfig managed-certificates pre-shared-cert"),
+        service_only=v.words("neg app-protocols backend-config"),
+        values={
+            "app-protocols": v.breaking(_PROTOCOLS, "the load balancer is not updated"),
+            **v.for_each(v.JSON, "neg backend-config"),
+        },
+        meanings={"app-protocols": "tls"},
+    )
+    reads_class_field = False
+    needs_class_object = False
+    bad_backend_drops = "ingress"
+    compares_tls_hosts = False
+
+    def recognises(self, ingress: views.Ingress) -> bool:
+        if any(key.startswith(_MARKS) for key in ingress.annotations):
+            return True
+        if self.snapshot.get(views.Key(kinds.DEPLOYMENT.name, "kube-system", "l7-default-backend")):
+            return True
+        backends = [*(path.backend for path in ingress.paths), ingress.default_backend]
+        services = (
+            self.snapshot.service(ingress.namespace, each.service)
+            for each in backends
+            if each and each.service
+        )
+        return any(service and _NEG in service.annotations for service in services)
+
+    def upstream(self, link: Link) -> Upstream:
+        protocol = _protocols(link.service).get((link.entry.name if link.entry else None) or "")
+        kind = "HTTP2" if protocol == "HTTP2" else "HTTP1"
+        return Upstream(
+            self.dialled(link), protocol in ("HTTPS", "HTTP2"), stated=bool(protocol), protocol=kind
+        )
+
+    def tls_settings(self, link: Link, on: bool = True) -> tuple[Setting, ...]:
+        if not link.entry:
+            return ()
+        protocols = _protocols(link.service) | {link.entry.name or "": "HTTPS" if on else "HTTP"}
+        return (Setting(link.service.key, _PROTOCOL_KEYS[0], json.dumps(protocols)),)
+
+    def reads_pattern(self, ingress: views.Ingress, path: views.IngressPath) -> bool:
+        stem = path.path.removesuffix("/*")
+        return path.path_type not in ("Exact", "Prefix") and not set(stem) & set("*(|$")
+
+    def pattern_advice(self) -> str:
+        return "GKE takes only a final /*, and only with pathType ImplementationSpecific."
+
+    def claim(self, ingress: views.Ingress, path: views.IngressPath) -> tuple[object, ...] | None:
+        return (ingress.key, path.path_type, path.path)  # Each Ingress has its own load balancer.
+
+    def service_faults(self, link: Link) -> Iterable[Fault]:
+        service = link.service
+        has_neg = loose.mapping(v.decoded(service.annotations.get(_NEG, ""))).get("ingress") is True
+        if link.external:
+            yield Fault(
+                "ExternalNameUnsupported",
+                f"GKE Ingress cannot serve the ExternalName Service {service.name}. Use a controller that runs "
+                "in the cluster, or a small proxy behind a NodePort Service.",
+            )
+        elif service.type == "ClusterIP" and not has_neg:
+            # GKE adds the annotation to new Services on most clusters, so a manifest may do without.
+            certain = _NEG in service.annotations or self.snapshot.proves_absence(
+                kinds.SERVICE, service.namespace
+            )
+            yield Fault(
+                "ServiceTypeUnsupported",
+                f"Service {service.name} is a plain ClusterIP, which GKE cannot reach. Make it NodePort or, on a "
+                f"VPC-native cluster, annotate it with {_NEG}: '{{\"ingress\": true}}'.",
+                severity=error_if(certain),
+                facts={"service_type": "NodePort"},
+            )
+        elif has_neg and self.lacks_pods(service):
+            message = (
+                f"The endpoints of Service {service.name} are not Pods, which a network endpoint group needs."
+            )
+            yield Fault("ServiceTypeUnsupported", f"{message} Put a proxy in front of them.")
+
+
+READER = GKEReader

@@ -1,0 +1,66 @@
+"""Routes for GKE Ingress. Each Ingress gets a load balancer and an address, so a route has only one."""
+
+from routekeeper.cluster.views import Json
+from routekeeper.dialects import detect
+from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract.writing import Site, Writer, unsupported
+from routekeeper.dialects.controllers.gke import DIALECT, FRONTEND_CONFIG
+from routekeeper.dialects.shared import addressing, cloud, names, objects
+
+_FRONTEND = "networking.gke.io/v1beta1.FrontendConfig"
+_CERTIFICATES = ("networking.gke.io/managed-certificates", "ingress.gcp.kubernetes.io/pre-shared-cert")
+_ALLOW_HTTP = "kubernetes.io/ingress.allow-http"
+_ADDRESSES = ("kubernetes.io/ingress.global-static-ip-name", "kubernetes.io/ingress.regional-static-ip-name")
+
+
+class GKEWriter(Writer):
+    dialect = DIALECT
+    allowed_annotations = frozenset({*_CERTIFICATES, *_ADDRESSES, _ALLOW_HTTP})
+    needs_class_object = False
+
+    def children(self, rule: model.Rule, site: Site) -> list[Json]:
+        route = site.route
+        _check(rule, site)
+        if addressing.is_missing(rule, site):
+            return []  # One bad backend stops the updates of the whole load balancer.
+        name = names.child_name(route.name, route.name)
+        annotations = {detect.CLASS_ANNOTATION: site.class_name}
+        configs = []
+        if route.tls and route.tls.redirect:
+            configs.append(
+                objects.manifest(FRONTEND_CONFIG, name, spec={"redirectToHttps": {"enabled": True}})
+            )
+            annotations[_FRONTEND] = name
+        ingress = objects.ingress(rule, site, annotations, name=name)
+        # GKE ignores an Ingress that has only the field.
+        del ingress["spec"]["ingressClassName"]
+        if route.tls and not route.tls.secret_name:
+            del ingress["spec"]["tls"]
+        return [*configs, objects.as_part(ingress)]
+
+    def fence(self, rule: model.Rule, site: Site) -> list[Json]:
+        return []
+
+    def governs(self, annotation: str) -> bool:
+        # Google's controllers write to the Ingress too: their status, and pre-shared-cert for managed certificates.
+        return annotation in (_FRONTEND, _CERTIFICATES[0], _ALLOW_HTTP, *_ADDRESSES)
+
+
+def _check(rule: model.Rule, site: Site) -> None:
+    cloud.refuse_out_of_reach(rule, site)
+    if rule.rewrites:
+        raise unsupported("GKE Ingress cannot rewrite a path: remove stripPrefix, or use a GKE Gateway")
+    if rule.timeout:
+        raise unsupported(
+            "GKE takes a timeout only from the Service's BackendConfig: remove timeout, and set timeoutSec there"
+        )
+    tls = site.route.tls
+    if tls and not tls.secret_name and not any(key in site.route.annotations for key in _CERTIFICATES):
+        raise unsupported(
+            f"GKE has no default certificate: set tls.secretName, or {_CERTIFICATES[0]} in spec.annotations"
+        )
+    if tls and tls.redirect and site.class_name == "gce-internal":
+        raise unsupported("GKE's internal load balancer cannot redirect to HTTPS: set tls.redirect to false")
+
+
+WRITER = GKEWriter()

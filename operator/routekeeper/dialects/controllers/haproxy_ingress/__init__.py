@@ -1,0 +1,13 @@
+"""HAProxy Ingress, the community project (jcmoraisjr/haproxy-ingress)."""
+
+from routekeeper.dialects.contract.identity import Dialect
+
+DIALECT = Dialect(
+    "haproxy-ingress",
+    "HAProxy Ingress",
+    controllers=("haproxy-ingress.github.io/controller",),
+    class_names=("haproxy",),
+    images=("jcmoraisjr/haproxy-ingress",),
+    env_prefix="HAPROXY_INGRESS_",
+    annotation_prefixes=("haproxy-ingress.github.io/", "ingress.kubernetes.io/"),
+)

@@ -1,0 +1,57 @@
+"""Importing from HAProxy Ingress."""
+
+import re
+
+from routekeeper.cluster import views
+from routekeeper.dialects.contract.importing import CASource
+from routekeeper.dialects.contract.reading import Upstream
+from routekeeper.dialects.contract.vocabulary import words
+from routekeeper.dialects.shared.haproxy_importing import HAProxyImporter
+
+_HOST_LINE = re.compile(r"(?i)\s*(host[: ].*)?")
+
+
+class HAProxyIngressImporter(HAProxyImporter):
+    snippet_name = "config-backend"
+    shares_timeouts = True
+    translated = words("rewrite-target path-type ssl-redirect ssl-passthrough timeout-server server-alias")
+    upstream_names = words(
+        "backend-protocol secure-backends secure-sni secure-verify-hostname secure-verify-ca-secret"
+        " health-check-port use-resolver"
+    )
+    guards = words("http-header-match http-header-match-regex")
+    vital = words("secure-crt-secret proxy-protocol tcp-service-port server-alias-regex cert-signer")
+
+    def aliases(self) -> list[str]:
+        return [alias.lower()] if (alias := self.get("server-alias")) else []
+
+    def turns_tls_on(self) -> bool:
+        return self.reader.vocabulary.is_on(self.ingress, "ssl-always-add-https")
+
+    def rewritten(self, request: str) -> str | None:
+        target = self.reader.vocabulary.get(self.link.service, "rewrite-target") or self.get("rewrite-target")
+        path = self.path.path or "/"
+        if not target or not request.startswith(path):
+            return request
+        rest = request.removeprefix(path)
+        if target == "/":
+            return "/" + rest.removeprefix("/")
+        return target + "/" * path.endswith("/") + rest
+
+    def upstream(self) -> Upstream:
+        found = super().upstream()
+        checked = self.backend_value("secure-verify-hostname") if found.verifies else None
+        return found._replace(sni=found.sni or checked or None)
+
+    def ca_sources(self) -> list[CASource]:
+        return self.ca_in(self.backend_value("secure-verify-ca-secret"), "ca.crt")
+
+    def remainder(self, holder: views.View, name: str, value: str) -> str | None:
+        if name in ("headers", "request-set-headers") and self.outside:
+            return "\n".join(line for line in value.splitlines() if not _HOST_LINE.fullmatch(line)) or None
+        if name == "health-check-interval" and not value and self.outside:
+            return None
+        return super().remainder(holder, name, value)
+
+
+IMPORTER = HAProxyIngressImporter

@@ -1,0 +1,243 @@
+"""How HAProxy Ingress reads an Ingress."""
+
+import dataclasses
+import re
+from collections.abc import Iterable, Iterator
+
+from routekeeper.cluster import views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Port, ServicePort
+from routekeeper.dialects.contract.faults import Fault, Setting, advice, on_annotation, quoted
+from routekeeper.dialects.contract.identity import Controller
+from routekeeper.dialects.contract.reading import CLIENTS, Dropped, Link, Upstream
+from routekeeper.dialects.contract.vocabulary import GO_TRUE, split_list
+from routekeeper.dialects.controllers.haproxy_ingress import DIALECT, keys
+from routekeeper.dialects.shared import references
+from routekeeper.dialects.shared.haproxy_reading import HAProxyReader
+
+_HOST_HEADER = re.compile(r"(?im)^[ \t]*host[: ][ \t]*(\S+)")
+_SNIPPET_SNI = re.compile(r"(?<![-\w])sni str\(([^)]+)\)")
+_PROTOCOLS = {"h2": "HTTP2", "grpc": "GRPC", "grpcs": "GRPC", "fcgi": "FCGI"}
+
+
+class HAProxyIngressReader(HAProxyReader):
+    vocabulary = keys.VOCABULARY
+    annotation_follows_class_name = False
+    binds_certificates_to_rules = True
+    backend_names = (
+        *("backend-protocol", "secure-backends", "headers", "request-set-headers", "config-backend"),
+        *("secure-sni", "secure-verify-hostname", "secure-verify-ca-secret", "secure-crt-secret"),
+        *("timeout-server", "timeout-connect", "health-check-port", "health-check-interval", "use-resolver"),
+    )
+
+    def __init__(self, snapshot: Snapshot, controller: Controller | None) -> None:
+        super().__init__(snapshot, controller)
+        if prefixes := split_list(self.flag("annotations-prefix")):
+            self.vocabulary = dataclasses.replace(self.vocabulary, prefixes=tuple(f"{p}/" for p in prefixes))
+
+    def owns(self, ingress_class: views.IngressClass) -> bool:
+        if self.flags is None:
+            return super().owns(ingress_class)
+        usual = f"{DIALECT.controllers[0]}/{self.flag('controller-class')}".rstrip("/")
+        return ingress_class.controller == self.flag("full-controller-name", usual)
+
+    def accepts_classless(self, own: views.IngressClass | None, is_default: bool | None) -> bool:
+        return bool(self.switch("watch-ingress-without-class")) or self.older_than(0, 12)
+
+    def drops(self, code: str) -> Dropped:
+        return None if code == "ExternalNameUnsupported" else super().drops(code)
+
+    def match_port(self, service: views.Service, port: Port) -> ServicePort | None:
+        return next((each for each in service.ports if port in (each.name, each.target)), service.port(port))
+
+    def backend_port(self, service: views.Service, port: Port) -> Port:
+        entry = self.match_port(service, port)
+        return entry.target if entry else port
+
+    def dialled(self, link: Link) -> Port | None:
+        refuses_portless = self.older_than(0, 13, 10) and not self.older_than(0, 8)
+        return None if not link.entry and (link.service.ports or refuses_portless) else super().dialled(link)
+
+    def endpoint_port_fits(self, entry: ServicePort, port: views.EndpointPort) -> bool:
+        return entry.name in (None, port.name)
+
+    def needs_backends(self, ingress: views.Ingress) -> bool:
+        return not self.vocabulary.get(ingress, "redirect-to")
+
+    def upstream(self, link: Link) -> Upstream:
+        if self.vocabulary.is_on(link.ingress, "ssl-passthrough") or self.vocabulary.get(
+            link.ingress, "tcp-service-port"
+        ):
+            return Upstream(self.dialled(link), passthrough=True)
+        protocol = (self.backend_value(link, "backend-protocol") or "").lower()
+        tls = protocol in keys.TLS_PROTOCOLS or self.backend_value(link, "secure-backends") in GO_TRUE
+        headers = self.backend_value(link, "request-set-headers") or self.backend_value(link, "headers")
+        host = _HOST_HEADER.search(headers or "")
+        return Upstream(
+            self.dialled(link),
+            tls,
+            host[1] if host else None,
+            self._sni(link) if tls else None,
+            tls and bool(self.backend_value(link, "secure-verify-ca-secret")),
+            stated=tls or protocol in keys.PLAIN_PROTOCOLS,
+            protocol=_PROTOCOLS.get(protocol.removesuffix("-ssl"), "HTTP1"),
+        )
+
+    def _snippet(self, link: Link) -> str:
+        return (
+            ""
+            if self.flag("disable-config-keywords") == "*"
+            else self.backend_value(link, "config-backend") or ""
+        )
+
+    def _sni(self, link: Link) -> str | None:
+        name = self.backend_value(link, "secure-sni") or ""
+        if name == "sni" or keys.DOMAIN.accepts(name):
+            return CLIENTS if name == "sni" else name
+        return match[1] if (match := _SNIPPET_SNI.search(self._snippet(link))) else None
+
+    def may_set_host(self, link: Link) -> bool:
+        return "host" in self._snippet(link).lower().split()
+
+    def follows_dns(self, link: Link) -> bool:
+        return bool(self.backend_value(link, "use-resolver"))
+
+    def _place(self, link: Link, name: str) -> views.View:
+        return link.service if self.vocabulary.key_on(link.service, name) else link.ingress
+
+    def tls_settings(self, link: Link, on: bool = True) -> tuple[Setting, ...]:
+        base = "h1" if self.upstream(link).protocol == "HTTP1" else "h2"
+        chosen = self.setting(
+            self._place(link, "backend-protocol"), "backend-protocol", f"{base}-ssl" if on else base
+        )
+        if on or self.backend_value(link, "secure-backends") not in GO_TRUE:
+            return (chosen,)
+        return (chosen, self.setting(self._place(link, "secure-backends"), "secure-backends", None))
+
+    def host_settings(self, link: Link, host: str) -> tuple[Setting, ...]:
+        name = "request-set-headers" if self.backend_value(link, "request-set-headers") else "headers"
+        place = self._place(link, name)
+        others = [
+            line
+            for line in (self.vocabulary.get(place, name) or "").splitlines()
+            if not _HOST_HEADER.match(line)
+        ]
+        return (self.setting(place, name, "\n".join([*others, f"Host: {host}"])),)
+
+    def sni_settings(self, link: Link, name: str) -> tuple[Setting, ...]:
+        if keys.DOMAIN.accepts(name):
+            return (self.setting(self._place(link, "secure-sni"), "secure-sni", name),)
+        return ()
+
+    def sni_advice(self, link: Link) -> str:
+        name = link.outside_name
+        snippet = self.setting(
+            link.ingress, "config-backend", f"default-server sni str({name}) check-sni {name}"
+        )
+        return advice(self.sni_settings(link, name) or (snippet,))
+
+    def other_hosts(self, ingress: views.Ingress) -> list[str]:
+        return [
+            host for name in ("server-alias", "redirect-from") if (host := self.vocabulary.get(ingress, name))
+        ]
+
+    def needs_certificate(self, ingress: views.Ingress) -> bool:
+        return super().needs_certificate(ingress) and not self.vocabulary.get(ingress, "cert-signer")
+
+    def tls_secret_place(self, ingress: views.Ingress, secret_name: str) -> tuple[str, str]:
+        return references.place_of(secret_name.removeprefix("secret://"), ingress.namespace)
+
+    def reads_pattern(self, ingress: views.Ingress, path: views.IngressPath) -> bool:
+        regex = (self.vocabulary.get(ingress, "path-type") or "").lower() == "regex"
+        return regex and path.path_type not in ("Exact", "Prefix")
+
+    def pattern_advice(self) -> str:
+        key = self.vocabulary.key("path-type")
+        return f"Use a plain Prefix path, or pathType ImplementationSpecific with {key}: regex."
+
+    def claim(self, ingress: views.Ingress, path: views.IngressPath) -> tuple[object, ...] | None:
+        apart = ("http-header-match", "http-header-match-regex", "tcp-service-port")
+        return (path.path_type, path.path or "/", *(self.vocabulary.get(ingress, name) for name in apart))
+
+    def service_faults(self, link: Link) -> Iterable[Fault]:
+        if link.external and self.switch("disable-external-name"):
+            message = f"Service {link.service.name} is an ExternalName, and HAProxy Ingress runs with "
+            yield Fault("ExternalNameUnsupported", f"{message}--disable-external-name. Remove that flag.")
+
+    def link_faults(self, link: Link, upstream: Upstream) -> Iterable[Fault]:
+        yield from self.imposed_settings(link)
+        if not upstream.tls:
+            return
+        yield from self._secret(link, "secure-verify-ca-secret", "ca.crt", "any certificate is accepted")
+        yield from self._secret(link, "secure-crt-secret", "tls.crt", "no client certificate is sent")
+        checks_name = upstream.sni or self.backend_value(link, "secure-verify-hostname")
+        if upstream.verifies and not checks_name:
+            message = "Without secure-sni or secure-verify-hostname, any name that the CA signed is accepted."
+            yield Fault("UpstreamNotVerified", message, link.field)
+        cured = (
+            self.backend_value(link, "health-check-port")
+            or self.backend_value(link, "health-check-interval") == ""
+            or "check-sni" in self._snippet(link)
+        )
+        if upstream.sni and not cured and isinstance(upstream.port, int):
+            cure = (self.setting(link.ingress, "health-check-port", str(upstream.port)),)
+            message = (
+                f"Requests to Service {link.service.name} carry SNI, but health checks do not. {advice(cure)}"
+            )
+            yield Fault("HealthCheckWithoutSNI", message, link.field, facts={"settings": cure})
+
+    def _secret(self, link: Link, name: str, data_key: str, effect: str) -> list[Fault]:
+        holder = self._place(link, name)
+        key = self.vocabulary.key_on(holder, name)
+        if not key or holder.annotations[key].startswith("file://"):
+            return []
+        place = self.tls_secret_place(link.ingress, holder.annotations[key])
+        return references.check_secret(
+            self.snapshot,
+            holder,
+            key,
+            place,
+            effect=effect,
+            breaks=False,
+            data_key=data_key,
+            field=link.field,
+        )
+
+    def path_fault(self, ingress: views.Ingress, path: views.IngressPath) -> Fault | None:
+        if self.vocabulary.is_on(ingress, "ssl-passthrough") and path.path not in ("", "/"):
+            message = (
+                f"Only the path / is passed through; {quoted(path.path)} is served over plain HTTP alone."
+            )
+            return Fault("AnnotationIneffective", message, (*path.field, "path"))
+        return None
+
+    def ingress_faults(self, ingress: views.Ingress) -> Iterator[Fault]:
+        for name, problem in self._ineffective(ingress):
+            if key := self.vocabulary.key_on(ingress, name):
+                yield on_annotation("AnnotationIneffective", ingress, key, problem)
+        target = self.vocabulary.get(ingress, "rewrite-target") or ""
+        if (
+            target.strip("/")
+            and target.endswith("/")
+            and not all(p.path.endswith("/") for p in ingress.paths)
+        ):
+            cure = (self.setting(ingress, "rewrite-target", target.rstrip("/")),)
+            message = "ends in a slash, so the upstream gets paths with two."
+            yield on_annotation("AnnotationValueInvalid", ingress, cure[0].key, message, settings=cure)
+
+    def _ineffective(self, ingress: views.Ingress) -> Iterator[tuple[str, str]]:
+        if self.flag("disable-config-keywords") == "*":
+            yield "config-backend", "is ignored, as HAProxy Ingress runs with --disable-config-keywords=*."
+        if ingress.paths and all(path.path_type in ("Exact", "Prefix") for path in ingress.paths):
+            yield "path-type", "applies only to paths of pathType ImplementationSpecific."
+        if self.vocabulary.get(ingress, "request-set-headers") and not self.older_than(0, 17):
+            yield (
+                "headers",
+                "is displaced by request-set-headers from v0.17. Keep all headers in one of them.",
+            )
+        protocol = (self.vocabulary.get(ingress, "backend-protocol") or "").lower()
+        if protocol.startswith("fcgi") and not self.vocabulary.get(ingress, "fcgi-app"):
+            yield "backend-protocol", "asks for FastCGI, which needs fcgi-app too."
+
+
+READER = HAProxyIngressReader

@@ -1,0 +1,128 @@
+"""Routes for HAProxy Ingress."""
+
+import dataclasses
+import re
+
+from routekeeper.api import durations
+from routekeeper.cluster.views import Json
+from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract.writing import Site, Writer, unsupported
+from routekeeper.dialects.controllers.haproxy_ingress import DIALECT
+from routekeeper.dialects.shared import handover, haproxy_writing, objects
+
+PREFIX = "haproxy-ingress.github.io/"
+# Any other value of secure-sni or secure-verify-hostname is dropped with only a log line.
+_ACCEPTED_NAME = re.compile(r"([a-z0-9-]{1,63}\.)+[a-z]{2,6}")
+_ALLOWED = (
+    "allowlist-source-range denylist-source-range whitelist-source-range proxy-body-size limit-rps"
+    " limit-connections limit-whitelist hsts hsts-max-age hsts-include-subdomains hsts-preload cors-enable"
+    " cors-allow-origin cors-allow-methods cors-allow-headers cors-allow-credentials cors-expose-headers"
+    " cors-max-age ssl-redirect-code"
+)
+
+
+class HAProxyIngressWriter(Writer):
+    dialect = DIALECT
+    allowed_annotations = frozenset(PREFIX + key for key in _ALLOWED.split())
+
+    def children(self, rule: model.Rule, site: Site) -> list[Json]:
+        settings = _client_settings(site)
+        secrets: list[Json] = []
+        upstream = rule.upstream
+        if upstream and not upstream.ip_version and site.flag("disable-external-name") == "true":
+            raise unsupported(
+                "the controller runs with --disable-external-name: remove that flag, or use an IP"
+            )
+        if upstream and not site.route.passthrough:
+            version = "h1" if upstream.protocol == "HTTP1" else "h2"
+            settings["backend-protocol"] = f"{version}-ssl" if upstream.tls else version
+            if upstream.host_header:
+                settings["headers"] = f"Host: {upstream.host_header}"
+            if upstream.tls:
+                settings |= _name_settings(upstream.tls, site)
+                # The default check is a TLS handshake without SNI. Naming a port makes it a TCP check.
+                settings["health-check-port"] = str(upstream.port)
+            if upstream.tls and upstream.tls.verify:
+                secrets.append(objects.ca_secret(site, upstream.tls.ca_bundle, "ca.crt"))
+                settings["secure-verify-ca-secret"] = objects.name_of(secrets[0])
+        if rule.rewrites:
+            settings["rewrite-target"] = rule.new_prefix or "/"
+        if rule.timeout:
+            _refuse_shared_timeout(rule, site)
+            settings["timeout-server"] = durations.spell(rule.timeout)
+        return [
+            *secrets,
+            *objects.upstream_service(rule, haproxy_writing.resolution_marks(rule, site)),
+            objects.ingress(_with_unambiguous_port(rule, site), site, objects.prefixed(PREFIX, settings)),
+        ]
+
+    def fence(self, rule: model.Rule, site: Site) -> list[Json]:
+        service, closed = objects.dead_end(rule)
+        return [service, *self.children(closed, site)]
+
+
+def _client_settings(site: Site) -> dict[str, str]:
+    tls = site.route.tls
+    if tls and tls.passthrough:
+        haproxy_writing.refuse_plain_passthrough(tls)
+        return {"ssl-passthrough": "true"}
+    return {"ssl-redirect": str(tls.redirect).lower()} if tls else {}
+
+
+def _name_settings(tls: model.UpstreamTLS, site: Site) -> dict[str, str]:
+    haproxy_writing.refuse_unverifiable(tls)
+    name = tls.server_name
+    if name is None:
+        return {}
+    if _ACCEPTED_NAME.fullmatch(name):
+        return {"secure-sni": name} | ({"secure-verify-hostname": name} if tls.verify else {})
+    if {"*", "default-server"} & set((site.flag("disable-config-keywords") or "").split(",")):
+        raise unsupported(
+            f"HAProxy Ingress takes {name} as SNI only in a snippet, which --disable-config-keywords forbids:"
+            " set external.tls.serverName to a name whose last label has 2 to 6 letters, or allow default-server"
+        )
+    return {"config-backend": f"default-server sni str({name}) check-sni {name}"}
+
+
+def _refuse_shared_timeout(rule: model.Rule, site: Site) -> None:
+    """Timeouts belong to the backend, which everything that uses one Service shares."""
+    if rule.upstream:
+        return
+    route, name = site.route, rule.service.name
+    others = [
+        str(ingress.key)
+        for ingress in site.snapshot.ingresses_using(route.namespace, name)
+        if ingress.class_name in (None, site.class_name)
+        and not (ingress.route_owner and ingress.route_owner.uid == route.uid)
+        and not handover.consents(ingress, route.namespace, route.name)
+    ]
+    others += [
+        f"rule {other.path}"
+        for other in route.rules
+        if other.service.name == name and other.timeout != rule.timeout
+    ]
+    service = site.snapshot.service(route.namespace, name)
+    if service and any(
+        f"{prefix}timeout-server" in service.annotations for prefix in DIALECT.annotation_prefixes
+    ):
+        others.append("the Service's own timeout-server annotation")
+    if others:
+        raise unsupported(
+            f"HAProxy Ingress has one timeout for Service {name}, shared with {others[0]}:"
+            f" remove timeout and annotate the Service with {PREFIX}timeout-server, or use a second Service"
+        )
+
+
+def _with_unambiguous_port(rule: model.Rule, site: Site) -> model.Rule:
+    """A number is compared with every targetPort before any port, so it can select the wrong entry."""
+    service = None if rule.upstream else site.snapshot.service(site.route.namespace, rule.service.name)
+    entry = service.port(rule.service.port) if service else None
+    if service and entry and entry.name:
+        rivals = [other for other in service.ports if other is not entry]
+        if any(other.target == rule.service.port for other in rivals):
+            spelling = entry.name if isinstance(rule.service.port, int) else entry.port
+            return dataclasses.replace(rule, backend=model.ServiceRef(service.name, spelling))
+    return rule
+
+
+WRITER = HAProxyIngressWriter()

@@ -1,0 +1,12 @@
+"""HAProxy Technologies' Kubernetes Ingress Controller (haproxytech/kubernetes-ingress)."""
+
+from routekeeper.dialects.contract.identity import Dialect
+
+DIALECT = Dialect(
+    "haproxytech",
+    "HAProxy Kubernetes Ingress Controller",
+    controllers=("haproxy.org/ingress-controller",),
+    class_names=("haproxy",),
+    images=("haproxytech/kubernetes-ingress",),
+    annotation_prefixes=("haproxy.org/", "haproxy.com/", "ingress.kubernetes.io/"),
+)

@@ -1,0 +1,207 @@
+"""How HAProxy Technologies' controller reads an Ingress."""
+
+import dataclasses
+import re
+from collections.abc import Iterable, Iterator
+
+from routekeeper.cluster import views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.dialects import registry
+from routekeeper.dialects.contract.faults import Fault, Setting, Severity, advice, on_annotation, quoted
+from routekeeper.dialects.contract.identity import Controller
+from routekeeper.dialects.contract.reading import Link, Upstream
+from routekeeper.dialects.contract.vocabulary import split_list
+from routekeeper.dialects.controllers.haproxytech import DIALECT
+from routekeeper.dialects.controllers.haproxytech.keys import VOCABULARY
+from routekeeper.dialects.shared import references
+from routekeeper.dialects.shared.haproxy_reading import HAProxyReader
+
+_SNIPPET_SNI = re.compile(r"(?<![-\w])sni (?:str\(([^)]+)\)|\S+)")
+_SNIPPET = "backend-config-snippet"
+
+
+def _is_on(value: str | None) -> bool:
+    return (value or "").lower() in ("true", "t", "1", "on", "enabled")
+
+
+class HAProxyTechReader(HAProxyReader):
+    vocabulary = VOCABULARY
+    class_flag = "ingress.class"
+    needs_declared_port_outside = True
+    oldest_wins = False
+    backend_names = (
+        *("server-ssl", "server-proto", "server-ca", "server-crt", "check", "timeout-server", "load-balance"),
+        *(_SNIPPET, "cr-backend"),
+    )
+
+    def __init__(self, snapshot: Snapshot, controller: Controller | None) -> None:
+        super().__init__(snapshot, controller)
+        if self.older_than(3, 1, 18):  # Until then it stripped any prefix.
+            others = (prefix for each in registry.DIALECTS.values() for prefix in each.annotation_prefixes)
+            self.vocabulary = dataclasses.replace(VOCABULARY, borrowed=("", *others))
+
+    def owns(self, ingress_class: views.IngressClass) -> bool:
+        if self.flags is None or self.older_than(3, 2):
+            return super().owns(ingress_class)
+        return ingress_class.controller == f"{DIALECT.controllers[0]}/{self.flag(self.class_flag)}".rstrip(
+            "/"
+        )
+
+    def reads_class_annotation(self) -> bool | None:
+        return None if self.version is None else self.older_than(3, 2)
+
+    def accepts_annotation(self, name: str) -> bool | None:
+        return None if self.flags is None else self.older_than(3, 2) and name == self.flag(self.class_flag)
+
+    def accepts_classless(self, own: views.IngressClass | None, is_default: bool | None) -> bool:
+        suffixed = own is not None and own.controller != DIALECT.controllers[0]
+        if self.flag(self.class_flag) or (self.flags is None and suffixed):
+            return bool(is_default or self.switch("empty-ingress-class"))
+        return is_default is not False
+
+    def has_own_backend(self, ingress: views.Ingress) -> bool:
+        return _is_on(self.vocabulary.get(ingress, "standalone-backend"))
+
+    def _snippet(self, link: Link) -> str:
+        return "" if self._snippets_are_off() else self.backend_value(link, _SNIPPET) or ""
+
+    def _snippets_are_off(self) -> bool:
+        return bool({"all", "backend"} & set(split_list(self.flag("disable-config-snippets"))))
+
+    def upstream(self, link: Link) -> Upstream:
+        if _is_on(self.vocabulary.get(link.ingress, "ssl-passthrough")):
+            return Upstream(self.dialled(link), passthrough=True)
+        switch, ca = self.backend_value(link, "server-ssl"), self.backend_value(link, "server-ca") or ""
+        snippet = self._snippet(link)
+        tls = (
+            _is_on(switch)
+            or "/" in ca
+            or bool(self.backend_value(link, "server-crt"))
+            or "ssl" in snippet.split()
+        )
+        sni = _SNIPPET_SNI.search(snippet) if tls else None
+        return Upstream(
+            self.dialled(link),
+            tls,
+            self.vocabulary.get(link.ingress, "set-host") or None,
+            (sni[1] or sni[0]) if sni else None,
+            tls and ("/" in ca or "verify required" in snippet),
+            stated=tls or (switch or "").lower() == "false",
+            protocol="HTTP2" if self.backend_value(link, "server-proto") == "h2" else "HTTP1",
+        )
+
+    def is_opaque(self, link: Link) -> bool:
+        return bool(self.backend_value(link, "cr-backend"))
+
+    def may_set_host(self, link: Link) -> bool:
+        headers = self.vocabulary.get(link.ingress, "request-set-header") or ""
+        return "host" in f"{headers} {self._snippet(link)}".lower().split()
+
+    def follows_dns(self, link: Link) -> bool:
+        return "resolvers" in self._snippet(link)
+
+    def needs_backends(self, ingress: views.Ingress) -> bool:
+        return not self.vocabulary.get(ingress, "request-redirect")
+
+    def tls_settings(self, link: Link, on: bool = True) -> tuple[Setting, ...]:
+        place = link.service if self.vocabulary.key_on(link.service, "server-ssl") else link.ingress
+        return (self.setting(place, "server-ssl", "true" if on else "false"),)
+
+    def host_settings(self, link: Link, host: str) -> tuple[Setting, ...]:
+        return (self.setting(link.ingress, "set-host", host),)
+
+    def sni_advice(self, link: Link) -> str:
+        name = link.outside_name
+        return advice(
+            (self.setting(link.ingress, _SNIPPET, f"default-server sni str({name}) check-sni {name}"),)
+        )
+
+    def pattern_advice(self) -> str:
+        return "This controller has no regular expressions in paths: use a plain Prefix path."
+
+    def service_faults(self, link: Link) -> Iterable[Fault]:
+        if link.external and self.switch("disable-service-external-name"):
+            message = f"Service {link.service.name} is an ExternalName, and the controller runs with "
+            yield Fault(
+                "ExternalNameUnsupported", f"{message}--disable-service-external-name. Remove that flag."
+            )
+
+    def link_faults(self, link: Link, upstream: Upstream) -> Iterable[Fault]:
+        yield from self.imposed_settings(link)
+        yield from self._secret(link, "server-ca", "any certificate is accepted")
+        yield from self._secret(link, "server-crt", "no client certificate is sent")
+        snippet = self._snippet(link)
+        if upstream.verifies and not upstream.sni and "verifyhost" not in snippet:
+            message = "Without sni or verifyhost in a snippet, any name that the CA signed is accepted."
+            yield Fault("UpstreamNotVerified", message, link.field)
+        if (
+            upstream.sni
+            and "check-sni" not in snippet
+            and _is_on(self.backend_value(link, "check") or "true")
+        ):
+            message = (
+                f"Requests to Service {link.service.name} carry SNI, but health checks do not. "
+                f'Add check-sni NAME to the snippet, or set {self.vocabulary.key("check")}: "false".'
+            )
+            yield Fault("HealthCheckWithoutSNI", message, link.field)
+
+    def _secret(self, link: Link, name: str, effect: str) -> list[Fault]:
+        holder = link.service if self.vocabulary.key_on(link.service, name) else link.ingress
+        if not (key := self.vocabulary.key_on(holder, name)):
+            return []
+        value = holder.annotations[key]
+        if "/" not in value:
+            cure = (Setting(holder.key, key, f"{holder.namespace}/{value}"),)
+            message = f"must be namespace/name, so {effect}."
+            return [
+                on_annotation("AnnotationValueInvalid", holder, key, message, settings=cure, field=link.field)
+            ]
+        place = references.place_of(value, holder.namespace)
+        return references.check_secret(
+            self.snapshot,
+            holder,
+            key,
+            place,
+            effect=effect,
+            breaks=False,
+            data_key="tls.crt",
+            field=link.field,
+        )
+
+    def path_fault(self, ingress: views.Ingress, path: views.IngressPath) -> Fault | None:
+        if not path.host and _is_on(self.vocabulary.get(ingress, "ssl-passthrough")):
+            message = "Passthrough goes by the TLS server name, and this rule has no host. Give it one."
+            return Fault("AnnotationIneffective", message, path.field, Severity.ERROR, {"drops": "path"})
+        rewrite = (self.vocabulary.get(ingress, "path-rewrite") or "").split()
+        if len(rewrite) == 1 and path.path_type != "Exact":
+            message = (
+                f"A path-rewrite of one word replaces the whole path, so everything under {quoted(path.path)} goes "
+                rf"to {quoted(rewrite[0])}. To strip a prefix, write ^/api/?(.*) /\1."
+            )
+            return Fault("RewriteDropsPath", message, (*path.field, "path"))
+        return None
+
+    def ingress_faults(self, ingress: views.Ingress) -> Iterator[Fault]:
+        if self._snippets_are_off() and (key := self.vocabulary.key_on(ingress, _SNIPPET)):
+            message = "is ignored, as the controller runs with --disable-config-snippets."
+            yield on_annotation("AnnotationIneffective", ingress, key, message)
+        if self.vocabulary.get(ingress, "cr-backend") and (
+            key := self.vocabulary.key_on(ingress, "server-ssl")
+        ):
+            message = "is ignored: the Backend resource in cr-backend replaces the backend annotations."
+            yield on_annotation("AnnotationIneffective", ingress, key, message)
+        switch = self.vocabulary.get(ingress, "ssl-redirect")
+        redirects = _is_on(switch) if switch else bool(ingress.tls)
+        if redirects and not self.vocabulary.get(ingress, "ssl-redirect-port") and not self.older_than(3, 1):
+            config = self.config()
+            if not {"ssl-redirect-port", "ssl-redirect"} & (config or {}).keys():
+                cure = (self.setting(ingress, "ssl-redirect-port", "443"),)
+                message = (
+                    "The redirect from HTTP sends clients to port 8443, unless the controller's ConfigMap has "
+                    f"ssl-redirect-port. {advice(cure)}"
+                )
+                severity = Severity.INFO if config is None else None
+                yield Fault("RedirectToWrongPort", message, ("spec", "tls"), severity, {"settings": cure})
+
+
+READER = HAProxyTechReader

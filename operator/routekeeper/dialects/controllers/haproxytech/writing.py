@@ -1,0 +1,122 @@
+"""Routes for HAProxy Technologies' controller."""
+
+from routekeeper.api import durations
+from routekeeper.cluster.views import Json
+from routekeeper.dialects.contract import marks, model
+from routekeeper.dialects.contract.writing import Site, Writer, unsupported
+from routekeeper.dialects.controllers.haproxytech import DIALECT
+from routekeeper.dialects.shared import haproxy_writing, objects
+
+PREFIX = "haproxy.org/"
+_ALLOWED = (
+    "rate-limit-requests rate-limit-period rate-limit-size rate-limit-status-code allow-list deny-list"
+    " cors-enable cors-allow-origin cors-allow-methods cors-allow-headers cors-allow-credentials cors-max-age"
+    " ssl-redirect-code ssl-redirect-port"
+)
+
+
+class HAProxyTechWriter(Writer):
+    dialect = DIALECT
+    allowed_annotations = frozenset(PREFIX + key for key in _ALLOWED.split())
+
+    def children(self, rule: model.Rule, site: Site) -> list[Json]:
+        settings = _client_settings(site)
+        secrets: list[Json] = []
+        snippet: list[str] = []
+        upstream = rule.upstream
+        if upstream and not upstream.ip_version and site.flag("disable-service-external-name") == "true":
+            raise unsupported(
+                "the controller runs with --disable-service-external-name: remove that flag, or use an IP"
+            )
+        if upstream and not site.route.passthrough:
+            settings |= _request_settings(upstream)
+            if upstream.tls:
+                snippet += _name_snippet(upstream.tls, site)
+            if upstream.tls and upstream.tls.verify:
+                secrets.append(objects.ca_secret(site, upstream.tls.ca_bundle, "tls.crt"))
+                settings["server-ca"] = f"{site.route.namespace}/{objects.name_of(secrets[0])}"
+        resolution = haproxy_writing.resolution_marks(rule, site)
+        if marks.ADDRESSES in resolution and _takes_snippets(site):
+            # Only a reload resolves the name again, and only changed configuration causes one.
+            snippet.append(f"# addresses {resolution[marks.ADDRESSES]}")
+        if snippet:
+            settings["backend-config-snippet"] = "\n".join(snippet)
+        if rule.rewrites:
+            prefix = objects.literal(rule.prefix)
+            settings["path-rewrite"] = (
+                rf"^{prefix}(.*) {rule.new_prefix}\1" if rule.new_prefix else rf"^{prefix}/?(.*) /\1"
+            )
+        if rule.timeout:
+            settings |= _timeout_settings(rule, rule.timeout, site)
+        return [
+            *secrets,
+            *objects.upstream_service(rule, resolution),
+            objects.ingress(rule, site, objects.prefixed(PREFIX, settings)),
+        ]
+
+    def fence(self, rule: model.Rule, site: Site) -> list[Json]:
+        service, closed = objects.dead_end(rule)
+        return [service, *self.children(closed, site)]
+
+    def governs(self, annotation: str) -> bool:
+        # A key with no prefix counts too.
+        return super().governs(annotation) or "/" not in annotation
+
+
+def _client_settings(site: Site) -> dict[str, str]:
+    tls = site.route.tls
+    if tls is None:
+        return {}
+    if tls.redirect is False and not tls.passthrough:
+        return {"ssl-redirect": "false"}
+    settings = {"ssl-redirect": "true"}
+    if f"{PREFIX}ssl-redirect-port" not in site.route.annotations:
+        settings["ssl-redirect-port"] = "443"  # Its default is the container's 8443.
+    if tls.passthrough:
+        haproxy_writing.refuse_plain_passthrough(tls)
+        settings["ssl-passthrough"] = "true"
+    return settings
+
+
+def _request_settings(upstream: model.Upstream) -> dict[str, str]:
+    settings = {"server-ssl": "true" if upstream.tls else "false"}
+    if upstream.protocol != "HTTP1":
+        settings["server-proto"] = "h2"
+    elif upstream.tls:
+        settings["server-proto"] = "h1"  # Otherwise ALPN offers HTTP/2 as well.
+    if upstream.host_header:
+        settings["set-host"] = upstream.host_header
+    return settings
+
+
+def _takes_snippets(site: Site) -> bool:
+    return not {"all", "backend"} & set((site.flag("disable-config-snippets") or "").split(","))
+
+
+def _name_snippet(tls: model.UpstreamTLS, site: Site) -> list[str]:
+    haproxy_writing.refuse_unverifiable(tls)
+    name = tls.server_name
+    if name is None:
+        return []
+    if not _takes_snippets(site):
+        raise unsupported(
+            "this controller sends SNI only by a backend snippet, which --disable-config-snippets forbids:"
+            " allow backend snippets, or use another class"
+        )
+    return [f"default-server sni str({name}) check-sni {name}" + f" verifyhost {name}" * tls.verify]
+
+
+def _timeout_settings(rule: model.Rule, timeout: float, site: Site) -> dict[str, str]:
+    settings = {"timeout-server": durations.spell(timeout)}
+    if rule.upstream:
+        return settings
+    service = site.snapshot.service(site.route.namespace, rule.service.name)
+    if service and any(key.rpartition("/")[2] == "timeout-server" for key in service.annotations):
+        raise unsupported(
+            f"the timeout-server annotation of Service {service.name} would win: remove one of the two"
+        )
+    # Without a backend of its own, the timeout would reach every Ingress that uses the Service.
+    return settings | {"standalone-backend": "true"}
+
+
+WRITER = HAProxyTechWriter()

@@ -1,0 +1,12 @@
+"""ingress-nginx (kubernetes/ingress-nginx)."""
+
+from routekeeper.dialects.contract.identity import Dialect
+
+DIALECT = Dialect(
+    "ingress-nginx",
+    "ingress-nginx",
+    controllers=("k8s.io/ingress-nginx",),
+    class_names=("nginx",),
+    images=("ingress-nginx/controller", "ingress-nginx/controller-chroot", "nginx-ingress-controller"),
+    annotation_prefixes=("nginx.ingress.kubernetes.io/",),
+)

@@ -1,0 +1,136 @@
+"""Importing from ingress-nginx, and the base for controllers that read its annotations."""
+
+import dataclasses
+from typing import cast
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.views import Key
+from routekeeper.dialects.contract.importing import CASource, Importer, Level, seconds
+from routekeeper.dialects.contract.reading import Upstream
+from routekeeper.dialects.contract.vocabulary import GO_FALSE, split_list, words
+from routekeeper.dialects.controllers.ingress_nginx import DIALECT
+from routekeeper.dialects.controllers.ingress_nginx.family import NginxFamilyReader
+from routekeeper.dialects.shared import co_tenants, path_patterns, references
+
+_SECRET = "proxy-ssl-secret"
+# What routekeeper writes itself, or what is the default anyway.
+_USUAL = {
+    "proxy-ssl-protocols": ("TLSv1.2", "TLSv1.2 TLSv1.3"),
+    "proxy-http-version": ("1.1",),
+    "canary": GO_FALSE,
+    "enable-modsecurity": GO_FALSE,
+    "enable-owasp-core-rules": GO_FALSE,
+}
+
+
+class NginxAnnotationImporter(Importer):
+    translated = words(
+        "rewrite-target use-regex ssl-redirect force-ssl-redirect ssl-passthrough proxy-read-timeout server-alias"
+    )
+    upstream_names = words(
+        "backend-protocol upstream-vhost proxy-ssl-secret proxy-ssl-name proxy-ssl-server-name proxy-ssl-verify"
+        " proxy-ssl-verify-depth service-upstream"
+    )
+
+    def aliases(self) -> list[str]:
+        names = split_list(self.get("server-alias").lower())
+        return [name for name in names if not self.reader.snapshot.ingresses_on(name)]
+
+    def context(self) -> list[views.Ingress]:
+        source = cast(NginxFamilyReader, self.reader).regex_source(self.ingress, self.path.host)
+        return [source or self.ingress]
+
+    def turns_tls_on(self) -> bool:
+        return self.reader.vocabulary.is_on(self.ingress, "force-ssl-redirect")
+
+    def passthrough_redirects(self) -> bool:
+        return self.turns_tls_on()
+
+    def timeout(self) -> float | None:
+        stated = self.get("proxy-read-timeout")
+        found = seconds(stated, {"": 1})
+        if stated and not found:
+            self.note(
+                Level.DROPPED, "proxy-read-timeout is no bare number of seconds, so it has no effect today"
+            )
+        return found
+
+    def tls_holder(self) -> views.Ingress:
+        """The Ingress whose `proxy-ssl-*` keys apply."""
+        return self.ingress
+
+    def _secret(self) -> Key | None:
+        holder = self.tls_holder()
+        reference = self.reader.vocabulary.get(holder, _SECRET)
+        return (
+            Key(kinds.SECRET.name, *references.place_of(reference, holder.namespace)) if reference else None
+        )
+
+    def upstream(self) -> Upstream:
+        found = super().upstream()
+        if found.host in ("$host", "$http_host", "$best_http_host"):
+            found = found._replace(host=None)
+        if not self.outside:
+            return found
+        if self.get("backend-protocol").strip().upper() == "AUTO_HTTP":
+            self.note(
+                Level.DIFFERS, "backend-protocol AUTO_HTTP follows the client's scheme; the url has only one"
+            )
+        if found.tls and (secret := self._secret()):
+            data = self.read_data(secret)
+            if data is None and not found.verifies:
+                message = (
+                    f"{secret} was not read: if it holds a client certificate, the route does not present it"
+                )
+                self.note(Level.DIFFERS, message)
+            elif data and "tls.key" in data:
+                self.note(Level.BLOCKER, f"{secret} holds a client certificate, which a route cannot present")
+        return found
+
+    def ca_sources(self) -> list[CASource]:
+        return [CASource(secret)] if (secret := self._secret()) else []
+
+    def remainder(self, holder: views.View, name: str, value: str) -> str | None:
+        return None if value in _USUAL.get(name, ()) else super().remainder(holder, name, value)
+
+    def loss(self, name: str, value: str) -> Level:
+        # It can only switch the cluster-wide guard off, so the route is no less guarded without it.
+        return Level.DROPPED if name == "enable-global-auth" else super().loss(name, value)
+
+
+class IngressNginxImporter(NginxAnnotationImporter):
+    # The admission webhook rejects a second Ingress for a host and path, unless one states `canary` at all.
+    overlap_annotations = {f"{DIALECT.annotation_prefixes[0]}canary": "false"}  # noqa: RUF012
+
+    def rewritten(self, request: str) -> str | None:
+        target, path = self.get("rewrite-target"), self.path.path or "/"
+        if not target or target == path:
+            return request
+        return path_patterns.substitute(f"(?i){path}", target, request, whole=True)
+
+    def tls_holder(self) -> views.Ingress:
+        vocabulary = self.reader.vocabulary
+        if self.get(_SECRET) or (self.reader.config() or {}).get("proxy-ssl-location-only") == "true":
+            return self.ingress
+
+        def oldest(peers: list[views.Ingress]) -> views.Ingress | None:
+            return next((each for each in peers if vocabulary.get(each, _SECRET)), None)
+
+        lender = co_tenants.on_host(self.reader.snapshot, self.ingress, self.path.host, "ca-lender", oldest)
+        return lender or self.ingress
+
+    def upstream(self) -> Upstream:
+        found, holder = super().upstream(), self.tls_holder()
+        if not found.tls or found.protocol == "GRPC" or not self.outside:
+            return found
+        if holder is not self.ingress:
+            self.note(
+                Level.DIFFERS, f"its proxy-ssl-* settings come from {holder.key}; the route states them"
+            )
+        link = dataclasses.replace(self.link, ingress=holder)
+        sni, verifies = cast(NginxFamilyReader, self.reader).handshake(link, "HTTPS")
+        checked = self.reader.vocabulary.get(holder, "proxy-ssl-name") if verifies else None
+        return found._replace(sni=sni or checked, verifies=verifies)
+
+
+IMPORTER = IngressNginxImporter

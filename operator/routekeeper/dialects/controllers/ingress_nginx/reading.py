@@ -1,0 +1,288 @@
+"""How ingress-nginx reads an Ingress."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator
+
+from routekeeper.cluster import views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Port, ServicePort
+from routekeeper.dialects.contract.faults import (
+    Fault,
+    Setting,
+    Severity,
+    annotation_path,
+    error_if,
+    on_annotation,
+    quoted,
+)
+from routekeeper.dialects.contract.identity import Controller
+from routekeeper.dialects.contract.reading import Link, Upstream, is_address, is_loopback
+from routekeeper.dialects.controllers.ingress_nginx import DIALECT
+from routekeeper.dialects.controllers.ingress_nginx.family import PLAIN_PATH, NginxFamilyReader
+from routekeeper.dialects.shared import co_tenants, references
+
+_SNIPPETS = (
+    "configuration-snippet",
+    "server-snippet",
+    "auth-snippet",
+    "stream-snippet",
+    "modsecurity-snippet",
+)
+_HIGH_RISK = (
+    "proxy-ssl-name",
+    "auth-url",
+    "auth-signin",
+    "server-alias",
+    "mirror-target",
+    "upstream-hash-by",
+)
+_DENIED = "the path answers 503"
+
+
+class IngressNginxReader(NginxFamilyReader):
+    binds_certificates_to_rules = True
+    retired = "Its maintenance ended in March 2026, so it gets no more security fixes."
+
+    def __init__(self, snapshot: Snapshot, controller: Controller | None) -> None:
+        super().__init__(snapshot, controller)
+        if prefix := self.flag("annotations-prefix"):
+            self.vocabulary = dataclasses.replace(self.vocabulary, prefixes=(f"{prefix}/",))
+
+    def owns(self, ingress_class: views.IngressClass) -> bool:
+        if self.switch("ingress-class-by-name") and self.accepts_annotation(ingress_class.name):
+            return True
+        return ingress_class.controller == self.flag("controller-class", DIALECT.controllers[0])
+
+    def accepts_classless(self, own: views.IngressClass | None, is_default: bool | None) -> bool:
+        return bool(self.switch("watch-ingress-without-class"))
+
+    def match_port(self, service: views.Service, port: Port) -> ServicePort | None:
+        if service.type == "ExternalName":
+            return service.port(port)
+        return next(
+            (entry for entry in service.ports if port in (entry.port, entry.target, entry.name)), None
+        )
+
+    def dialled(self, link: Link) -> Port | None:
+        if link.external and link.entry and isinstance(link.port, str) and isinstance(link.entry.target, str):
+            return link.entry.port
+        return super().dialled(link)
+
+    def endpoint_port_fits(self, entry: ServicePort, port: views.EndpointPort) -> bool:
+        # It falls back to a numeric targetPort when no name matches.
+        return entry.name in (None, port.name) or isinstance(entry.target, int)
+
+    def handshake(self, link: Link, protocol: str) -> tuple[str | None, bool]:
+        ingress = link.ingress
+        if protocol == "GRPCS" or not self.get(ingress, "proxy-ssl-secret"):
+            return None, False
+        sends_name = self.get(ingress, "proxy-ssl-server-name") == "on"
+        name = self.get(ingress, "proxy-ssl-name") if sends_name else ""
+        return name or None, self.get(ingress, "proxy-ssl-verify") == "on"
+
+    def sni_settings(self, link: Link, name: str) -> tuple[Setting, ...]:
+        if not self.get(link.ingress, "proxy-ssl-secret") or self.upstream(link).protocol == "GRPC":
+            return ()
+        switch = self.setting(link.ingress, "proxy-ssl-server-name", "on")
+        return (switch, self.setting(link.ingress, "proxy-ssl-name", name))
+
+    def sni_advice(self, link: Link) -> str:
+        if self.upstream(link).protocol == "GRPC":
+            return "ingress-nginx never sends one for GRPCS."
+        return (
+            f'Under {self.vocabulary.prefixes[0]}, set proxy-ssl-server-name: "on", proxy-ssl-name and '
+            "proxy-ssl-secret (namespace/name of a Secret with ca.crt). Without the last, the others are ignored."
+        )
+
+    def service_faults(self, link: Link) -> Iterable[Fault]:
+        if not link.external:
+            return
+        name, service = link.external_name, link.service.name
+        if self.switch("disable-svc-external-name"):
+            message = f"Service {service} is an ExternalName, and ingress-nginx runs with "
+            yield Fault("ExternalNameUnsupported", f"{message}--disable-svc-external-name. Remove that flag.")
+        elif self.vocabulary.is_on(link.ingress, "ssl-passthrough"):
+            yield Fault(
+                "ExternalNameUnsupported",
+                f"Passthrough dials the ClusterIP, and the ExternalName Service {service} has none. "
+                "End TLS at the controller, or use a Service with an EndpointSlice.",
+            )
+        elif is_loopback(name):
+            yield Fault(
+                "ExternalNameInvalid", f"ingress-nginx refuses {quoted(name)}, the name in {service}."
+            )
+        elif is_address(name) and not self.older_than(1, 11, 5) and self.version != (1, 12, 0):
+            yield Fault(
+                "ExternalNameInvalid",
+                f"Service {service} has the address {name} as its externalName. From v1.11.5, ingress-nginx looks "
+                "that up as a name and finds nothing. Use a DNS name, or a Service with an EndpointSlice.",
+                severity=error_if(self.version is not None),
+            )
+
+    def link_faults(self, link: Link, upstream: Upstream) -> Iterable[Fault]:
+        if not upstream.tls:
+            return
+        ingress, key = link.ingress, self.vocabulary.key
+        has_secret = bool(self.get(ingress, "proxy-ssl-secret"))
+        asks_name = self.get(ingress, "proxy-ssl-server-name") == "on"
+        if asks_name and upstream.sni is None and not link.outside_name:
+            message = f"has no effect, so no server name is sent. {self.sni_advice(link)}"
+            yield on_annotation("UpstreamSNINotSet", ingress, key("proxy-ssl-server-name"), message)
+        if self.get(ingress, "proxy-ssl-verify") == "on" and not upstream.verifies:
+            cause = "for GRPCS" if has_secret else "without proxy-ssl-secret"
+            message = f"is ignored {cause}, so any certificate is accepted."
+            yield on_annotation(
+                "UpstreamNotVerified", ingress, key("proxy-ssl-verify"), message, Severity.WARNING
+            )
+        if upstream.verifies and not self.get(ingress, "proxy-ssl-name"):
+            cure = (self.setting(ingress, "proxy-ssl-name", link.outside_name),) if link.outside_name else ()
+            message = (
+                "is on without proxy-ssl-name, so the certificate is held against NGINX's internal name."
+            )
+            yield on_annotation(
+                "UpstreamCertificateRejected",
+                ingress,
+                key("proxy-ssl-verify"),
+                message,
+                Severity.ERROR,
+                settings=cure,
+            )
+        elif upstream.verifies and link.outside_name and not self.get(ingress, "proxy-ssl-verify-depth"):
+            cure = (self.setting(ingress, "proxy-ssl-verify-depth", "3"),)
+            message = "checks one intermediate certificate by default, too few for some public chains."
+            yield on_annotation(
+                "UpstreamCertificateRejected",
+                ingress,
+                key("proxy-ssl-verify"),
+                message,
+                Severity.INFO,
+                settings=cure,
+            )
+        if not has_secret:
+            yield from self._inherited_ca(link)
+
+    def _inherited_ca(self, link: Link) -> Iterator[Fault]:
+        def first_with_ca(peers: list[views.Ingress]) -> views.Ingress | None:
+            return next((each for each in peers if self.get(each, "proxy-ssl-secret")), None)
+
+        for host in dict.fromkeys(link.ingress.hosts):
+            source = co_tenants.on_host(self.snapshot, link.ingress, host, "proxy-ssl", first_with_ca)
+            if source and (self.config() or {}).get("proxy-ssl-location-only") != "true":
+                yield Fault(
+                    "AnnotationConflict",
+                    f"{source.key} sets proxy-ssl-secret on host {quoted(host)}, so this HTTPS backend inherits its "
+                    "CA, server name and client certificate. Give this Ingress its own proxy-ssl-* annotations, or "
+                    'set proxy-ssl-location-only: "true" in the controller\'s ConfigMap.',
+                    link.field,
+                )
+                return
+
+    def path_fault(self, ingress: views.Ingress, path: views.IngressPath) -> Fault | None:
+        field = (*path.field, "path")
+        if path.path_type in ("Exact", "Prefix") and path.path and (refusal := self._refusal(ingress, path)):
+            return refusal
+        if gap := self.passthrough_gap(ingress, path):
+            return Fault("AnnotationIneffective", gap, field)
+        target = self.get(ingress, "rewrite-target")
+        if target and "$" not in target and target != (path.path or "/") and path.path_type != "Exact":
+            return Fault(
+                "RewriteDropsPath",
+                f"rewrite-target replaces the whole path, so everything under {quoted(path.path)} goes to "
+                f"{quoted(target)}. To strip a prefix, use a path such as /api(/|$)(.*) with the target /$2.",
+                field,
+            )
+        if path.path_type == "Exact" and (source := self.regex_source(ingress, path.host)):
+            return Fault(
+                "PathMatchesTooMuch",
+                f"use-regex or rewrite-target on {source.key} makes every path on the host a regular expression, so "
+                f"the Exact path {quoted(path.path)} also takes longer ones. Use another host for one of the two.",
+                field,
+                Severity.WARNING,
+            )
+        return None
+
+    def _refusal(self, ingress: views.Ingress, path: views.IngressPath) -> Fault | None:
+        """The webhook's check of Exact and Prefix paths."""
+        forbids_dot = self.older_than(1, 12, 6) or (self.older_than(1, 13, 2) and not self.older_than(1, 13))
+        plain = PLAIN_PATH.fullmatch(path.path)
+        if plain and not (forbids_dot and "." in path.path):
+            return None
+        strict = (self.config() or {}).get(
+            "strict-validate-path-type", str(not self.older_than(1, 12)).lower()
+        )
+        if strict != "true":
+            return None
+        return Fault(
+            "PathNeverMatches",
+            f"The webhook of ingress-nginx rejects the Ingress: path {quoted(path.path)} cannot be used with "
+            f"pathType {path.path_type}. Use ImplementationSpecific.",
+            (*path.field, "path"),
+            # One that has an address got past the webhook, and works until it is next applied.
+            error_if(not ingress.addresses),
+            {"path_type": "ImplementationSpecific", "drops": "ingress"},
+        )
+
+    def ingress_faults(self, ingress: views.Ingress) -> Iterable[Fault]:
+        if not ingress.annotations:
+            return
+        yield from super().ingress_faults(ingress)
+        yield from self._too_risky(ingress)
+        yield from self._secrets(ingress)
+        if (
+            self.vocabulary.is_on(ingress, "ssl-passthrough")
+            and self.switch("enable-ssl-passthrough") is False
+        ):
+            message = "does nothing, as ingress-nginx runs without --enable-ssl-passthrough. Add that flag."
+            key = self.vocabulary.key("ssl-passthrough")
+            yield on_annotation("AnnotationIneffective", ingress, key, message, Severity.ERROR)
+
+    def _secrets(self, ingress: views.Ingress) -> Iterator[Fault]:
+        for name, data_key in (("proxy-ssl-secret", None), ("auth-tls-secret", "ca.crt")):
+            if self.get(ingress, name):
+                stated = (self.config() or {}).get("allow-cross-namespace-resources")
+                crossing: bool | None = stated == "true" if stated else self.older_than(1, 12)
+                if not crossing and self.config() is None:
+                    crossing = None if ingress.addresses or self.flag("configmap") else False
+                yield from self.secret_reference(
+                    ingress, name, crossing=crossing, effect=_DENIED, data_key=data_key
+                )
+        key = self.vocabulary.key("proxy-ssl-secret")
+        if key in ingress.annotations:
+            secret = self.snapshot.secret(*references.place_of(ingress.annotations[key], ingress.namespace))
+            asked = self.get(ingress, "proxy-ssl-verify") == "on"
+            if asked and secret and secret.keys is not None and "ca.crt" not in secret.keys:
+                message = "names a Secret without ca.crt, so nothing is verified. Add that key."
+                yield on_annotation("UpstreamNotVerified", ingress, key, message, Severity.WARNING)
+        if (reference := self.get(ingress, "auth-secret")) and self.get(ingress, "auth-type"):
+            place = references.place_of(reference, ingress.namespace)
+            key = self.vocabulary.key("auth-secret")
+            yield from references.check_secret(
+                self.snapshot, ingress, key, place, effect=_DENIED, breaks=True
+            )
+
+    def _too_risky(self, ingress: views.Ingress) -> Iterator[Fault]:
+        used = [name for name in (*_SNIPPETS, *_HIGH_RISK) if self.vocabulary.key_on(ingress, name)]
+        if not used:
+            return
+        config = self.config()
+        settings = config or {}
+        level = settings.get(
+            "annotations-risk-level", "Critical" if self.older_than(1, 12) else "High"
+        ).lower()
+        snippets = settings.get("allow-snippet-annotations", str(self.older_than(1, 9)).lower()) == "true"
+        for name in used:
+            if name in _SNIPPETS and not (snippets and level == "critical"):
+                needs = 'allow-snippet-annotations: "true" and, from v1.12, annotations-risk-level: Critical'
+            elif level in ("low", "medium"):
+                needs = "annotations-risk-level: High"
+            else:
+                continue
+            key = self.vocabulary.key(name)
+            # Without sight of the ConfigMap, an address shows that the Ingress was let in.
+            if config is not None or not ingress.addresses:
+                message = f"{key} makes ingress-nginx refuse the Ingress unless its ConfigMap has {needs}."
+                severity = error_if(config is not None)
+                yield Fault("IngressRejected", message, annotation_path(key), severity, {"drops": "ingress"})
+
+
+READER = IngressNginxReader

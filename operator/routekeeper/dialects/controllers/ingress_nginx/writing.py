@@ -1,0 +1,184 @@
+"""Routes for ingress-nginx, and the base for controllers that read its annotations."""
+
+from collections.abc import Iterable
+
+from routekeeper.cluster import views
+from routekeeper.cluster.views import Json
+from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract.writing import Site, Writer, conflict, unsupported
+from routekeeper.dialects.controllers.ingress_nginx import DIALECT, path_writing
+from routekeeper.dialects.controllers.ingress_nginx.path_writing import PREFIX
+from routekeeper.dialects.shared import handover, objects
+
+_ALLOWED = (
+    "proxy-body-size proxy-buffering proxy-request-buffering proxy-buffer-size proxy-connect-timeout"
+    " proxy-send-timeout client-body-buffer-size allowlist-source-range whitelist-source-range limit-rps"
+    " limit-rpm limit-connections limit-burst-multiplier enable-access-log enable-cors cors-allow-origin"
+    " cors-allow-methods cors-allow-headers cors-allow-credentials cors-expose-headers cors-max-age"
+)
+# The admission webhook of these releases has no dot among the characters of a path.
+_DOTLESS_RELEASES = ((1, 12, 0), (1, 13, 0))
+
+
+class NginxAnnotationWriter(Writer):
+    allowed_annotations = frozenset(PREFIX + key for key in _ALLOWED.split())
+
+    def children(self, rule: model.Rule, site: Site) -> list[Json]:
+        upstream, tls = rule.upstream, site.route.tls
+        if tls and tls.passthrough:
+            self.check_passthrough(rule, tls, site)
+            settings = {"ssl-passthrough": "true", "backend-protocol": "HTTPS"}
+            if tls.redirect:
+                settings["force-ssl-redirect"] = "true"
+            ingresses = [
+                objects.ingress(part, site, objects.prefixed(PREFIX, settings), name=name)
+                for name, part in self.passthrough_parts(rule).items()
+            ]
+            return [*objects.upstream_service(rule), *ingresses]
+        spelling = self.spell(rule, site)
+        settings = dict(spelling.settings)
+        secrets: list[Json] = []
+        if tls:
+            settings["ssl-redirect"] = str(tls.redirect).lower()
+        if upstream:
+            settings |= self.protocol_settings(upstream, site)
+            if upstream.host_header:
+                settings["upstream-vhost"] = upstream.host_header
+            if upstream.tls and self.needs_secret(upstream.tls):
+                secrets.append(objects.ca_secret(site, upstream.tls.ca_bundle, "ca.crt"))
+                settings["proxy-ssl-secret"] = f"{site.route.namespace}/{objects.name_of(secrets[0])}"
+            if upstream.tls:
+                settings |= self.tls_settings(rule, upstream.tls, site)
+        if rule.timeout:
+            if rule.timeout % 1:
+                raise unsupported("this controller counts timeouts in whole seconds: round timeout up")
+            settings["proxy-read-timeout"] = str(int(rule.timeout))
+        ingress = objects.ingress(rule, site, objects.prefixed(PREFIX, settings), spelling.paths)
+        return [*secrets, *objects.upstream_service(rule), ingress]
+
+    def fence(self, rule: model.Rule, site: Site) -> list[Json]:
+        service, closed = objects.dead_end(rule)
+        return [service, *self.children(closed, site)]
+
+    def passthrough_parts(self, rule: model.Rule) -> dict[str, model.Rule]:
+        """The rule as Ingresses, by name."""
+        return {rule.name: rule}
+
+    def spell(self, rule: model.Rule, site: Site) -> path_writing.Spelling:
+        raise NotImplementedError
+
+    def check_passthrough(self, rule: model.Rule, tls: model.ClientTLS, site: Site) -> None:
+        raise NotImplementedError
+
+    def protocol_settings(self, upstream: model.Upstream, site: Site) -> dict[str, str]:
+        raise NotImplementedError
+
+    def needs_secret(self, tls: model.UpstreamTLS) -> bool:
+        raise NotImplementedError
+
+    def tls_settings(self, rule: model.Rule, tls: model.UpstreamTLS, site: Site) -> dict[str, str]:
+        raise NotImplementedError
+
+
+class IngressNginxWriter(NginxAnnotationWriter):
+    dialect = DIALECT
+    drops_unresolved_paths = False
+    refuses_duplicates = True
+
+    def spell(self, rule: model.Rule, site: Site) -> path_writing.Spelling:
+        spelling = path_writing.spell(rule, site, lambda other, _: other.rewrites)
+        refused = "~." if site.controller.version in _DOTLESS_RELEASES else "~"
+        if not spelling.settings and (found := set(rule.path) & set(refused)):
+            raise unsupported(f"ingress-nginx does not admit {min(found)} in a path: match a shorter prefix")
+        return spelling._replace(paths=lambda host: _as_predecessor(spelling.paths(host), host, site))
+
+    def check_passthrough(self, rule: model.Rule, tls: model.ClientTLS, site: Site) -> None:
+        if rule.upstream and not rule.upstream.ip_version:
+            raise unsupported(
+                "ingress-nginx passes TLS through to a Service's cluster address, which a name does not have:"
+                " use tls.mode Terminate, or an IP address in the url"
+            )
+        if any(host.startswith("*") for host in rule.hosts):
+            raise unsupported("ingress-nginx passes TLS through for exact hosts only: list them")
+        if tls.redirect is False:
+            raise unsupported(
+                "ingress-nginx would proxy plain HTTP on a passthrough host: remove tls.redirect"
+            )
+        if site.lacks_flag("enable-ssl-passthrough"):
+            raise unsupported("passthrough is off: start ingress-nginx with --enable-ssl-passthrough")
+
+    def protocol_settings(self, upstream: model.Upstream, site: Site) -> dict[str, str]:
+        if not upstream.ip_version and site.flag("disable-svc-external-name") == "true":
+            raise unsupported(
+                "the controller runs with --disable-svc-external-name: remove that flag, or use an IP"
+            )
+        if upstream.protocol == "HTTP2":
+            raise unsupported("ingress-nginx speaks HTTP/2 upstream only as gRPC: use protocol HTTP1 or GRPC")
+        if upstream.protocol == "GRPC" and upstream.tls and self.needs_secret(upstream.tls):
+            raise unsupported(
+                "ingress-nginx sends no SNI and checks no certificate for gRPC over TLS: use another class,"
+                " or tls.mode Passthrough to an IP address"
+            )
+        name = "GRPC" if upstream.protocol == "GRPC" else "HTTP"
+        return {"backend-protocol": f"{name}S" if upstream.tls else name}
+
+    def needs_secret(self, tls: model.UpstreamTLS) -> bool:
+        # Without proxy-ssl-secret every other proxy-ssl-* key is ignored, SNI included.
+        return tls.verify or tls.server_name is not None
+
+    def tls_settings(self, rule: model.Rule, tls: model.UpstreamTLS, site: Site) -> dict[str, str]:
+        if tls.server_name is None:
+            if tls.verify or self._shares_host_with_ca(rule, site):
+                raise unsupported(
+                    "ingress-nginx checks a certificate only against a name, and lends one path's CA to the others"
+                    " on its host: set external.tls.serverName"
+                )
+            return {}
+        for host in rule.hosts:
+            for ingress in site.neighbours(host).foreign:
+                if _borrows_ca(ingress):
+                    raise conflict(
+                        f"ingress-nginx would lend this rule's CA and SNI to the HTTPS backends of {ingress.key} on"
+                        f" {host}: give that Ingress its own {PREFIX}proxy-ssl-secret, or use another host"
+                    )
+        return {
+            "proxy-ssl-server-name": "on",
+            "proxy-ssl-name": tls.server_name,
+            "proxy-ssl-verify": "on" if tls.verify else "off",
+            # The defaults are a chain of one, and TLS 1.2 alone.
+            "proxy-ssl-verify-depth": "5",
+            "proxy-ssl-protocols": "TLSv1.2 TLSv1.3",
+        }
+
+    def _shares_host_with_ca(self, rule: model.Rule, site: Site) -> bool:
+        return any(
+            any(
+                f"{PREFIX}proxy-ssl-secret" in ingress.annotations
+                for ingress in site.neighbours(host).foreign
+            )
+            or any(
+                other.upstream and other.upstream.tls and other.upstream.tls.server_name
+                for other in path_writing.rules_on(host, site)
+            )
+            for host in rule.hosts
+        )
+
+
+def _as_predecessor(paths: Iterable[tuple[str, str]], host: str, site: Site) -> list[tuple[str, str]]:
+    """`/api` beside the `/api/` of an Ingress being handed over would be a duplicate location, which stops reloads."""
+    theirs = {
+        path.path
+        for ingress in site.snapshot.ingresses_on(host)
+        if handover.consents(ingress, site.route.namespace, site.route.name)
+        for path in ingress.paths
+        if path.host == host and path.path_type != "Exact"
+    }
+    return [(f"{path}/" if kind == "Prefix" and f"{path}/" in theirs else path, kind) for path, kind in paths]
+
+
+def _borrows_ca(ingress: views.Ingress) -> bool:
+    protocol = ingress.annotations.get(f"{PREFIX}backend-protocol", "").strip().upper()
+    return protocol in ("HTTPS", "AUTO_HTTP") and f"{PREFIX}proxy-ssl-secret" not in ingress.annotations
+
+
+WRITER = IngressNginxWriter()

@@ -1,0 +1,13 @@
+"""Kong Ingress Controller (Kong/kubernetes-ingress-controller)."""
+
+from routekeeper.dialects.contract.identity import Dialect
+
+DIALECT = Dialect(
+    "kong",
+    "Kong",
+    controllers=("ingress-controllers.konghq.com/kong",),
+    class_names=("kong",),
+    images=("kong/kubernetes-ingress-controller",),
+    env_prefix="CONTROLLER_",
+    annotation_prefixes=("konghq.com/",),
+)

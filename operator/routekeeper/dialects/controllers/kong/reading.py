@@ -1,0 +1,140 @@
+"""How the Kong Ingress Controller reads an Ingress."""
+
+from collections.abc import Iterable
+
+from routekeeper.cluster import views
+from routekeeper.cluster.views import Port
+from routekeeper.dialects.contract import vocabulary as v
+from routekeeper.dialects.contract.faults import Fault, Setting, error_if, on_annotation
+from routekeeper.dialects.contract.reading import CLIENTS, Link, Reader, Upstream
+from routekeeper.dialects.controllers.kong import DIALECT
+from routekeeper.dialects.shared import references
+
+_TLS_PROTOCOLS = ("https", "grpcs", "tls", "wss")
+_MILLISECONDS = v.Value(
+    "a bare number of milliseconds",
+    v.INTEGER.accepts,
+    lambda value: str(amount) if (amount := v.milliseconds(value)) else None,
+)
+
+
+class KongVocabulary(v.Vocabulary):
+    def listed_as(self, name: str) -> str:
+        return "headers" if name.startswith("headers.") else name
+
+
+class KongReader(Reader):
+    vocabulary = KongVocabulary(
+        DIALECT.annotation_prefixes,
+        package=__package__,
+        service_only=v.words(
+            "protocol host-header path tls-verify tls-verify-depth ca-certificates-secrets client-cert retries "
+            "ca-certificates-configmaps connect-timeout read-timeout write-timeout upstream-policy"
+        ),
+        ingress_only=v.words(
+            "preserve-host strip-path protocols https-redirect-status-code rewrite methods snis headers "
+            "regex-priority regex-prefix host-aliases request-buffering response-buffering path-handling"
+        ),
+        on_service=True,
+        values={
+            "protocol": v.one_of("http", "grpc", "ws", "tcp", "udp", "tls_passthrough", *_TLS_PROTOCOLS),
+            **v.for_each(v.one_of("true", "false", any_case=True), "preserve-host strip-path tls-verify"),
+            **v.for_each(_MILLISECONDS, "connect-timeout read-timeout write-timeout"),
+        },
+        meanings={"protocol": "tls", "host-header": "host"},
+    )
+    needs_class_object = False
+    oldest_wins = False
+
+    def owns(self, ingress_class: views.IngressClass) -> bool:
+        return super().owns(ingress_class) and self.accepts_annotation(ingress_class.name) is not False
+
+    def accepts_classless(self, own: views.IngressClass | None, is_default: bool | None) -> bool:
+        return bool(is_default)
+
+    def dialled(self, link: Link) -> Port | None:
+        if link.external:
+            return link.port if isinstance(link.port, int) else None
+        return super().dialled(link)
+
+    def _preserves_host(self, link: Link) -> bool:
+        return (self.vocabulary.get(link.ingress, "preserve-host") or "").lower() != "false"
+
+    def upstream(self, link: Link) -> Upstream:
+        protocol = self.vocabulary.get(link.service, "protocol") or ""
+        tls = protocol in _TLS_PROTOCOLS
+        own_name = self.vocabulary.get(link.service, "host-header") or link.external_name or "<endpoint>"
+        host = None if self._preserves_host(link) else own_name
+        verifies = tls and self.vocabulary.is_on(link.service, "tls-verify")
+        kind = "GRPC" if protocol.startswith("grpc") else "HTTP1"
+        sni = (host or CLIENTS) if tls else None
+        return Upstream(self.dialled(link), tls, host, sni, verifies, False, tls or protocol == "http", kind)
+
+    def may_set_host(self, link: Link) -> bool:
+        return any(self.vocabulary.get(view, "plugins") for view in (link.ingress, link.service))
+
+    def tls_settings(self, link: Link, on: bool = True) -> tuple[Setting, ...]:
+        base = "grpc" if self.upstream(link).protocol == "GRPC" else "http"
+        return (self.setting(link.service, "protocol", f"{base}s" if on else base),)
+
+    def host_settings(self, link: Link, host: str) -> tuple[Setting, ...]:
+        return (
+            self.setting(link.service, "host-header", host),
+            self.setting(link.ingress, "preserve-host", "false"),
+        )
+
+    def other_hosts(self, ingress: views.Ingress) -> list[str]:
+        return v.split_list(self.vocabulary.get(ingress, "host-aliases"))
+
+    def reads_pattern(self, ingress: views.Ingress, path: views.IngressPath) -> bool:
+        marked = path.path.startswith(self.vocabulary.get(ingress, "regex-prefix") or "/~")
+        return (marked or self.older_than(3)) and path.path_type not in ("Exact", "Prefix")
+
+    def pattern_advice(self) -> str:
+        return "For a regular expression, use pathType ImplementationSpecific and start the path with /~."
+
+    def claim(self, ingress: views.Ingress, path: views.IngressPath) -> tuple[object, ...] | None:
+        apart = tuple(self.vocabulary.key(name) for name in ("methods", "headers.", "protocols", "snis"))
+        matchers = sorted(item for item in ingress.annotations.items() if item[0].startswith(apart))
+        return (super().claim(ingress, path), *matchers)
+
+    def link_faults(self, link: Link, upstream: Upstream) -> Iterable[Fault]:
+        service = link.service
+        if (key := self.vocabulary.key_on(service, "host-header")) and self._preserves_host(link):
+            cure = (self.setting(link.ingress, "preserve-host", "false"),)
+            message = "has no effect while the Ingress preserves the client's Host."
+            yield on_annotation(
+                "AnnotationIneffective", service, key, message, settings=cure, field=link.field
+            )
+        key = self.vocabulary.key("ca-certificates-secrets")
+        for name in v.split_list(service.annotations.get(key)):
+            effect = "Kong does not trust the CA"
+            place, breaks = (service.namespace, name), upstream.verifies
+            faults = references.check_secret(
+                self.snapshot,
+                service,
+                key,
+                place,
+                effect=effect,
+                breaks=breaks,
+                data_key="id",
+                field=link.field,
+            )
+            secret = self.snapshot.secret(*place)
+            if not faults and secret and secret.labels.get("konghq.com/ca-cert") != "true":
+                message = (
+                    f'names Secret {name}, which lacks the label konghq.com/ca-cert: "true", so {effect}.'
+                )
+                code = "AnnotationReferenceNotFound"
+                faults = [on_annotation(code, service, key, message, error_if(breaks), field=link.field)]
+            yield from faults
+
+    def ingress_faults(self, ingress: views.Ingress) -> Iterable[Fault]:
+        key = self.vocabulary.key_on(ingress, "rewrite")
+        if key and "rewriteuris=true" not in self.flag("feature-gates").lower():
+            message = "needs the feature gate RewriteURIs, which is off by default. Turn it on."
+            if self.flags is not None or not ingress.addresses:
+                yield on_annotation("AnnotationIneffective", ingress, key, message)
+
+
+READER = KongReader

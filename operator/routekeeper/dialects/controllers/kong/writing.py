@@ -1,0 +1,162 @@
+"""Routes for Kong. What concerns the upstream goes on the Service, and what concerns the client on the Ingress."""
+
+import base64
+import re
+import uuid
+
+from routekeeper.cluster import kinds
+from routekeeper.cluster.views import Ingress, IngressPath, Json
+from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract.writing import Site, Writer, unsupported
+from routekeeper.dialects.controllers.kong import DIALECT
+from routekeeper.dialects.shared import names, objects
+
+PREFIX = "konghq.com/"
+_ALLOWED = "request-buffering response-buffering tags"
+_FIRST_THAT_VERIFIES = (3, 4)
+_CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----")
+_MOST_AUTHORITIES = 16
+
+
+class KongWriter(Writer):
+    dialect = DIALECT
+    allowed_annotations = frozenset(PREFIX + key for key in _ALLOWED.split())
+    needs_class_object = False
+
+    def children(self, rule: model.Rule, site: Site) -> list[Json]:
+        if site.route.passthrough:
+            raise unsupported(
+                "Kong passes TLS through only for Gateway API: name one of its Gateways in spec.parentRefs"
+            )
+        upstream = rule.upstream
+        if rule.timeout and not upstream:
+            raise unsupported(
+                "Kong takes a timeout only from the Service, which is not routekeeper's to change:"
+                f" remove timeout, and annotate the Service with {PREFIX}read-timeout"
+            )
+        on_service: dict[str, str] = {}
+        secrets: list[Json] = []
+        if upstream:
+            on_service = _request_settings(rule, upstream)
+            if upstream.tls:
+                _check_tls(upstream, upstream.tls, site)
+                secrets = _ca_secrets(upstream.tls.ca_bundle or "", site)
+                on_service |= _tls_settings(upstream, upstream.tls, secrets)
+        return [
+            *secrets,
+            *objects.upstream_service(rule, objects.prefixed(PREFIX, on_service)),
+            objects.ingress(rule, site, objects.prefixed(PREFIX, _route_settings(rule, site))),
+        ]
+
+    def unmarked(self, ingress: Ingress, path: IngressPath) -> IngressPath:
+        if path.path_type in ("Exact", "Prefix"):
+            return path
+        marker = ingress.annotations.get(f"{PREFIX}regex-prefix") or "/~"
+        return path._replace(path=path.path.removeprefix(marker))
+
+    def fence(self, rule: model.Rule, site: Site) -> list[Json]:
+        service, closed = objects.dead_end(rule)
+        return [service, *self.children(closed, site)]
+
+
+def _route_settings(rule: model.Rule, site: Site) -> dict[str, str]:
+    upstream, tls = rule.upstream, site.route.tls
+    plain = "grpc" if upstream and upstream.protocol == "GRPC" else "http"
+    settings = {"protocols": f"{plain}s" if tls and tls.redirect else f"{plain},{plain}s"}
+    if tls and tls.redirect and plain == "http":
+        settings["https-redirect-status-code"] = "308"
+    if upstream and upstream.host_header:
+        settings["preserve-host"] = "false"
+    if rule.strip_prefix and rule.prefix:
+        settings["strip-path"] = "true"
+    if rule.exact:
+        # The path itself is a regular expression for a Prefix too, and the two would tie.
+        settings["regex-priority"] = "1"
+    return settings
+
+
+def _request_settings(rule: model.Rule, upstream: model.Upstream) -> dict[str, str]:
+    if upstream.protocol == "HTTP2":
+        raise unsupported(
+            "Kong speaks HTTP/2 to an upstream only for gRPC: set external.protocol to HTTP1 or GRPC"
+        )
+    if upstream.protocol == "GRPC" and rule.rewrites:
+        raise unsupported("Kong cannot rewrite a gRPC path: remove stripPrefix and the URL's base path")
+    settings = {"protocol": ("grpc" if upstream.protocol == "GRPC" else "http") + "s" * bool(upstream.tls)}
+    if host := upstream.host_header:
+        if ":" in host:
+            raise unsupported(
+                f"Kong cannot send {host} as Host, as it takes no IPv6 address there and adds the port itself:"
+                " set external.hostHeader to a plain name"
+            )
+        settings["host-header"] = host
+    if upstream.base_path:
+        settings["path"] = upstream.base_path
+    if rule.timeout:
+        settings["read-timeout"] = str(round(rule.timeout * 1000))
+    return settings
+
+
+def _check_tls(upstream: model.Upstream, tls: model.UpstreamTLS, site: Site) -> None:
+    if (tls.server_name or tls.verify) and (upstream.host_header or "").lower() != tls.server_name:
+        raise unsupported(
+            "Kong uses the Host that it sends as SNI, and checks the certificate against that:"
+            " set external.hostHeader and external.tls.serverName to the same name, without preserveHost"
+        )
+    if tls.verify and (site.controller.version or _FIRST_THAT_VERIFIES)[:2] < _FIRST_THAT_VERIFIES:
+        raise unsupported(
+            "this release of Kong's controller cannot check an upstream's certificate: upgrade it to 3.4"
+        )
+    if tls.verify and upstream.protocol == "GRPC":
+        raise unsupported(
+            "Kong has no setting that checks a gRPC upstream's certificate: use another class, or set"
+            " external.tls.insecureSkipVerify"
+        )
+    # Kong takes one CA from a Secret, so the public roots cannot be handed over as they are to the others.
+    if tls.verify and not tls.ca_bundle:
+        raise unsupported(
+            "Kong has no public roots of its own: put the root CA of the upstream's certificate in"
+            " external.tls.caBundle"
+        )
+
+
+def _tls_settings(upstream: model.Upstream, tls: model.UpstreamTLS, secrets: list[Json]) -> dict[str, str]:
+    if upstream.protocol == "GRPC":
+        return {}
+    if not tls.verify:
+        return {"tls-verify": "false"}
+    settings = {"tls-verify": "true", "tls-verify-depth": "5"}
+    if secrets:
+        settings["ca-certificates-secrets"] = ",".join(map(objects.name_of, secrets))
+    return settings
+
+
+def _ca_secrets(bundle: str, site: Site) -> list[Json]:
+    """Kong takes one certificate from a Secret."""
+    bodies = list(dict.fromkeys("".join(body.split()) for body in _CERTIFICATE.findall(bundle)))
+    if len(bodies) > _MOST_AUTHORITIES:
+        raise unsupported(
+            f"Kong needs a Secret for each CA: cut external.tls.caBundle down to {_MOST_AUTHORITIES} certificates"
+        )
+    return [_ca_secret(body, site) for body in bodies]
+
+
+def _ca_secret(body: str, site: Site) -> Json:
+    lines = [body[start : start + 64] for start in range(0, len(body), 64)]
+    pem = "\n".join(["-----BEGIN CERTIFICATE-----", *lines, "-----END CERTIFICATE-----", ""])
+    # Kong rejects its whole configuration if one certificate has two ids, so the id rests on the content alone.
+    fields = {"cert": pem, "id": str(uuid.uuid5(uuid.NAMESPACE_URL, body))}
+    route = site.route
+    secret = objects.manifest(
+        kinds.SECRET,
+        names.child_name(f"{route.name}-ca", route.name, route.uid, site.class_name, body),
+        {"kubernetes.io/ingress.class": site.class_name},
+        type="Opaque",
+        immutable=True,
+        data={key: base64.b64encode(value.encode()).decode() for key, value in fields.items()},
+    )
+    secret["metadata"]["labels"] = {f"{PREFIX}ca-cert": "true"}
+    return secret
+
+
+WRITER = KongWriter()

@@ -1,0 +1,222 @@
+"""Importing from Traefik's Ingress provider, with the Middlewares and ServersTransports that it names."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from routekeeper.cluster import kinds, loose, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Json, Key
+from routekeeper.dialects.contract import marks, matching
+from routekeeper.dialects.contract.importing import UNITS, CASource, Importer, Level, how_to_keep, seconds
+from routekeeper.dialects.contract.reading import Upstream
+from routekeeper.dialects.contract.vocabulary import GO_FALSE, split_list, words
+from routekeeper.dialects.controllers.traefik import MIDDLEWARE, SERVERS_TRANSPORT, references, tcp_routes
+from routekeeper.dialects.controllers.traefik.keys import VOCABULARY
+from routekeeper.dialects.shared import path_patterns
+
+_LISTS = ("router.middlewares", "service.middlewares")
+_REWRITES = words("stripPrefix addPrefix replacePath replacePathRegex")
+_HARMLESS = words(
+    "headers compress retry buffering circuitBreaker errors contentType grpcWeb redirectRegex stripPrefixRegex"
+)
+_TRANSPORT_FIELDS = words(
+    "serverName insecureSkipVerify rootCAs rootCAsSecrets disableHTTP2 forwardingTimeouts"
+)
+_LONGEST_CHAIN = 100
+
+
+class _Step(NamedTuple):
+    """One Middleware. `type` is empty for one that is not visible."""
+
+    name: str
+    type: str = ""
+    settings: Json | None = None
+
+
+class TraefikImporter(Importer):
+    translated = words("router.tls router.pathmatcher router.rulesyntax")
+    upstream_names = words(
+        "service.serversscheme service.passhostheader service.serverstransport service.nativelb service.nodeportlb"
+    )
+    guards = words("router.tls.options")
+    vital = words("router.tls.certresolver")
+    listener_keys = (VOCABULARY.key("router.entrypoints"),)
+
+    @classmethod
+    def stand_ins(cls, snapshot: Snapshot, namespace: str | None) -> Iterable[views.Ingress]:
+        return tcp_routes.as_ingresses(snapshot, namespace)
+
+    def rank(self) -> int:
+        return self.matcher().rank(matching.Entry(self.ingress, self.path))[0]
+
+    def turns_tls_on(self) -> bool:
+        names = (self.reader.vocabulary.name_of(key) or "" for key in self.ingress.annotations)
+        implied = any(name.lower().startswith("router.tls.") for name in names)
+        return implied or self.reader.vocabulary.is_on(self.ingress, "router.tls")
+
+    def refuses_http(self) -> bool:
+        return self.turns_tls_on()
+
+    def redirects(self) -> bool:
+        return any(map(_is_https_redirect, self._steps))
+
+    def _expand(self, reference: str) -> Iterator[_Step]:
+        snapshot = self.reader.snapshot
+        pending = [(reference, references.find(snapshot, MIDDLEWARE, reference))]
+        for _ in range(_LONGEST_CHAIN):
+            if not pending:
+                return
+            name, found = pending.pop(0)
+            if found is None:
+                yield _Step(name)
+                continue
+            for type_, settings in found.spec.items():
+                if type_ != "chain":
+                    yield _Step(str(found.key), str(type_), loose.mapping(settings))
+            members = loose.mappings(loose.dig(found.spec, "chain").get("middlewares"))
+            places = [
+                (loose.text(m.get("namespace")) or found.namespace, loose.text(m.get("name")))
+                for m in members
+            ]
+            pending[:0] = [(place[1], snapshot.resource(MIDDLEWARE, *place)) for place in places]
+        yield _Step(reference)
+
+    def _is_translatable(self, step: _Step) -> bool:
+        if step.type == "headers":
+            return self.outside and _sets_host_only(step)
+        return step.type in _REWRITES or _is_https_redirect(step)
+
+    def _stays_named(self, reference: str) -> bool:
+        """A Middleware that the route may name as it is need not be translated."""
+        if all(map(self._is_translatable, self._expand(reference))):
+            return False
+        return self.may_carry(self.reader.vocabulary.key(_LISTS[0]), reference)
+
+    @cached_property
+    def _steps(self) -> list[_Step]:
+        """Those that the route's own fields must stand for."""
+        named = [each for each in split_list(self.get(_LISTS[0])) if not self._stays_named(each)]
+        if self.outside:
+            named += split_list(self.reader.vocabulary.get(self.link.service, _LISTS[1]))
+        return [step for reference in named for step in self._expand(reference)]
+
+    def rewritten(self, request: str) -> str | None:
+        path: str | None = request
+        for step in self._steps:
+            if path is not None and step.settings is not None:
+                path = _rewrite(step.type, step.settings, path)
+        return path
+
+    @cached_property
+    def _transport(self) -> views.Resource | None:
+        reference = self.reader.vocabulary.get(self.link.service, "service.serverstransport")
+        if not reference or not self.outside:
+            return None
+        found = references.find(self.reader.snapshot, SERVERS_TRANSPORT, reference)
+        if found is None:
+            message = f"ServersTransport {reference} is not at hand, so its name, CA and timeout are not carried over"
+            self.note(Level.BLOCKER, message, self.link.service)
+            return None
+        unread = [name for name in found.spec if name not in _TRANSPORT_FIELDS]
+        unread += [
+            name for name in loose.dig(found.spec, "forwardingTimeouts") if name != "responseHeaderTimeout"
+        ]
+        for name in unread:
+            proves_identity = name in ("certificatesSecrets", "spiffe", "peerCertURI")
+            self.note(Level.BLOCKER if proves_identity else Level.DROPPED, f"a route has no {name}", found)
+        return found
+
+    def timeout(self) -> float | None:
+        timeouts = loose.dig(self._transport.spec if self._transport else None, "forwardingTimeouts")
+        return seconds(loose.scalar_text(timeouts.get("responseHeaderTimeout")), {**UNITS, "": 1})
+
+    def upstream(self) -> Upstream:
+        if self.ingress.kind != kinds.INGRESS.name:
+            return Upstream(self.reader.dialled(self.link), passthrough=True)
+        found = super().upstream()
+        if self.reader.vocabulary.get(self.link.service, "service.passhostheader") not in GO_FALSE:
+            hosts = [host for step in self._steps if (host := _host_set_by(step))]
+            found = found._replace(host=hosts[-1] if hosts else found.host)
+        disabled = self._transport.spec.get("disableHTTP2") if self._transport else None
+        if found.tls and disabled is None and self.outside:
+            self.note(
+                Level.DIFFERS, "HTTP/2 is offered upstream today, and will not be: for gRPC, set protocol"
+            )
+        return found._replace(protocol="HTTP2") if found.tls and disabled is False else found
+
+    def ca_sources(self) -> list[CASource]:
+        if not (transport := self._transport):
+            return []
+        maps = [loose.text(each.get("configMap")) for each in loose.mappings(transport.spec.get("rootCAs"))]
+        named = [(kinds.SECRET, name) for name in references.ca_secrets(transport)]
+        named += [(kinds.CONFIG_MAP, name) for name in maps if name]
+        return [
+            CASource(Key(kind.name, transport.namespace, name), ("tls.ca", "ca.crt")) for kind, name in named
+        ]
+
+    def remainder(self, holder: views.View, name: str, value: str) -> str | None:
+        if name == "router.priority":
+            return None if marks.RULE in holder.annotations else value
+        if name not in _LISTS:
+            return super().remainder(holder, name, value)
+        for step in self._steps:
+            self._report(step)
+        kept = filter(self._stays_named, split_list(value)) if holder is self.ingress else ()
+        return ",".join(kept) or None
+
+    def _report(self, step: _Step) -> None:
+        way_out = how_to_keep(self.reader.vocabulary.key(_LISTS[0]))
+        settings = step.settings or {}
+        if not step.type:
+            self.note(
+                Level.UNGUARDED, f"Middleware {step.name} is not at hand, and may be a guard; {way_out}"
+            )
+        elif not self._is_translatable(step):
+            level = Level.DROPPED if step.type in _HARMLESS else Level.UNGUARDED
+            rest = ", but for its Host," if self.outside and _host_set_by(step) else ""
+            self.note(level, f"{step.name} ({step.type}){rest} is not carried over; {way_out}")
+        elif step.type == "stripPrefix":
+            self.note(
+                Level.DIFFERS, f"{step.name} adds the header X-Forwarded-Prefix, and the route does not"
+            )
+        elif _is_https_redirect(step) and not settings.get("permanent"):
+            self.note(Level.DIFFERS, f"{step.name} redirects for now, and the route permanently")
+
+
+def _is_https_redirect(step: _Step) -> bool:
+    settings = step.settings or {}
+    on_443 = loose.scalar_text(settings.get("port")) in ("", "443")
+    return step.type == "redirectScheme" and settings.get("scheme") == "https" and on_443
+
+
+def _host_set_by(step: _Step) -> str | None:
+    headers = loose.string_map(loose.mapping(step.settings).get("customRequestHeaders"))
+    return next((value for name, value in headers.items() if name.lower() == "host"), None)
+
+
+def _sets_host_only(step: _Step) -> bool:
+    settings = step.settings or {}
+    return bool(_host_set_by(step)) and len(settings) == len(settings["customRequestHeaders"]) == 1
+
+
+def _rewrite(type_: str, settings: Json, path: str) -> str | None:
+    if type_ == "stripPrefix":
+        prefix = next(filter(path.startswith, loose.texts(settings.get("prefixes"))), "")
+        return "/" + path.removeprefix(prefix).removeprefix("/")
+    if type_ == "addPrefix":
+        return loose.text(settings.get("prefix")) + path
+    if type_ == "replacePath":
+        return loose.text(settings.get("path"))
+    if type_ == "replacePathRegex":
+        template = loose.text(settings.get("replacement"))
+        # To Go, $1x is a group named 1x.
+        unclear = re.search(r"\$[0-9]\w", template)
+        return (
+            None if unclear else path_patterns.substitute(loose.text(settings.get("regex")), template, path)
+        )
+    return None if type_ == "stripPrefixRegex" else path
+
+
+IMPORTER = TraefikImporter

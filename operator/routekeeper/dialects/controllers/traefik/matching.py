@@ -1,0 +1,122 @@
+"""Traefik makes each path a router, and tries routers by priority: by default, their rule's length."""
+
+import json
+import re
+
+from routekeeper.cluster.views import Ingress, IngressPath
+from routekeeper.dialects.contract import matching
+from routekeeper.dialects.contract.matching import Entry, Fit, Matcher, Standing
+
+LOWEST_PRIORITY = -(2**31)
+_SCHEME_BY_USUAL_NAME = {"web": "http", "http": "http", "websecure": "https", "https": "https"}
+
+
+def matcher_text(name: str, argument: str) -> str:
+    return f"{name}({json.dumps(argument, ensure_ascii=False)})"
+
+
+def segments_text(path: str) -> str:
+    if path == "/":
+        return matcher_text("PathPrefix", path)
+    stem = path.removesuffix("/")
+    return f"({matcher_text('Path', stem)} || {matcher_text('PathPrefix', stem + '/')})"
+
+
+def is_true(value: str) -> bool:
+    return value.lower() in ("1", "t", "true")
+
+
+class ByPriority(Matcher):
+    """What Traefik's two Ingress providers share."""
+
+    picks_host_first = False
+    oldest_wins = False
+
+    def priority(self, entry: Entry) -> int:
+        raise NotImplementedError
+
+    def rank(self, entry: Entry) -> tuple[int, ...]:
+        return (self.priority(entry),)
+
+    def why_outranked(self, loser: Standing, winner: Standing) -> str:
+        if loser.rank[0] == LOWEST_PRIORITY:
+            return "a default backend takes only what no rule does"
+        return (
+            f"its priority is {loser.rank[0]}, below {winner.rank[0]} "
+            "(unless it is set, priority is the length of Traefik's rule, host included)"
+        )
+
+
+class TraefikMatcher(ByPriority):
+    def annotation(self, ingress: Ingress, key: str) -> str:
+        """After the prefix, Traefik ignores the case of a key."""
+        wanted = f"traefik.ingress.kubernetes.io/{key}"
+        return next((value for own, value in ingress.annotations.items() if own.lower() == wanted), "")
+
+    def _flags(self) -> dict[str, str]:
+        return dict(self.controller.flags or {}) if self.controller else {}
+
+    def _kind(self, ingress: Ingress, rule: IngressPath) -> str:
+        kind = {"Exact": "Path", "Prefix": "PathPrefix"}.get(rule.path_type)
+        kind = kind or self.annotation(ingress, "router.pathmatcher") or "PathPrefix"
+        strict = is_true(self._flags().get("providers.kubernetesingress.strictprefixmatching", ""))
+        return "Segments" if strict and kind == "PathPrefix" else kind
+
+    def path_fit(self, ingress: Ingress, rule: IngressPath) -> Fit:
+        kind, path = self._kind(ingress, rule), self.request.path
+        if not rule.path:
+            return Fit(True) if rule.host else Fit(False, "Traefik needs a host or a path in a rule")
+        if kind == "PathRegexp":
+            return matching.regex(rule.path, path, "router.pathmatcher")
+        fits = {
+            "Path": matching.exact,
+            "PathPrefix": matching.text_prefix,
+            "Segments": matching.segment_prefix,
+        }
+        if kind not in fits:
+            return Fit(False, f"router.pathmatcher {kind} is not Path, PathPrefix or PathRegexp")
+        return fits[kind](rule.path, path)
+
+    def entry_level(self, entry: Entry) -> int | None:
+        return super().entry_level(entry) if entry.rule else matching.ANY_HOST
+
+    def set_aside(self, entry: Entry) -> str:
+        ingress, scheme = entry.ingress, self.request.scheme
+        if not entry.rule and ingress.hosts:
+            return "Traefik uses the default backend only of an Ingress that has no rules"
+        wants_tls = is_true(self.annotation(ingress, "router.tls")) or any(
+            key.lower().startswith("traefik.ingress.kubernetes.io/router.tls.") for key in ingress.annotations
+        )
+        if wants_tls and scheme == "http":
+            return "router.tls makes it serve HTTPS only"
+        names = [name.strip() for name in self.annotation(ingress, "router.entrypoints").split(",")]
+        if {self._scheme_of(name.lower()) for name in names} == {"http" if scheme == "https" else "https"}:
+            return f"router.entrypoints names only {', '.join(names)}, where {scheme} requests do not arrive"
+        if scheme == "https" and not wants_tls and self._entry_points_lack_tls():
+            return "neither router.tls nor an entry point's http.tls is set, so it serves plain HTTP only"
+        return ""
+
+    def _scheme_of(self, entry_point: str) -> str | None:
+        own = f"entrypoints.{entry_point}.http.tls"
+        if any(flag.startswith(own) and value != "false" for flag, value in self._flags().items()):
+            return "https"
+        return _SCHEME_BY_USUAL_NAME.get(entry_point)
+
+    def _entry_points_lack_tls(self) -> bool:
+        flags = {flag: value for flag, value in self._flags().items() if flag.startswith("entrypoints.")}
+        return bool(flags) and not any(".http.tls" in flag and flags[flag] != "false" for flag in flags)
+
+    def priority(self, entry: Entry) -> int:
+        if not (rule := entry.rule):
+            return LOWEST_PRIORITY
+        stated = self.annotation(entry.ingress, "router.priority")
+        if re.fullmatch(r"[-+]?[0-9]{1,19}", stated) and int(stated):
+            return int(stated)
+        parts = [matcher_text("Host", rule.host)] if rule.host else []
+        if rule.path:
+            kind = self._kind(entry.ingress, rule)
+            parts.append(segments_text(rule.path) if kind == "Segments" else matcher_text(kind, rule.path))
+        return len(" && ".join(parts).encode())
+
+
+MATCHER = TraefikMatcher

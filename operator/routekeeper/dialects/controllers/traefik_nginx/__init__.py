@@ -1,0 +1,14 @@
+"""Traefik's kubernetesIngressNGINX provider. Its IngressClass looks just like that of ingress-nginx."""
+
+from routekeeper.dialects.contract.identity import Dialect
+from routekeeper.dialects.controllers import traefik
+
+DIALECT = Dialect(
+    "traefik-nginx",
+    "Traefik (NGINX provider)",
+    images=traefik.DIALECT.images,
+    env_prefix=traefik.DIALECT.env_prefix,
+    env_separator=traefik.DIALECT.env_separator,
+    config_files=traefik.DIALECT.config_files,
+    annotation_prefixes=("nginx.ingress.kubernetes.io/",),
+)

@@ -1,0 +1,126 @@
+"""Routes for Traefik's NGINX provider: ingress-nginx's keys, with Traefik's meaning."""
+
+import dataclasses
+import re
+
+from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract.writing import RefusalError, Site, conflict, unsupported
+from routekeeper.dialects.controllers.ingress_nginx import path_writing
+from routekeeper.dialects.controllers.ingress_nginx.writing import NginxAnnotationWriter
+from routekeeper.dialects.controllers.traefik_nginx import DIALECT
+from routekeeper.dialects.shared import names
+
+
+class TraefikNginxWriter(NginxAnnotationWriter):
+    dialect = DIALECT
+    is_run_in_tests = True
+    drops_unresolved_paths = False
+
+    def spell(self, rule: model.Rule, site: Site) -> path_writing.Spelling:
+        spelling = path_writing.spell(rule, site, _needs_regex)
+        _refuse_outranking_exact(rule, site)
+        _refuse_losing_to_wildcard(rule, spelling, site)
+        if rule.exact and "use-regex" not in spelling.settings and _needs_regex(rule, site):
+            raise conflict(f"Traefik ranks a prefix above the Exact path {rule.path}")
+        return spelling
+
+    def wildcard_wins(self, longer: model.Rule, rule: model.Rule, host: str, site: Site) -> bool:
+        try:
+            theirs, ours = (path_writing.spell(each, site, _needs_regex) for each in (longer, rule))
+        except RefusalError:
+            return False
+        return _rank_on(model.wildcard_of(host), theirs) > _rank_on(host, ours)
+
+    def check_passthrough(self, rule: model.Rule, tls: model.ClientTLS, site: Site) -> None:
+        if rule.upstream:
+            _refuse_disabled_name(rule.upstream, site)
+        if tls.redirect:
+            raise unsupported(
+                "Traefik cannot redirect one passthrough host: remove tls.redirect, and redirect on the entry point"
+            )
+
+    def passthrough_parts(self, rule: model.Rule) -> dict[str, model.Rule]:
+        # Traefik names a router by the host's letters and digits, so *.a.com would overwrite a.com.
+        if len({tuple(re.findall("[a-z0-9]+", host)) for host in rule.hosts}) == len(rule.hosts):
+            return {rule.name: rule}
+        return {
+            f"{rule.name}-{names.digest(host)}": dataclasses.replace(rule, hosts=(host,))
+            for host in rule.hosts
+        }
+
+    def protocol_settings(self, upstream: model.Upstream, site: Site) -> dict[str, str]:
+        _refuse_disabled_name(upstream, site)
+        if upstream.protocol != "HTTP1":
+            # These two mean HTTP/2, whatever it carries.
+            return {"backend-protocol": "GRPCS" if upstream.tls else "GRPC"}
+        if upstream.tls:
+            return {"backend-protocol": "HTTPS", "proxy-http-version": "1.1"}
+        return {"backend-protocol": "HTTP"}
+
+    def needs_secret(self, tls: model.UpstreamTLS) -> bool:
+        return tls.ca_bundle is not None
+
+    def tls_settings(self, rule: model.Rule, tls: model.UpstreamTLS, site: Site) -> dict[str, str]:
+        # No proxy-ssl-server-name: this provider reads it as a name, not as a switch.
+        name = {"proxy-ssl-name": tls.server_name} if tls.server_name else {}
+        return name | {"proxy-ssl-verify": "on" if tls.verify else "off"}
+
+
+def _needs_regex(rule: model.Rule, site: Site) -> bool:
+    """Traefik ranks by the length of its own rule text, where a plain Exact path loses to a Prefix."""
+    return rule.rewrites or (rule.exact and any(_under_prefix(rule, host, site) for host in rule.hosts))
+
+
+def _under_prefix(rule: model.Rule, host: str, site: Site) -> bool:
+    prefixes = [other.path for other in path_writing.rules_on(host, site) if not other.exact]
+    for ingress in site.neighbours(host).foreign:
+        prefixes += [path.path for path in ingress.paths if path.host == host and path.path_type != "Exact"]
+    return any(model.path_covers(prefix, rule.path) for prefix in prefixes)
+
+
+def _rank(path: str, path_type: str) -> int:
+    if path_type == "Exact":
+        return len(f'Path("{path}")')
+    if path_type == "ImplementationSpecific":
+        return len(f'PathRegexp("(?i)^{path}")')
+    return len('PathPrefix("/")' if path == "/" else f'(Path("{path}") || PathPrefix("{path}/"))')
+
+
+def _rank_on(host: str, spelling: path_writing.Spelling) -> int:
+    return len(host) + max(_rank(*each) for each in spelling.paths(host))
+
+
+def _refuse_losing_to_wildcard(rule: model.Rule, spelling: path_writing.Spelling, site: Site) -> None:
+    """A host that is named outright wins only by being the longer text."""
+    for host in rule.hosts:
+        wildcard = model.wildcard_of(host)
+        for other in () if wildcard in rule.hosts else path_writing.rules_on(wildcard, site):
+            if not other.covers(rule, host):
+                continue
+            if _rank_on(wildcard, path_writing.spell(other, site, _needs_regex)) >= _rank_on(host, spelling):
+                raise conflict(
+                    f"Traefik's NGINX provider could give {host}{rule.path} to the rule for {wildcard}{other.path}:"
+                    " list that rule's hosts instead of the wildcard, or use Traefik's own Ingress provider"
+                )
+
+
+def _refuse_outranking_exact(rule: model.Rule, site: Site) -> None:
+    rank = _rank(rule.path, "Prefix")
+    for host in () if rule.exact else rule.hosts:
+        for ingress in site.neighbours(host).foreign:
+            for path in ingress.paths:
+                contested = path.host == host and path.path_type == "Exact" and rule.matches(path.path)
+                if contested and _rank(path.path, "Exact") <= rank:
+                    raise conflict(
+                        f"Traefik ranks this prefix above the Exact path {path.path} of {ingress.key}, and would take"
+                        " its requests: move that path into an ExternalRoute"
+                    )
+
+
+def _refuse_disabled_name(upstream: model.Upstream, site: Site) -> None:
+    flag = "providers.kubernetesingressnginx.disablesvcexternalname"
+    if not upstream.ip_version and site.flag(flag) == "true":
+        raise unsupported(f"Traefik runs with --{flag}: remove that flag, or use an IP")
+
+
+WRITER = TraefikNginxWriter()

@@ -1,0 +1,64 @@
+"""Backends for controllers that take no ExternalName Service, or no port by name."""
+
+from routekeeper.cluster import kinds
+from routekeeper.cluster.views import Json
+from routekeeper.dialects.contract import marks, model
+from routekeeper.dialects.contract.writing import Site, unsupported
+from routekeeper.dialects.shared import objects
+
+_MOST_ADDRESSES = 1000
+"""The API server's limit for one EndpointSlice."""
+IPV4, IPV6 = "IPv4", "IPv6"
+
+
+def followed_service(rule: model.Rule, site: Site, name: str, preferred: str | None = IPV4) -> list[Json]:
+    """EndpointSlices with the upstream's present addresses, then their Service.
+
+    A proxy sends a share of the requests to every ready address, whether or not it has a route there. So of
+    two families only the preferred one is ready, and with None, no address is.
+    """
+    upstream = rule.upstream
+    assert upstream
+    addresses = (upstream.host,) if upstream.ip_version else site.resolve(upstream.host).addresses
+    *slices, service = objects.addressed_service(rule, addresses[:_MOST_ADDRESSES], name=name)
+    for each in slices:
+        if not upstream.ip_version:
+            each["metadata"]["annotations"][marks.ADDRESSES_OF] = upstream.host
+        if preferred is None or (len(slices) > 1 and each["addressType"] != preferred):
+            for endpoint in each["endpoints"]:
+                endpoint["conditions"] = {"ready": False, "serving": False}
+    return [*slices, service]
+
+
+def port_number(rule: model.Rule, site: Site) -> int | None:
+    """The port of the rule's Service. None for a name that the Service, if there is one, does not have."""
+    name, port = rule.service
+    if isinstance(port, int):
+        return port
+    service = site.snapshot.service(site.route.namespace, name)
+    if service is None and not site.snapshot.proves_absence(kinds.SERVICE, site.route.namespace):
+        raise unsupported(
+            f"{site.controller.dialect.title} takes a port only by number, and Service {name} is not in sight:"
+            " give the number, or add the Service to the files"
+        )
+    entry = service.port(port) if service else None
+    return entry.port if entry else None
+
+
+def is_missing(rule: model.Rule, site: Site) -> bool:
+    """Whether the Service or port of a `service` rule is known not to exist."""
+    if rule.upstream:
+        return False
+    service = site.snapshot.service(site.route.namespace, rule.service.name)
+    if service is None:
+        return site.snapshot.proves_absence(kinds.SERVICE, site.route.namespace)
+    return service.port(rule.service.port) is None
+
+
+def refuse_alias(rule: model.Rule, site: Site, way_out: str = "") -> None:
+    service = None if rule.upstream else site.snapshot.service(site.route.namespace, rule.service.name)
+    if service and service.type == "ExternalName":
+        raise unsupported(
+            f"{site.controller.dialect.title} takes no ExternalName Service such as {service.name}:"
+            f" {way_out or f'make this an external rule, with a url for {service.external_name}'}"
+        )

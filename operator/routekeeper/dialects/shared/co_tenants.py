@@ -1,0 +1,46 @@
+"""The other Ingresses on a host or a Service. Each summary is made once for all who share it."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Term
+from routekeeper.dialects import detect
+from routekeeper.dialects.contract import marks
+
+T = TypeVar("T")
+Summary = Callable[[list[views.Ingress]], T]
+
+
+def on_host(snapshot: Snapshot, ingress: views.Ingress, host: str, topic: str, summarise: Summary[T]) -> T:
+    """`summarise` gets the Ingresses that this one's controller serves on the host, oldest first."""
+    return _shared(snapshot, ingress, ("host", kinds.INGRESS.name, host), topic, summarise)
+
+
+def on_service(snapshot: Snapshot, ingress: views.Ingress, name: str, topic: str, summarise: Summary[T]) -> T:
+    return _shared(snapshot, ingress, ("backend", ingress.namespace, name), topic, summarise)
+
+
+def _shared(snapshot: Snapshot, ingress: views.Ingress, term: Term, topic: str, summarise: Summary[T]) -> T:
+    if snapshot.count_under(term) < 2:
+        return summarise([ingress])
+    own = _group(detect.serving(snapshot, ingress))
+
+    def compute() -> T:
+        peers = [
+            other
+            for other in snapshot.filed_under(term)
+            if isinstance(other, views.Ingress)
+            and not other.deleting
+            and marks.FENCE not in other.annotations
+            and (found := detect.serving(snapshot, other)).is_served
+            and _group(found) == own
+        ]
+        return summarise(sorted(peers, key=lambda other: other.seniority))
+
+    return snapshot.memo((topic, *own, *term), compute)
+
+
+def _group(found: detect.Serving) -> tuple[str, str]:
+    return (found.class_name or "", found.controller.dialect.name if found.controller else "")

@@ -1,0 +1,82 @@
+"""What the two HAProxy controllers have in common: settings belong to a backend that Ingresses share."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from routekeeper.cluster import views
+from routekeeper.cluster.views import Port
+from routekeeper.dialects.contract.faults import Fault, quoted
+from routekeeper.dialects.contract.reading import Link, Reader
+from routekeeper.dialects.shared import co_tenants
+
+Holders = dict[tuple[Port, str], views.Ingress]
+
+
+class HAProxyReader(Reader):
+    bad_backend_drops = "path"
+    backend_names: ClassVar[tuple[str, ...]] = ()
+
+    def has_own_backend(self, ingress: views.Ingress) -> bool:
+        return False
+
+    def backend_port(self, service: views.Service, port: Port) -> Port:
+        """With the Service, what identifies a backend."""
+        entry = self.match_port(service, port)
+        return entry.port if entry else port
+
+    def holder(self, link: Link, name: str) -> views.View | None:
+        """The object whose annotation counts: the Service, or else the oldest Ingress that has one."""
+        if self.vocabulary.key_on(link.service, name):
+            return link.service
+        if self._is_alone(link):
+            return link.ingress if self.vocabulary.key_on(link.ingress, name) else None
+        return self._holders(link).get((self.backend_port(link.service, link.port), name))
+
+    def backend_value(self, link: Link, name: str) -> str | None:
+        holder = self.holder(link, name)
+        return self.vocabulary.get(holder, name) if holder else (self.config() or {}).get(name)
+
+    def _is_alone(self, link: Link) -> bool:
+        users = self.snapshot.count_under(("backend", link.ingress.namespace, link.service.name))
+        return users < 2 or self.has_own_backend(link.ingress)
+
+    def _holders(self, link: Link) -> Holders:
+        def summarise(peers: list[views.Ingress]) -> Holders:
+            # Read again here, so that the summary depends on the Service.
+            service = self.snapshot.service(link.service.namespace, link.service.name) or link.service
+            holders: Holders = {}
+            for ingress in (each for each in peers if each.annotations and not self.has_own_backend(each)):
+                names = [name for name in self.backend_names if self.vocabulary.key_on(ingress, name)]
+                backends = (
+                    [*(path.backend for path in ingress.paths), ingress.default_backend] if names else []
+                )
+                for backend in backends:
+                    if backend and backend.service == service.name and backend.port:
+                        for name in names:
+                            holders.setdefault((self.backend_port(service, backend.port), name), ingress)
+            return holders
+
+        return co_tenants.on_service(
+            self.snapshot, link.ingress, link.service.name, "backend-keys", summarise
+        )
+
+    def imposed_settings(self, link: Link) -> Iterator[Fault]:
+        if self._is_alone(link):
+            return
+        holders, port = self._holders(link), self.backend_port(link.service, link.port)
+        for name in self.backend_names if holders else ():
+            holder = holders.get((port, name))
+            value = self.vocabulary.get(holder, name) if holder else None
+            if (
+                holder
+                and value != self.vocabulary.get(link.ingress, name)
+                and self.holder(link, name) is holder
+            ):
+                outcome = "applies here too" if self.oldest_wins else "may apply here too, in no fixed order"
+                yield Fault(
+                    "AnnotationConflict",
+                    f"{holder.key} sets {name}: {quoted(value or '')} for Service {link.service.name}. Ingresses "
+                    f"share one backend per Service port, so it {outcome}. Give each route its own Service.",
+                    link.field,
+                )
+                return

@@ -1,0 +1,38 @@
+"""What the two HAProxy controllers share, because they run the same proxy."""
+
+from routekeeper.dialects.contract import marks, model
+from routekeeper.dialects.contract.writing import Site, unsupported
+from routekeeper.dialects.shared import names
+
+
+def refuse_unverifiable(tls: model.UpstreamTLS) -> None:
+    if tls.verify and not tls.server_name:
+        raise unsupported(
+            "HAProxy cannot check a certificate against an IP address:"
+            " set external.tls.serverName to a name in the upstream's certificate"
+        )
+
+
+def refuse_plain_passthrough(tls: model.ClientTLS) -> None:
+    if tls.redirect is False:
+        raise unsupported(
+            "this controller always redirects plain HTTP on a passthrough host: remove tls.redirect"
+        )
+
+
+def resolution_marks(rule: model.Rule, site: Site) -> dict[str, str]:
+    """Service annotations that change with the upstream and its addresses: HAProxy resolves a name only once."""
+    upstream = rule.upstream
+    if upstream is None:
+        return {}
+    annotations = {marks.UPSTREAM: f"{upstream.host}{'.' * upstream.absolute}:{upstream.port}"}
+    if upstream.ip_version:
+        return annotations
+    if addresses := site.resolve(upstream.host).settled:
+        annotations[marks.ADDRESSES] = names.digest(*addresses)
+    elif (live := site.snapshot.service(site.route.namespace, rule.name)) and (
+        marks.ADDRESSES in live.annotations and annotations.items() <= live.annotations.items()
+    ):
+        # A new look-up by the proxy would fail too, and lose the address that it has.
+        annotations[marks.ADDRESSES] = live.annotations[marks.ADDRESSES]
+    return annotations

@@ -1,0 +1,57 @@
+"""Objects that annotations name, and what may be said of one that is not in the Snapshot."""
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.kinds import Kind
+from routekeeper.cluster.snapshot import Coverage, Snapshot
+from routekeeper.cluster.views import FieldPath
+from routekeeper.dialects.contract.faults import Fault, annotation_path, error_if, on_annotation
+
+
+def not_checked(snapshot: Snapshot, kind: Kind, namespace: str | None, what: str, path: FieldPath) -> Fault:
+    coverage = snapshot.coverage(kind, namespace)
+    if coverage is not Coverage.UNREADABLE:
+        reason = "not in these files"
+    elif kind is kinds.SECRET:
+        reason = "Secrets are read only with --read-secrets, and the right to list them"
+    else:
+        reason = f"{kind.resource} could not be read"
+    facts = {"kind": kind.name, "coverage": coverage}
+    return Fault("NotChecked", f"{what} was not checked: {reason}.", path, None, facts)
+
+
+def secret_is_coming(snapshot: Snapshot, namespace: str, name: str) -> bool:
+    return snapshot.count_under(("secret-source", namespace, name)) > 0
+
+
+def check_secret(
+    snapshot: Snapshot,
+    holder: views.View,
+    key: str,
+    place: tuple[str, str],
+    *,
+    effect: str,
+    breaks: bool,
+    data_key: str | None = None,
+    field: FieldPath = (),
+) -> list[Fault]:
+    """`effect` says what the controller does without the Secret, or without its `data_key`."""
+    namespace, name = place
+    secret = snapshot.secret(namespace, name)
+    if secret is None and secret_is_coming(snapshot, namespace, name):
+        return []
+    if secret is None and not snapshot.proves_absence(kinds.SECRET, namespace):
+        path = field or annotation_path(key)
+        return [not_checked(snapshot, kinds.SECRET, namespace, f"Secret {namespace}/{name}", path)]
+    if secret is None:
+        problem = f"names Secret {namespace}/{name}, which does not exist, so {effect}. Create it."
+    elif data_key and secret.keys is not None and data_key not in secret.keys:
+        problem = f"names Secret {namespace}/{name}, which has no key {data_key}, so {effect}. Add that key."
+    else:
+        return []
+    return [on_annotation("AnnotationReferenceNotFound", holder, key, problem, error_if(breaks), field=field)]
+
+
+def place_of(reference: str, namespace: str) -> tuple[str, str]:
+    """`namespace/name`, or a bare name in the given namespace."""
+    stated, _, name = reference.strip().rpartition("/")
+    return stated or namespace, name

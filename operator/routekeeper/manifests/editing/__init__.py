@@ -1,0 +1,1 @@
+"""Changes objects inside a manifest file, and nothing else in it."""

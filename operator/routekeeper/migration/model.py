@@ -1,0 +1,69 @@
+"""What importing passes from step to step."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from routekeeper.cluster import views
+from routekeeper.cluster.views import Json, Key
+from routekeeper.dialects.contract.identity import Dialect
+from routekeeper.dialects.contract.importing import Level, Note
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One host and path of an Ingress, in an ExternalRoute's terms."""
+
+    ingress: views.Ingress
+    class_name: str | None
+    dialect: Dialect | None
+    host: str
+    rule: Json
+    """Without `hosts`, and without the fields that have their default."""
+    tls: Json | None
+    annotations: Mapping[str, str]
+    replaced_service: Key | None
+    rank: int = 0
+    refuses_http: bool = False
+    keeps_address: bool = True
+
+    @property
+    def path(self) -> str:
+        return str(self.rule["path"])
+
+    @property
+    def claim(self) -> tuple[object, ...]:
+        return (self.ingress.namespace, self.class_name, self.host, self.path, self.rule.get("pathType"))
+
+
+@dataclass
+class Draft:
+    """One ExternalRoute."""
+
+    manifest: Json
+    entries: list[Entry]
+
+    @property
+    def name(self) -> str:
+        return str(self.manifest["metadata"]["name"])
+
+
+@dataclass
+class Move:
+    """Ingresses and the routes that replace them, which go together: neither half is whole without the rest."""
+
+    ingresses: list[views.Ingress]
+    drafts: list[Draft] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    """Most pressing first."""
+    consent: Mapping[Key, Mapping[str, str]] = field(default_factory=dict)
+    """The annotations that start the handover, for each Ingress."""
+    unused_services: list[Key] = field(default_factory=list)
+    """Those that no Ingress uses afterwards."""
+
+    @property
+    def keeps_address(self) -> bool:
+        return all(entry.keeps_address for draft in self.drafts for entry in draft.entries)
+
+    @property
+    def is_fit(self) -> bool:
+        return all(note.level > Level.BLOCKER for note in self.notes)

@@ -1,0 +1,73 @@
+"""The way in: Ingresses to import, and the moves that replace them."""
+
+from collections.abc import Hashable, Iterator
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Key
+from routekeeper.dialects import registry
+from routekeeper.dialects.contract import marks
+from routekeeper.dialects.contract.importing import ReadData, importer_for
+from routekeeper.dialects.shared import handover
+from routekeeper.migration import assembly, trial
+from routekeeper.migration.entries import Translation
+from routekeeper.migration.model import Entry, Move
+from routekeeper.planning import plan
+
+
+def candidates(snapshot: Snapshot, namespace: str | None) -> list[views.Ingress]:
+    """Ingresses, and what stands for one on some controllers. Fences are no route to anything."""
+    found = snapshot.ingresses(namespace)
+    for dialect in registry.DIALECTS.values():
+        found += importer_for(dialect).stand_ins(snapshot, namespace)
+    return [each for each in found if marks.FENCE not in each.annotations]
+
+
+def plan_moves(
+    snapshot: Snapshot, ingresses: list[views.Ingress], read_data: ReadData, settings: plan.Settings
+) -> list[Move]:
+    translations = [
+        Translation(snapshot, ingress, read_data, settings.allowed_annotations).run() for ingress in ingresses
+    ]
+    namer = assembly.Namer(snapshot)
+    moves = [_move(group, namer, snapshot) for group in assembly.linked(translations, _links)]
+    trial.add_refusals(moves, snapshot, settings)
+    for move in moves:
+        move.notes = sorted(dict.fromkeys(move.notes), key=lambda note: note.level)
+    return moves
+
+
+def _links(translation: Translation) -> Iterator[Hashable]:
+    """Ingresses on one host move together: within a route, no path falls through to a shorter one."""
+    ingress = translation.ingress
+    yield from ((ingress.namespace, entry.class_name, entry.host) for entry in translation.entries)
+    for entry in translation.entries:
+        if {"service", "timeout"} <= entry.rule.keys() and importer_for(entry.dialect).shares_timeouts:
+            yield (ingress.namespace, entry.class_name, kinds.SERVICE, entry.rule["service"]["name"])
+    if route := ingress.labels.get(marks.ROUTE_LABEL):
+        yield (ingress.namespace, route)
+
+
+def _move(group: list[Translation], namer: assembly.Namer, snapshot: Snapshot) -> Move:
+    move = Move([each.ingress for each in group], notes=[note for each in group for note in each.notes])
+    entries = [entry for each in group for entry in each.entries]
+    move.drafts = list(assembly.drafts(assembly.winners(entries, move.notes), namer, move.notes))
+    move.consent = _consent(move, entries)
+    leaving = {ingress.key for ingress in move.ingresses}
+    move.unused_services = [
+        key
+        for key in sorted({entry.replaced_service for entry in entries if entry.replaced_service})
+        if snapshot.count_under(("backend", key.namespace, key.name)) <= len(leaving)
+        and all(user.key in leaving for user in snapshot.ingresses_using(key.namespace, key.name))
+    ]
+    return move
+
+
+def _consent(move: Move, entries: list[Entry]) -> dict[Key, dict[str, str]]:
+    """Every Ingress names every route of the move, as each would otherwise be a neighbour to beware of."""
+    routes = ",".join(draft.name for draft in move.drafts)
+    return {
+        entry.ingress.key: {handover.ANNOTATION: routes, **importer_for(entry.dialect).overlap_annotations}
+        for entry in entries
+        if entry.ingress.kind == kinds.INGRESS.name
+    }

@@ -1,0 +1,19 @@
+"""Plans a route without a cluster or DNS."""
+
+from routekeeper.cluster import views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Json
+from routekeeper.dialects.contract import model
+from routekeeper.planning import plan
+
+
+def plan_route(view: views.Resource, snapshot: Snapshot, settings: plan.Settings | None = None) -> plan.Plan:
+    """Names are judged by the policy as names, and are not looked up."""
+    return plan.plan_route(view, snapshot, settings or plan.Settings(), lambda _: model.Resolution())
+
+
+def printable(generated: Json) -> Json:
+    """Without the empty parts of its metadata, and with the rest in the usual order."""
+    metadata = generated["metadata"]
+    order = ("name", "namespace", "labels", "annotations", "ownerReferences")
+    return generated | {"metadata": {name: metadata[name] for name in order if metadata.get(name)}}

@@ -1,0 +1,153 @@
+"""From an ExternalRoute as stored to the neutral model."""
+
+import collections
+import contextlib
+import dataclasses
+import ipaddress
+import re
+
+import pydantic
+
+from routekeeper.api import durations
+from routekeeper.api import route as api
+from routekeeper.cluster import views
+from routekeeper.cluster.views import FieldPath
+from routekeeper.dialects.contract import model
+from routekeeper.dialects.shared import names
+from routekeeper.errors import RoutekeeperError
+
+_URL = re.compile(r"(https?)://(\[.*\]|[^:/]+)(?::([0-9]+))?(.*)")
+_NAME = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*")
+_PLAINER = {
+    "extra_forbidden": "unknown field",
+    "missing": "is required",
+    "model_type": "must be a mapping",
+}
+
+
+class InvalidSpecError(RoutekeeperError):
+    def __init__(self, path: FieldPath, problem: str) -> None:
+        self.path = path
+        field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+        super().__init__(f"{field[1:]}: {problem}")
+
+
+def read_route(view: views.Resource) -> model.Route:
+    """Raises InvalidSpecError for what the CRD would have rejected."""
+    if len(view.name) > 63 or not _NAME.fullmatch(view.name):
+        raise InvalidSpecError(("metadata", "name"), "must be at most 63 lower-case letters, digits, - and .")
+    try:
+        spec = api.RouteSpec.model_validate(view.spec)
+    except pydantic.ValidationError as error:
+        # A misspelt key also makes the right one missing, and is the better clue.
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        problem = _PLAINER.get(first["type"], first["msg"].replace("Input should", "must"))
+        raise InvalidSpecError(("spec", *first["loc"]), problem) from None
+    rules = _named(view.name, [_rule(index, rule, spec) for index, rule in enumerate(spec.rules)])
+    return model.Route(
+        namespace=view.namespace,
+        name=view.name,
+        uid=view.uid,
+        class_name=spec.ingress_class_name,
+        parent_refs=tuple(
+            model.ParentRef(ref.namespace or view.namespace, ref.name, ref.section_name, ref.port)
+            for ref in spec.parent_refs or ()
+        ),
+        tls=_client_tls(spec.tls) if spec.tls else None,
+        annotations=spec.annotations or {},
+        rules=tuple(_with_shadowed_hosts(rule, rules) for rule in rules),
+    )
+
+
+def _client_tls(tls: api.ClientTLS) -> model.ClientTLS:
+    passthrough = tls.mode == "Passthrough"
+    return model.ClientTLS(
+        tls.secret_name, passthrough, tls.redirect if passthrough else tls.redirect is not False
+    )
+
+
+def _rule(index: int, rule: api.Rule, spec: api.RouteSpec) -> model.Rule:
+    backend: model.Upstream | model.ServiceRef
+    if rule.external:
+        backend = _upstream(rule.external, passthrough=bool(spec.tls and spec.tls.mode == "Passthrough"))
+    else:
+        assert rule.service
+        backend = model.ServiceRef(rule.service.name, rule.service.port)
+    exact = rule.path_type == "Exact"
+    return model.Rule(
+        index=index,
+        name="",
+        hosts=tuple(sorted(set(rule.hosts or spec.hosts or ()))),
+        path=rule.path if exact else rule.path.rstrip("/") or "/",
+        exact=exact,
+        backend=backend,
+        strip_prefix=rule.strip_prefix,
+        timeout=durations.seconds(rule.timeout) if rule.timeout else None,
+        health=_health(rule.health_check) if rule.health_check else model.HealthCheck(),
+    )
+
+
+def _health(check: api.HealthCheck) -> model.HealthCheck:
+    interval = durations.seconds(check.interval)
+    return model.HealthCheck(check.enabled, check.path, interval, tuple(check.expect_status or ()))
+
+
+def _upstream(external: api.External, *, passthrough: bool) -> model.Upstream:
+    parts = _URL.fullmatch(external.url)
+    assert parts
+    scheme, written_host, port, path = parts.groups()
+    host, ip_version = written_host.lower().removesuffix("."), None
+    # What is no plain address stays a name, for the policy to judge.
+    if host[-1] == "]" or host[-1].isdigit():
+        with contextlib.suppress(ValueError):
+            address = ipaddress.ip_address(host.strip("[]"))
+            host, ip_version = str(address), address.version
+    tls = external.tls or api.UpstreamTLS()
+    server_name = tls.server_name.lower() if tls.server_name else None if ip_version else host
+    own_host = f"[{host}]" if ip_version == 6 else host
+    return model.Upstream(
+        url=external.url,
+        host=host,
+        ip_version=ip_version,
+        absolute=written_host.endswith("."),
+        port=int(port) if port else 443 if scheme == "https" else 80,
+        base_path=path.rstrip("/"),
+        protocol=external.protocol,
+        host_header=None if external.preserve_host or passthrough else external.host_header or own_host,
+        tls=model.UpstreamTLS(server_name, not tls.insecure_skip_verify, tls.ca_bundle)
+        if scheme == "https"
+        else None,
+    )
+
+
+def _named(route_name: str, rules: list[model.Rule]) -> list[model.Rule]:
+    """A name rests on the path alone where it can, so it survives changes of order, hosts and backend."""
+    sharing_path = collections.Counter((rule.path, rule.exact) for rule in rules)
+    named: dict[str, model.Rule] = {}
+    for rule in rules:
+        identity = [route_name, rule.path, rule.path_type]
+        if sharing_path[rule.path, rule.exact] > 1:
+            identity.append(rule.hosts[0])
+        name = names.child_name(route_name + rule.path, *identity)
+        if name in named:
+            name = names.child_name(route_name + rule.path, *identity, str(rule.index))
+        named[name] = dataclasses.replace(rule, name=name)
+    return list(named.values())
+
+
+def _with_shadowed_hosts(rule: model.Rule, rules: list[model.Rule]) -> model.Rule:
+    """Adds the hosts that the rule's wildcard stands for but a shorter external rule names outright.
+
+    Controllers pick the host first, so that rule would otherwise get this one's requests.
+    """
+    if not rule.hosts[0].startswith("*"):
+        return rule
+    same_path = [other for other in rules if (other.path, other.exact) == (rule.path, rule.exact)]
+    shadowed = {
+        host
+        for other in rules
+        if other.upstream and not other.exact and other not in same_path and other.matches(rule.path)
+        for host in other.hosts
+        if model.wildcard_of(host) in rule.hosts and not any(host in twin.hosts for twin in same_path)
+    }
+    return dataclasses.replace(rule, hosts=tuple(sorted({*rule.hosts, *shadowed})))

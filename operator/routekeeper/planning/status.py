@@ -1,0 +1,142 @@
+"""A plan, as the status that users read."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from routekeeper.api import conditions
+from routekeeper.api.conditions import Verdict
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Json
+from routekeeper.dialects.contract import marks, model
+from routekeeper.dialects.contract.writing import PENDING, UNRESOLVED_REASONS, RefusalError
+from routekeeper.planning.plan import Plan, RulePlan, key_of
+
+_CONDITION_OF = {
+    "ServiceNotFound": "ResolvedRefs",
+    "ServicePortNotFound": "ResolvedRefs",
+    "SecretNotFound": "ResolvedRefs",
+    "TLSSecretInvalid": "ResolvedRefs",
+    "AnnotationReferenceNotFound": "ResolvedRefs",
+    **dict.fromkeys(UNRESOLVED_REASONS, "ResolvedRefs"),
+    "NameTaken": "Programmed",
+    "ApplyFailed": "Programmed",
+    "Withheld": "Programmed",
+}
+"""Every other reason belongs to Accepted."""
+_NEEDS_AN_EDIT = ("InvalidSpec", "Unsupported", "UpstreamDenied")
+_MOST_PROBLEMS_SHOWN = 5
+_MOST_HOSTS_SHOWN = 3
+NOT_PROBED = tuple(
+    Verdict(type_, None, "NotProbed", "No probe has run.") for type_ in ("Reachable", "Serving", "Healthy")
+)
+
+
+def build(plan: Plan, snapshot: Snapshot, now: datetime, health: Sequence[Verdict] = NOT_PROBED) -> Json:
+    """The status once the plan's writes are done. `health` has the probes' conditions."""
+    view = plan.view
+    *parts, ready = _readiness(plan, snapshot)
+    verdicts = [*parts, ready, *health]
+    if ready.reason in _NEEDS_AN_EDIT:
+        verdicts.append(ready._replace(type="Stalled", holds=True))
+    elif ready.reason in ("ApplyFailed", PENDING):
+        verdicts.append(ready._replace(type="Reconciling", holds=True))
+    failing = (each for each in verdicts if each.type in ("Ready", "Healthy") and each.holds is False)
+    rules = sorted(plan.rules, key=lambda each: each.rule.index)
+    children = {key_of(each) for each in plan.objects} | {child.key for each in rules for child in each.kept}
+    children |= {child.key for child in plan.old_form}
+    status = {
+        "observedGeneration": view.generation,
+        "conditions": conditions.stamp(verdicts, view.status, view.generation, now),
+        "reason": next(failing, ready).reason,
+        "ingressClassName": plan.choice.name,
+        "classFromDefault": plan.choice.from_default,
+        "controller": plan.site and plan.site.controller.dialect.name,
+        "hosts": plan.route and _summary(plan.route.hosts),
+        "addresses": addresses(plan, snapshot),
+        "rules": [_rule_state(each) for each in rules],
+        "children": [{"kind": key.kind, "name": key.name} for key in sorted(children)],
+    }
+    return {name: value for name, value in status.items() if value}
+
+
+def problems(plan: Plan) -> list[RefusalError]:
+    """Each problem once, with the rule's place in front unless every rule has it."""
+    places: dict[tuple[str, str], list[model.Rule]] = {}
+    for each in sorted(plan.rules, key=lambda each: each.rule.index):
+        for problem in each.problems:
+            places.setdefault((problem.reason, str(problem)), []).append(each.rule)
+    located = [
+        RefusalError(reason, message if len(rules) == len(plan.rules) else f"{_place(rules)}: {message}")
+        for (reason, message), rules in places.items()
+    ]
+    return sorted(
+        [*located, *plan.problems],
+        key=lambda problem: (problem.reason == PENDING, problem.reason == "Withheld"),
+    )
+
+
+def _place(rules: list[model.Rule]) -> str:
+    return ", ".join(f"rule {rule.path}" for rule in rules)
+
+
+def _readiness(plan: Plan, snapshot: Snapshot) -> list[Verdict]:
+    found = problems(plan)
+    references = "Everything that the route names exists."
+    if plan.route and plan.route.tls and plan.route.tls.secret_name:
+        unread = not snapshot.proves_absence(kinds.SECRET, plan.route.namespace)
+        references = "The Services exist. The TLS Secret was not checked." if unread else references
+    accepted = _verdict("Accepted", found, "Every rule is allowed, and the controller can express it.")
+    resolved = _verdict("ResolvedRefs", found, references)
+    programmed = _verdict("Programmed", found, "The children match the spec.")
+    if programmed.holds and not accepted.holds:
+        programmed = accepted._replace(type="Programmed")
+    parts = [accepted, resolved, programmed]
+    failing = [part._replace(type="Ready") for part in parts if not part.holds]
+    failing.sort(key=lambda part: part.holds is None)
+    if failing and plan.old_form:
+        failing[0] = failing[0]._replace(
+            message=f"{failing[0].message}. Until then, the objects from before the move keep serving"
+        )
+    return [*parts, failing[0] if failing else Verdict("Ready", True, "Ready", "The route is in place.")]
+
+
+def _verdict(type_: str, found: list[RefusalError], when_true: str) -> Verdict:
+    own = [problem for problem in found if _CONDITION_OF.get(problem.reason, "Accepted") == type_]
+    if not own:
+        return Verdict(type_, True, type_, when_true)
+    return Verdict(
+        type_,
+        None if own[0].reason == PENDING else False,
+        own[0].reason,
+        "; ".join(map(str, own[:_MOST_PROBLEMS_SHOWN])),
+    )
+
+
+def _rule_state(planned: RulePlan) -> Json:
+    rule = planned.rule
+    backend = rule.upstream.url if rule.upstream else f"{rule.service.name}:{rule.service.port}"
+    state = {"path": rule.path, "backend": backend, "ready": not planned.problems, "reason": "Ready"}
+    if planned.problems:
+        state |= {"reason": planned.problems[0].reason, "message": str(planned.problems[0])}
+    elif planned.note:
+        state["message"] = planned.note
+    return state
+
+
+def _summary(hosts: tuple[str, ...]) -> str:
+    more = len(hosts) - _MOST_HOSTS_SHOWN
+    return ",".join(hosts[:_MOST_HOSTS_SHOWN]) + (f" + {more} more" if more > 0 else "")
+
+
+def addresses(plan: Plan, snapshot: Snapshot) -> list[str]:
+    """Where the controller says that it serves the route."""
+    found: set[str] = set()
+    for child in snapshot.children_of(plan.view):
+        if marks.FENCE in child.annotations or child in plan.old_form:
+            continue
+        if isinstance(child, views.Ingress):
+            found.update(child.addresses)
+        elif isinstance(child, views.Resource) and plan.writer and plan.site:
+            found.update(plan.writer.addresses(child, plan.site))
+    return sorted(found)

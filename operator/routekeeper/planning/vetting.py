@@ -1,0 +1,121 @@
+"""The checks on one rule that hold for every controller: policy, certificates and references."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from routekeeper.cluster import kinds, loose, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract.writing import RefusalError, unsupported
+from routekeeper.dialects.shared import objects
+from routekeeper.planning.policy import UpstreamPolicy
+
+Resolve = Callable[[str], model.Resolution | None]
+"""None while the first look-up of a name is under way."""
+
+
+class LookUpPendingError(Exception):
+    """Nothing can be decided until a name has been looked up."""
+
+
+@dataclass(frozen=True)
+class Vetter:
+    snapshot: Snapshot
+    policy: UpstreamPolicy
+    look_up: Resolve
+
+    def resolve(self, name: str) -> model.Resolution:
+        resolution = self.look_up(name)
+        if resolution is None:
+            raise LookUpPendingError(name)
+        return resolution
+
+    def start_look_ups(self, route: model.Route) -> None:
+        """So that a route with several names waits for them together."""
+        names = {rule.upstream.host for rule in route.rules if rule.upstream and not rule.upstream.ip_version}
+        for name in names if len(names) > 1 else ():
+            if not self.policy.objection(self.snapshot, name):
+                self.look_up(name)
+
+    def objection(self, host: str) -> str | None:
+        objection = self.policy.objection(self.snapshot, host)
+        if objection or ":" in host or host.rpartition(".")[2].isdigit():
+            return objection
+        resolution = self.resolve(host)
+        return self.policy.objection(self.snapshot, host, resolution.addresses, resolution.aliases)
+
+    def refuse_denied(self, view: views.Resource, rule: model.Rule) -> None:
+        host = rule.upstream.host if rule.upstream else self._alias(view.namespace, rule.service.name)
+        if host is None:
+            return
+        if objection := self.objection(host):
+            raise RefusalError(
+                "UpstreamDenied", f"{objection}; an administrator can make an exception with --upstream-allow"
+            )
+        # After a restart, a look-up that fails must not lift a denial that rested on the addresses.
+        states = loose.mappings(view.status.get("rules"))[rule.index : rule.index + 1]
+        was_denied = states and states[0].get("reason") == "UpstreamDenied"
+        if was_denied and view.status.get("observedGeneration") == view.generation:
+            resolution = self.resolve(host)
+            if resolution.error and not resolution.addresses:
+                raise RefusalError("UpstreamDenied", loose.text(states[0].get("message")))
+
+    def _alias(self, namespace: str, service_name: str) -> str | None:
+        service = self.snapshot.service(namespace, service_name)
+        is_alias = service and service.type == "ExternalName" and service.external_name
+        return is_alias.lower().removesuffix(".") if is_alias else None
+
+    def missing_backend(self, namespace: str, rule: model.Rule) -> RefusalError | None:
+        if rule.upstream:
+            return None
+        name, port = rule.service
+        service = self.snapshot.service(namespace, name)
+        if service is None and self.snapshot.proves_absence(kinds.SERVICE, namespace):
+            return RefusalError(
+                "ServiceNotFound",
+                f"there is no Service {name} in namespace {namespace}: create it, or correct the name",
+            )
+        if service and not service.port(port):
+            ports = ", ".join(
+                f"{each.port} ({each.name})" if each.name else str(each.port) for each in service.ports
+            )
+            return RefusalError(
+                "ServicePortNotFound",
+                f"Service {name} has no TCP port {port}: its ports are {ports or 'none'}",
+            )
+        return None
+
+    def missing_secret(self, route: model.Route) -> RefusalError | None:
+        name = route.tls.secret_name if route.tls else None
+        is_ordered = any(key.startswith(objects.CERTIFICATE_REQUESTS) for key in route.annotations)
+        if not name or is_ordered or not self.snapshot.proves_absence(kinds.SECRET, route.namespace):
+            return None
+        if self.snapshot.secret(route.namespace, name):
+            return None
+        return RefusalError(
+            "SecretNotFound",
+            f"there is no Secret {name} in namespace {route.namespace}, so clients get the controller's default"
+            " certificate: create it, or correct spec.tls.secretName",
+        )
+
+
+def refuse_inexpressible(route: model.Route, rule: model.Rule) -> None:
+    if route.passthrough and rule.timeout:
+        raise unsupported("a controller that passes TLS through cannot see responses: remove timeout")
+    tls = rule.upstream.tls if rule.upstream else None
+    # Some controllers answer a CA that they cannot read by checking nothing.
+    if tls and tls.ca_bundle and not _holds_certificates(tls.ca_bundle):
+        raise RefusalError(
+            "InvalidSpec", "external.tls.caBundle is not readable PEM: paste the certificates whole"
+        )
+
+
+@functools.lru_cache(maxsize=256)
+def _holds_certificates(pem: str) -> bool:
+    from cryptography import x509  # Slow to import, and most routes have no CA of their own.
+
+    try:
+        return len(x509.load_pem_x509_certificates(pem.encode())) == pem.count("-----BEGIN ")
+    except (ValueError, x509.InvalidVersion):
+        return False

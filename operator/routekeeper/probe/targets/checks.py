@@ -1,0 +1,147 @@
+"""What to probe for one host and path, and what one round of requests found. Plain, comparable data."""
+
+import enum
+from typing import NamedTuple
+
+from routekeeper.dialects.contract.model import path_covers
+from routekeeper.probe.model import Outcome, Protocol, Request
+
+UNROUTED_HOST = "routekeeper-probe.invalid"
+
+
+class Endpoint(NamedTuple):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+class Front(NamedTuple):
+    """Where a controller takes requests."""
+
+    http: Endpoint | None
+    https: Endpoint | None
+
+    def endpoint(self, secure: bool) -> Endpoint | None:
+        return self.https if secure else self.http
+
+
+class Target(NamedTuple):
+    """A direct request, made as the controller would make it. Routes with equal targets share one probe."""
+
+    name: str
+    """A DNS name or an IP address."""
+    request: Request
+    expect: tuple[int, ...] = ()
+    passthrough: bool = False
+    """The handshake is all that counts: what follows it need not be HTTP."""
+
+    def __str__(self) -> str:
+        return str(Endpoint(self.name, self.request.port))
+
+
+class Visit(NamedTuple):
+    """A request through the controller, made as a client would make it."""
+
+    front: Front
+    host: str
+    path: str
+    secure: bool
+    upstream_path: str
+    """What the upstream should see."""
+    protocol: Protocol = Protocol.HTTP1
+    limit: float = 12.0
+    scope: str | None = None
+    """The rule's prefix, under which redirects are followed. None for a rule that takes one path."""
+
+    def covers(self, path: str) -> bool:
+        return self.scope is not None and path_covers(self.scope, path.partition("?")[0])
+
+    def __str__(self) -> str:
+        return f"{'https' if self.secure else 'http'}://{self.host}{self.path}"
+
+
+class Advice(NamedTuple):
+    """How the owner of the route makes each change. `{name}`, `{port}` and `{origin}` are filled in."""
+
+    use_tls: str
+    use_plain: str
+    move_to_tls: str
+    send_host: str
+    send_sni: str
+    trust: str
+    expect: str
+    protocol: str
+    not_routed: str
+
+
+class Excuse(NamedTuple):
+    """Why a probe is not made."""
+
+    reason: str
+    message: str
+
+
+class Need(enum.StrEnum):
+    TLS = "tls"
+    PLAIN = "plain"
+    SNI = "sni"
+    HOST = "host"
+
+
+class Check(NamedTuple):
+    label: str
+    """Starts each message, such as `rules[0]`."""
+    target: Target | Excuse | None
+    """None where there is no outside upstream."""
+    visit: Visit | Excuse
+    advice: Advice
+    interval: float = 30.0
+    imitated: bool = False
+    """The target is our reading of someone else's annotations, so what the controller gets outranks it."""
+    verifies: bool = False
+    """The controller checks the certificate, against roots that we cannot see."""
+    known_broken: bool = False
+    """The objects already show that the controller cannot serve it."""
+    hidden: tuple[Need, ...] = ()
+    """What the controller may be doing already, through settings that routekeeper cannot read."""
+
+
+class Cure(NamedTuple):
+    """The changes after which the upstream answered better."""
+
+    needs: tuple[Need, ...]
+    port: int
+    verified: bool
+    """With all of them, a request got a good answer."""
+
+
+class Sample(NamedTuple):
+    """What came of probing a Target."""
+
+    outcome: Outcome | None = None
+    """None where nothing was sent."""
+    cure: Cure | None = None
+    dns_error: str = ""
+    denied: str = ""
+    addresses: tuple[str, ...] = ()
+
+
+class Trip(NamedTuple):
+    """What came of a Visit."""
+
+    answer: Outcome
+    """After the controller's own redirect to HTTPS, if it made one."""
+    secure: bool
+    looped: bool = False
+    has_cookie: bool = False
+    """A cookie was set on the way round the loop."""
+    control: Outcome | None = None
+    """The controller's answer for a host that it does not know, where that was needed."""
+    direct: Outcome | None = None
+    """The upstream's own answer to the same request."""
+    public_roots: Outcome | None = None
+    """A direct request that checks the certificate, where the controller may have objected to it."""
+    reached_before: bool = False
+    denied: str = ""

@@ -1,0 +1,156 @@
+"""The Checks for an ExternalRoute."""
+
+from collections.abc import Iterator, Sequence
+
+from routekeeper.cluster import views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.dialects.contract import marks, model
+from routekeeper.dialects.contract.writing import Site
+from routekeeper.planning import spec, status
+from routekeeper.planning.plan import Plan
+from routekeeper.probe.model import TLS, Protocol, Request
+from routekeeper.probe.targets import controller_addresses, gateway_addresses, neighbours, paths
+from routekeeper.probe.targets.checks import Advice, Check, Excuse, Front, Target, Visit
+
+MAX_HOSTS = 5
+"""Of one rule."""
+
+_ADVICE = Advice(
+    use_tls="make external.url start with {origin}",
+    use_plain="make external.url start with {origin}",
+    move_to_tls="make external.url start with {origin}, which is port {port} with TLS",
+    send_host="remove preserveHost and hostHeader, so that {name} is sent",
+    send_sni="remove tls.serverName, so that {name} is sent",
+    trust="put the PEM of the CA that signed it in external.tls.caBundle",
+    expect="set healthCheck.path and expectStatus to a page and the status that it gives",
+    protocol="change external.protocol",
+    not_routed="Check its log, and that it watches this namespace and class.",
+)
+_NO_EXTERNAL_RULE = Excuse("NothingToProbe", "The route has no external rule.")
+_DISABLED = Excuse("ProbeDisabled", "healthCheck.enabled is false.")
+
+
+def checks_for(plan: Plan, snapshot: Snapshot) -> list[Check] | Excuse:
+    if plan.route is None:
+        return Excuse("NotProgrammed", "The spec is not valid.")
+    external = [each for each in sorted(plan.rules, key=lambda each: each.rule.index) if each.rule.upstream]
+    wanted = [each for each in external if each.rule.health.enabled]
+    if not wanted:
+        return _DISABLED if external else _NO_EXTERNAL_RULE
+    checks: list[Check] = []
+    addresses = status.addresses(plan, snapshot)
+    for planned in wanted:
+        rule = planned.rule
+        label = f"rule {rule.path}" if len(plan.rules) > 1 else ""
+        if planned.problems or plan.site is None:
+            excuse = Excuse("NotProgrammed", "not probed until it is in place: see the condition Ready.")
+            checks.append(Check(label, excuse, excuse, _ADVICE))
+        else:
+            checks += _rule_checks(label, rule, plan.site, _front(plan.site, addresses, rule))
+    return checks
+
+
+def check_for_request(
+    view: views.Resource, child: views.Ingress, read: Check, host: str, path: str
+) -> Check | None:
+    """Sharpens `read`, a Check read off a generated Ingress, with what the route's spec says."""
+    try:
+        route = spec.read_route(view)
+    except spec.InvalidSpecError:
+        return None
+    rule = next((each for each in route.rules if each.name == child.annotations.get(marks.RULE)), None)
+    if rule is None or rule.upstream is None or marks.FENCE in child.annotations:
+        return None
+    target = _target(rule, route, host, rule.upstream_path(path))
+    visit = (
+        read.visit._replace(upstream_path=target.request.path)
+        if isinstance(read.visit, Visit)
+        else read.visit
+    )
+    return Check("", target, visit, _ADVICE._replace(not_routed=read.advice.not_routed))
+
+
+def _target(rule: model.Rule, route: model.Route, host: str, path: str) -> Target:
+    upstream = rule.upstream
+    assert upstream
+    protocol = Protocol(upstream.protocol)
+    tls = TLS(upstream.tls.server_name, upstream.tls.verify, upstream.tls.ca_bundle) if upstream.tls else None
+    request = Request(
+        upstream.port,
+        upstream.host_header or host,
+        path,
+        TLS(host) if route.passthrough else tls,
+        protocol,
+        paths.time_limit(rule.health.interval, rule.timeout),
+        as_proxy=not route.passthrough,
+        grpc_service=(rule.health.path or "").strip("/") if protocol is Protocol.GRPC else "",
+    )
+    return Target(upstream.host, request, passthrough=route.passthrough)
+
+
+def _front(site: Site, addresses: Sequence[str], rule: model.Rule) -> Front | Excuse:
+    if site.route.parent_refs:
+        return gateway_addresses.front(site, rule)
+    stated = controller_addresses.stated_by_class(site.snapshot, site.class_name)
+    return controller_addresses.front(stated, addresses, site.route.tls is not None)
+
+
+def _rule_checks(label: str, rule: model.Rule, site: Site, front: Front | Excuse) -> Iterator[Check]:
+    upstream = rule.upstream
+    assert upstream
+    protocol, route = Protocol(upstream.protocol), site.route
+    hint = "" if upstream.ip_version else controller_addresses.external_name_hint(site.controller)
+    advice = _ADVICE._replace(not_routed=f"{hint} {_ADVICE.not_routed}") if hint else _ADVICE
+    for pattern in rule.hosts[:MAX_HOSTS]:
+        host = paths.example_host(pattern)
+        own_path = _own_path(rule, site, pattern, protocol)
+        health_path = _health_path(rule, protocol, own_path)
+        target = _target(rule, route, host, health_path)._replace(expect=rule.health.expect_status)
+        visit: Visit | Excuse
+        if isinstance(front, Excuse):
+            visit = front
+        else:
+            path = _way_to(health_path, rule, site, pattern) or own_path
+            # The controller speaks HTTP/2 to the upstream whatever the client speaks.
+            spoken = protocol if protocol is Protocol.GRPC or route.passthrough else Protocol.HTTP1
+            visit = Visit(
+                front,
+                host,
+                path,
+                route.tls is not None or front.http is None,
+                rule.upstream_path(path),
+                spoken,
+                target.request.limit + 2,
+                None if rule.exact else rule.path,
+            )
+        yield Check(label, target, visit, advice, rule.health.interval)
+
+
+def _own_path(rule: model.Rule, site: Site, host: str, protocol: Protocol) -> str:
+    """A request path that this rule takes, and no other on the host."""
+    if rule.exact:
+        return rule.path
+    if protocol is Protocol.GRPC:
+        return f"{rule.prefix}/{paths.MADE_UP}"  # Any gRPC server answers UNIMPLEMENTED.
+    choices = (rule.path, f"{rule.prefix}/", f"{rule.prefix}/{paths.MADE_UP}")
+    return next((path for path in choices if not neighbours.take(path, rule, site, host)), rule.path)
+
+
+def _health_path(rule: model.Rule, protocol: Protocol, own_path: str) -> str:
+    if protocol is Protocol.GRPC:
+        return paths.GRPC_HEALTH
+    return rule.health.path or rule.upstream_path(own_path)
+
+
+def _way_to(upstream_path: str, rule: model.Rule, site: Site, host: str) -> str | None:
+    """The public path that the upstream sees as this one, if the rule has any."""
+    path, mark, query = upstream_path.partition("?")
+    rest = path.removeprefix(rule.new_prefix)
+    for public in (rule.prefix + ("" if rest == "/" else rest) or "/", rule.prefix + rest or "/"):
+        if (
+            rule.matches(public)
+            and rule.upstream_path(public) == path
+            and not neighbours.take(public, rule, site, host)
+        ):
+            return public + mark + query
+    return None

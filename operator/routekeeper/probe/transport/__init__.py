@@ -1,0 +1,1 @@
+"""Sends DNS queries and HTTP requests."""

@@ -1,0 +1,91 @@
+"""Keeps TLS connections open between probes, but only when handshakes would cost too much.
+
+A handshake takes ten times the CPU of the rest of a probe, yet only a handshake shows the certificate. Up to
+HANDSHAKES_PER_SECOND, every probe makes one. Beyond that a connection serves just enough probes to stay at
+that rate, never for more than MAX_AGE and never past its certificate's expiry.
+"""
+
+import random
+import time
+from collections import Counter
+from collections.abc import Hashable
+
+from routekeeper.probe.model import TLS
+from routekeeper.probe.transport.channel import Channel
+
+HANDSHAKES_PER_SECOND = 10
+MAX_AGE = 300.0
+
+Peer = tuple[str, int, TLS]
+
+
+class Lease:
+    """The right to a peer's connection, which one request holds at a time."""
+
+    __slots__ = ("_deadline", "_peer", "_pool", "channel", "uses_left")
+
+    def __init__(self, pool: "Connections", peer: Peer, uses_left: int) -> None:
+        self._pool, self._peer = pool, peer
+        self._deadline = time.time() + MAX_AGE
+        self.uses_left = uses_left
+        """After the present request."""
+        self.channel: Channel | None = None
+
+    @property
+    def expired(self) -> bool:
+        return time.time() >= self._deadline
+
+    def take(self) -> Channel | None:
+        channel, self.channel = self.channel, None
+        return channel
+
+    def give_back(self, channel: Channel) -> None:
+        if channel.certificate:
+            self._deadline = min(self._deadline, channel.certificate.expires)
+        self.channel = channel
+        self._pool.keep(self._peer, self)
+
+    def close(self) -> None:
+        if channel := self.take():
+            channel.close()
+
+
+class Connections:
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._idle: dict[Peer, Lease] = {}
+        self._planned: Counter[tuple[Hashable, float]] = Counter()
+        self._rate = 0.0
+
+    def plan(self, request: Hashable, interval: float, users: int) -> None:
+        """Notes that a repeated TLS request has gained a user (1) or lost one (-1).
+
+        The planned rate counts, not the achieved one, which falls just when CPU is short and reuse is needed.
+        """
+        key = request, interval
+        before = self._planned[key]
+        self._planned[key] += users
+        if not before or not self._planned[key]:
+            self._rate += users / interval
+        if not self._planned[key]:
+            del self._planned[key]
+
+    def lease(self, peer: Peer) -> Lease:
+        wanted = self._rate / HANDSHAKES_PER_SECOND
+        if lease := self._idle.pop(peer, None):
+            if wanted > 1 and not lease.expired:
+                lease.uses_left -= 1
+                return lease
+            lease.close()
+        # Spread out, or connections that were opened together would all be renewed together.
+        return Lease(self, peer, round(wanted * random.uniform(0.7, 1.3)) - 1 if wanted > 1 else 0)
+
+    def keep(self, peer: Peer, lease: Lease) -> None:
+        if peer in self._idle or len(self._idle) >= self._capacity:
+            lease.close()
+        else:
+            self._idle[peer] = lease
+
+    def sweep(self, everything: bool = False) -> None:
+        for peer in [peer for peer, lease in self._idle.items() if everything or lease.expired]:
+            self._idle.pop(peer).close()

@@ -1,0 +1,245 @@
+"""Sends one request to one address and reads the head of the answer. It follows nothing and keeps no body."""
+
+import asyncio
+import functools
+import re
+from collections.abc import Iterable, Sequence
+from urllib.parse import quote
+
+import h2.config
+import h2.connection
+import h2.events
+import h2.exceptions
+
+from routekeeper.probe.model import NOT_CONNECTED, Failure, Outcome, ProbeError, Protocol, Reply, Request
+from routekeeper.probe.transport.channel import Channel
+from routekeeper.probe.transport.keep_alive import Connections, Lease
+
+MAX_BYTES = 64 * 1024
+MAX_ADDRESSES = 3
+USER_AGENT = "routekeeper-probe"
+
+_REUSE_LIMIT = 2.0
+_BODY_LIMIT = 0.25
+_LAST_CHUNK = b"0\r\n\r\n"
+_STATUS_LINE = re.compile(rb"HTTP/1\.[01] +([1-9]\d\d)\b")
+_END_OF_HEAD = re.compile(rb"\n\r?\n")
+_GRPC_SERVING = b"\x08\x01"
+_REWRITTEN_BY_PROXIES = frozenset(
+    {
+        "alt-svc",
+        "connection",
+        "content-length",
+        "date",
+        "keep-alive",
+        "server",
+        "strict-transport-security",
+        "trailer",
+        "transfer-encoding",
+        "upgrade",
+        "via",
+    }
+)
+
+
+async def send_to_any(addresses: Sequence[str], request: Request, kept: Connections | None = None) -> Outcome:
+    """Moves on, as a proxy does, from an address that takes no connection."""
+    chosen = sorted(addresses, key=lambda address: ":" in address)[:MAX_ADDRESSES]
+    outcomes = []
+    for address in chosen:
+        outcome = await send(address, request, kept, request.limit / len(chosen))
+        if outcome.failure not in NOT_CONNECTED:
+            return outcome
+        outcomes.append(outcome)
+    # Having no route is what a host without IPv6 says of every such address.
+    return next((each for each in outcomes if each.failure is not Failure.NO_ROUTE), outcomes[0])
+
+
+async def send(
+    address: str, request: Request, kept: Connections | None = None, connect_limit: float | None = None
+) -> Outcome:
+    """`address` is an IP address that the caller has vetted. Bounded in time and size; never raises."""
+    if kept is None or request.tls is None or request.protocol is not Protocol.HTTP1:
+        return await _exchange(address, request, connect_limit, None)
+    lease = kept.lease((address, request.port, request.tls))
+    if lease.channel:
+        # A firewall may have dropped it in silence. Only a new connection can show a fault.
+        outcome = await _exchange(
+            address, request._replace(limit=min(request.limit, _REUSE_LIMIT)), None, lease
+        )
+        if outcome.reply:
+            return outcome
+    return await _exchange(address, request, connect_limit, lease)
+
+
+async def _exchange(
+    address: str, request: Request, connect_limit: float | None, lease: Lease | None
+) -> Outcome:
+    loop = asyncio.get_running_loop()
+    started = loop.time()
+    channel = lease.take() if lease else None
+    keep = bool(lease and lease.uses_left)
+    http2 = request.protocol is not Protocol.HTTP1
+    reply, failure, detail, reusable = None, None, "", False
+    on_timeout = Failure.CONNECT_TIMEOUT
+    try:
+        async with asyncio.timeout(connect_limit or request.limit) as timer:
+            if channel is None:
+                channel = Channel(address)
+                await channel.connect(request.port)
+                if connect_limit and connect_limit < request.limit:
+                    timer.reschedule(started + request.limit)
+                if request.tls:
+                    on_timeout = Failure.HANDSHAKE_TIMEOUT
+                    await channel.start_tls(request.tls, http2)
+            on_timeout = Failure.RESPONSE_TIMEOUT
+            reply, rest = (
+                (await _http2(channel, request), b"") if http2 else await _http1(channel, request, keep)
+            )
+        seconds = loop.time() - started
+        reusable = keep and reply.status < 500 and await _skip_body(channel, reply, rest)
+    except TimeoutError:
+        failure = on_timeout
+    except ProbeError as error:
+        failure, detail = error.failure, error.detail
+    except OSError:
+        failure = Failure.LOCAL
+    finally:
+        if channel and lease and reusable:
+            lease.give_back(channel)
+        elif channel:
+            channel.close()
+    certificate = channel.certificate if channel else None
+    return Outcome(reply, failure, detail, certificate, seconds if reply else loop.time() - started)
+
+
+async def _skip_body(channel: Channel, reply: Reply, start: bytes) -> bool:
+    """Whether the body ended soon enough for the connection to serve again."""
+    length = int(reply.length) if reply.length.isdecimal() else 0 if reply.status in (204, 304) else None
+    if length is not None and length > MAX_BYTES:
+        return False
+    received, tail = len(start), start[-5:]
+    try:
+        async with asyncio.timeout(_BODY_LIMIT):
+            while received < length if length is not None else tail != _LAST_CHUNK:
+                if received > MAX_BYTES:
+                    return False
+                data = await channel.receive()
+                received, tail = received + len(data), (tail + data[-5:])[-5:]
+    except (TimeoutError, ProbeError):
+        return False
+    return True
+
+
+def _escaped(text: str) -> str:
+    """Hosts and paths come from users' objects: a line break in one must not start a header."""
+    return quote(text, safe="/%:@!$&'()*+,;=?[]~", errors="replace")
+
+
+def _headers(request: Request) -> list[tuple[str, str]]:
+    common = [("user-agent", USER_AGENT), ("accept", "*/*")]
+    return [*common, ("x-forwarded-proto", "https")] if request.as_proxy else common
+
+
+async def _http1(channel: Channel, request: Request, keep_open: bool) -> tuple[Reply, bytes]:
+    """The reply, and as much of the body as came with it."""
+    lines = [f"GET {_escaped(request.path)} HTTP/1.1", f"Host: {_escaped(request.host)}"]
+    lines += [] if keep_open else ["Connection: close"]
+    lines += [f"{name.title()}: {value}" for name, value in _headers(request)]
+    await channel.send("\r\n".join([*lines, "", ""]).encode())
+    buffer, received, searched = b"", 0, 0
+    while True:
+        if not b"HTTP/1.".startswith(buffer[:7]):
+            raise ProbeError(Failure.NOT_HTTP)
+        if end := _END_OF_HEAD.search(buffer, searched):
+            head, buffer, searched = buffer[: end.start()], buffer[end.end() :], 0
+            if not (first := _STATUS_LINE.match(head)):
+                raise ProbeError(Failure.NOT_HTTP)
+            status = int(first[1])
+            if status >= 200 or status == 101:
+                fields = (line.partition(":") for line in head.decode("latin-1").split("\n")[1:])
+                return _reply(status, ((name.lower(), value.strip()) for name, _, value in fields)), buffer
+            continue
+        if received > MAX_BYTES:
+            raise ProbeError(Failure.TOO_LARGE)
+        searched = max(0, len(buffer) - 2)
+        data = await channel.receive()
+        buffer += data
+        received += len(data)
+
+
+async def _http2(channel: Channel, request: Request) -> Reply:
+    connection = h2.connection.H2Connection(h2.config.H2Configuration(header_encoding="latin-1"))
+    grpc = request.protocol is Protocol.GRPC
+    headers = [
+        (":method", "POST" if grpc else "GET"),
+        (":scheme", "https" if request.tls else "http"),
+        (":authority", _escaped(request.host)),
+        (":path", _escaped(request.path)),
+        *_headers(request),
+        *([("content-type", "application/grpc"), ("te", "trailers")] if grpc else []),
+    ]
+    try:
+        connection.initiate_connection()
+        connection.send_headers(1, headers, end_stream=not grpc)
+        if grpc:
+            connection.send_data(1, _health_request(request.grpc_service), end_stream=True)
+        fields, message = await _http2_response(channel, connection, grpc)
+        reply = _reply(int(fields.pop(":status")), fields.items())
+        if not grpc or "grpc-status" not in fields:
+            return reply
+        serving = message[5:7] == _GRPC_SERVING if message else None
+        return reply._replace(grpc_status=int(fields["grpc-status"]), grpc_serving=serving)
+    except (h2.exceptions.H2Error, KeyError, ValueError):
+        raise ProbeError(Failure.NOT_HTTP) from None
+
+
+async def _http2_response(
+    channel: Channel, connection: h2.connection.H2Connection, grpc: bool
+) -> tuple[dict[str, str], bytes]:
+    """Headers with trailers, and for gRPC the few bytes that hold a health status."""
+    fields: dict[str, str] = {}
+    message, received = b"", 0
+    while received <= MAX_BYTES:
+        await channel.send(connection.data_to_send())
+        data = await channel.receive()
+        if not received and len(data) > 3 and data[3] != 4:  # A server's first frame is SETTINGS.
+            raise ProbeError(Failure.NO_HTTP2)
+        received += len(data)
+        for event in connection.receive_data(data):
+            if isinstance(event, h2.events.ResponseReceived | h2.events.TrailersReceived):
+                fields.update((str(name), str(value)) for name, value in event.headers)
+                if not grpc or not fields.get("content-type", "").startswith("application/grpc"):
+                    return fields, message
+            elif isinstance(event, h2.events.DataReceived):
+                message = (message + event.data)[:7]
+            elif isinstance(event, h2.events.StreamEnded):
+                return fields, message
+            elif isinstance(event, h2.events.StreamReset | h2.events.ConnectionTerminated):
+                raise ProbeError(Failure.CLOSED)
+    raise ProbeError(Failure.TOO_LARGE)
+
+
+def _health_request(service: str) -> bytes:
+    """A framed grpc.health.v1.HealthCheckRequest."""
+    name = service.encode()[:16383]
+    size = bytes([len(name)] if len(name) < 128 else [len(name) & 127 | 128, len(name) >> 7])
+    message = b"\n" + size + name if name else b""
+    return b"\0" + len(message).to_bytes(4) + message
+
+
+def _reply(status: int, fields: Iterable[tuple[str, str]]) -> Reply:
+    headers = dict(fields)
+    names = sorted(name[:64] for name in headers.keys() - _REWRITTEN_BY_PROXIES)[:64]
+    return Reply(
+        status,
+        headers.get("location", "")[:2048] if 300 <= status < 400 else "",
+        headers.get("content-type", "").partition(";")[0].strip().lower()[:64],
+        headers.get("content-length", "")[:20],
+        _shared(frozenset(names)),
+    )
+
+
+@functools.lru_cache(maxsize=256)
+def _shared(names: frozenset[str]) -> frozenset[str]:
+    return names

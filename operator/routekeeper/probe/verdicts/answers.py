@@ -1,0 +1,102 @@
+"""Reading one answer: is it good, and where does it redirect to?"""
+
+from typing import NamedTuple
+from urllib.parse import unquote, urljoin, urlsplit
+
+from routekeeper.probe.model import Failure, Outcome, Protocol, Reply, Request
+from routekeeper.probe.targets.checks import Target
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+# OK; PERMISSION_DENIED and UNAUTHENTICATED, like a 401; UNIMPLEMENTED, for want of a health service.
+_GRPC_ANSWERS = (0, 7, 12, 16)
+_AFTER_HANDSHAKE = (Failure.NOT_HTTP, Failure.CLIENT_CERTIFICATE, Failure.RESPONSE_TIMEOUT, Failure.CLOSED)
+
+
+class Location(NamedTuple):
+    secure: bool
+    host: str
+    port: int | None
+    path: str
+    """With the query."""
+
+
+def location(reply: Reply | None, request: Request) -> Location | None:
+    if reply is None or reply.status not in _REDIRECTS or not reply.location:
+        return None
+    try:
+        base = f"{'https' if request.tls else 'http'}://{request.host}{request.path}"
+        url = urlsplit(urljoin(base, reply.location))
+        if url.scheme not in ("http", "https") or not url.hostname:
+            return None
+        path = (url.path or "/") + (f"?{url.query}" if url.query else "")
+        return Location(url.scheme == "https", url.hostname.rstrip("."), url.port, path)
+    except ValueError:
+        return None
+
+
+def bare_host(host_header: str) -> str:
+    host = host_header.lower()
+    return host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+
+
+def same_page(path: str, other: str) -> bool:
+    return unquote(path).rstrip("/") == unquote(other).rstrip("/")
+
+
+def https_port_wanted(outcome: Outcome, request: Request, name: str) -> int | None:
+    """The port that a plain request is told to use instead."""
+    to = None if request.tls else location(outcome.reply, request)
+    if not to or not to.secure or to.host not in (bare_host(request.host), name):
+        return None
+    # A redirect to another page, such as a login, is the application's answer and no remark on the port.
+    return (to.port or 443) if same_page(to.path, request.path) else None
+
+
+def redirects_to_itself(outcome: Outcome, request: Request) -> bool:
+    to = location(outcome.reply, request)
+    if not to or not outcome.reply or "set-cookie" in outcome.reply.header_names:
+        return False  # A browser would come back with the cookie.
+    here = (bool(request.tls), bare_host(request.host), request.path)
+    return (to.secure, to.host, to.path) == here and to.port in (None, request.port)
+
+
+def status(reply: Reply, protocol: Protocol) -> int:
+    """The HTTP status, or the one that a gRPC answer amounts to."""
+    if protocol is not Protocol.GRPC:
+        return reply.status
+    if reply.grpc_status is None:
+        return reply.status if reply.status >= 300 else 502
+    return 200 if reply.grpc_status in _GRPC_ANSWERS and reply.grpc_serving is not False else 503
+
+
+def shown(reply: Reply, protocol: Protocol) -> str:
+    if protocol is not Protocol.GRPC:
+        return str(reply.status)
+    if reply.grpc_status is None:
+        return f"HTTP {reply.status} without a gRPC status"
+    return "NOT_SERVING" if reply.grpc_serving is False else f"gRPC status {reply.grpc_status}"
+
+
+def acceptable(reply: Reply, protocol: Protocol, expect: tuple[int, ...]) -> bool:
+    code = status(reply, protocol)
+    if expect:
+        return code in expect
+    return code == 200 if protocol is Protocol.GRPC else code < 500
+
+
+def shook_hands(outcome: Outcome) -> bool:
+    return outcome.certificate is not None and (
+        outcome.reply is not None or outcome.failure in _AFTER_HANDSHAKE
+    )
+
+
+def is_good(outcome: Outcome, target: Target) -> bool:
+    request = target.request
+    if target.passthrough and not outcome.reply:
+        return shook_hands(outcome)
+    if not outcome.reply or not acceptable(outcome.reply, request.protocol, target.expect):
+        return False
+    # Whoever lists a redirect's status has said that it is the right answer.
+    return bool(target.expect) or not (
+        https_port_wanted(outcome, request, target.name) or redirects_to_itself(outcome, request)
+    )

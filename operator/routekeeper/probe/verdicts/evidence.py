@@ -1,0 +1,108 @@
+"""Probe results as findings: they confirm or dismiss what the manifests could only suggest."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from routekeeper.cluster import views
+from routekeeper.diagnosis.engine import ignored_codes
+from routekeeper.diagnosis.findings import Finding, Severity
+from routekeeper.probe.targets.checks import Need, Target
+from routekeeper.probe.targets.ingress_checks import EntryCheck
+from routekeeper.probe.verdicts.reachable import Judgement
+
+_CODES = {
+    Need.TLS: "BackendProtocolMismatch",
+    Need.PLAIN: "BackendProtocolMismatch",
+    Need.SNI: "UpstreamSNINotSet",
+    Need.HOST: "UpstreamHostNotSet",
+}
+_SYMPTOMS = {"RedirectsToHTTPS": "A redirect loop.", "UnexpectedStatus": "The upstream's own error page."}
+
+
+class Probed(NamedTuple):
+    subject: EntryCheck
+    reachable: Judgement | None
+    serving: Judgement | None
+
+
+def weigh(ingress: views.Ingress, findings: Sequence[Finding], results: Sequence[Probed]) -> list[Finding]:
+    """Errors first. What is proved for a backend replaces what was suspected of it."""
+    by_backend: dict[tuple[object, object], list[Probed]] = {}
+    for result in results:
+        if link := result.subject.link:
+            by_backend.setdefault((link.service.name, link.port), []).append(result)
+    ignored = ignored_codes(ingress)
+    proved = [
+        finding
+        for group in by_backend.values()
+        for finding in _proved(group)
+        if not ignored & {"*", finding.code.lower()}
+    ]
+    replaced = {(each.code, _backend(each)) for each in proved}
+    kept = [
+        _confirmed(finding, group)
+        for finding in findings
+        for group in [by_backend.get(_backend(finding), [])]
+        if (finding.code, _backend(finding)) not in replaced and not _dismissed(finding, group)
+    ]
+    return sorted([*proved, *kept], key=lambda each: each.severity is not Severity.ERROR)
+
+
+def _backend(finding: Finding) -> tuple[object, object]:
+    return finding.facts.get("service"), finding.facts.get("port")
+
+
+def _proved(group: Sequence[Probed]) -> list[Finding]:
+    failing = next((each for each in group if each.reachable and each.reachable.cure), None)
+    if failing is None:
+        return []
+    link, target, judgement = failing.subject.link, failing.subject.check.target, failing.reachable
+    assert link
+    assert isinstance(target, Target)
+    assert judgement
+    assert judgement.cure
+    cure = judgement.cure
+    tls = Need.TLS in cure.needs or (target.request.tls is not None and Need.PLAIN not in cure.needs)
+    facts: dict[str, Any] = {
+        "probed": True,
+        "service": link.service.name,
+        "port": link.port,
+        "backends": tuple(each.subject.link.field for each in group if each.subject.link),
+        "needs": tuple(need.value for need in cure.needs),
+        "upstream_port": cure.port,
+        "upstream_tls": tls,
+        "upstream_name": target.name,
+        "verified": cure.verified,
+        "wants": "https" if tls else "http",
+        "name": target.name,
+    }
+    # One finding, for the fault that a request meets first. Its message and facts have the whole cure.
+    symptom = _SYMPTOMS.get(judgement.reason, "An error from the controller or the upstream.")
+    message = f"A probe shows that {judgement.message}"
+    return [
+        Finding(_CODES[cure.needs[0]], Severity.ERROR, link.ingress.key, message, link.field, symptom, facts)
+    ]
+
+
+def _dismissed(finding: Finding, group: Sequence[Probed]) -> bool:
+    """Only when every path to that backend was seen to work as it is."""
+    if finding.code == "ExternalNameUnsupported" and finding.severity is Severity.WARNING:
+        return bool(group) and all(each.serving and each.serving.holds for each in group)
+    states = [each.reachable for each in group]
+    if not states or finding.code not in _CODES.values():
+        return False
+    if finding.code == _CODES[Need.TLS]:
+        # The rule goes by the port's number and name. An answer outranks both.
+        return all(state and Need.HOST in state.not_needed for state in states)
+    need = Need.HOST if finding.code == _CODES[Need.HOST] else Need.SNI
+    return all(state and need in state.not_needed for state in states)
+
+
+def _confirmed(finding: Finding, group: Sequence[Probed]) -> Finding:
+    """A warning that hung on flags that are out of sight becomes an error when the route is seen missing."""
+    unrouted = any(each.serving and each.serving.reason == "NotRouted" for each in group)
+    if finding.code != "ExternalNameUnsupported" or finding.severity is Severity.ERROR or not unrouted:
+        return finding
+    message = f"{finding.message} A probe got the controller's own 404."
+    return dataclasses.replace(finding, severity=Severity.ERROR, message=message)

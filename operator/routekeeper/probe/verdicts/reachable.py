@@ -1,0 +1,217 @@
+"""Judges a direct request. Messages hold nothing that varies from probe to probe, or status would churn."""
+
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from routekeeper.probe.model import Failure, Outcome
+from routekeeper.probe.targets.checks import Check, Cure, Endpoint, Need, Sample, Target
+from routekeeper.probe.verdicts import answers
+
+
+class Judgement(NamedTuple):
+    holds: bool | None
+    reason: str
+    message: str = ""
+    cure: Cure | None = None
+    explained: bool = False
+    """The upstream itself shows the fault, so it is not that the controller has yet to load the route."""
+    not_needed: frozenset[Need] = frozenset()
+    """What the upstream was seen to do without."""
+
+
+_FAILURES = {
+    Failure.REFUSED: (
+        "ConnectionRefused",
+        "{target} refuses connections. Check the port, and that the server runs.",
+    ),
+    Failure.NO_ROUTE: (
+        "ConnectionRefused",
+        "there is no route to {target}. Check the address, and the firewalls and NetworkPolicies on the way.",
+    ),
+    Failure.CONNECT_TIMEOUT: (
+        "Timeout",
+        "{target} takes no connection within {limit}. Check the port, and the firewalls and NetworkPolicies "
+        "on the way.",
+    ),
+    Failure.HANDSHAKE_TIMEOUT: (
+        "Timeout",
+        "{target} does not finish a TLS handshake within {limit}. Check that the port speaks TLS, and the "
+        "server's load.",
+    ),
+    Failure.RESPONSE_TIMEOUT: (
+        "Timeout",
+        "{target} does not answer {path} within {limit}. Check the server's load, or {expect}.",
+    ),
+    Failure.HANDSHAKE_REJECTED: (
+        "TLSFailure",
+        "{target} rejects a TLS handshake {sni} ({detail}). Check the name that it serves, and that it "
+        "offers TLS 1.2 or later and wants no client certificate.",
+    ),
+    Failure.NOT_TLS: ("TLSFailure", "{target} does not speak TLS. Check the port, or {use_plain}."),
+    Failure.CLIENT_CERTIFICATE: (
+        "TLSFailure",
+        "{target} wants a client certificate. Use a port or a name that asks for none.",
+    ),
+    Failure.BAD_CA_BUNDLE: ("CertificateInvalid", "the CA bundle holds no readable certificate: {trust}."),
+    Failure.CERTIFICATE_DATES: (
+        "CertificateInvalid",
+        "{target} shows a certificate that is out of date ({detail}). Have its owner renew it.",
+    ),
+    Failure.CERTIFICATE_NAME: (
+        "CertificateInvalid",
+        "the certificate of {target} is not for {checked}. Have it reissued, or set tls.serverName to a name "
+        "that it lists.",
+    ),
+    Failure.CERTIFICATE_UNTRUSTED: (
+        "CertificateInvalid",
+        "the certificate of {target} is not trusted ({detail}). Have the server send its whole chain, "
+        "or {trust}.",
+    ),
+    Failure.NO_HTTP2: ("ProtocolError", "{target} does not speak HTTP/2. Turn it on there, or {protocol}."),
+    Failure.CLOSED: (
+        "ProtocolError",
+        "{target} closes the connection without an answer. Check the port, and the server's log.",
+    ),
+    Failure.NOT_HTTP: ("ProtocolError", "{target} does not answer in HTTP. Check the port, or {protocol}."),
+    Failure.TOO_LARGE: (
+        "ProtocolError",
+        "{target} sends over 64 KiB without finishing its answer. Mend the server, or {expect}.",
+    ),
+}
+
+
+def judge(check: Check, target: Target, sample: Sample, now: float) -> Judgement | None:
+    """None where the sample says nothing of the upstream."""
+    if sample.denied:
+        message = f"not probed, as {sample.denied}. An administrator can allow it with --upstream-allow."
+        return Judgement(None, "UpstreamDenied", message)
+    outcome = sample.outcome
+    if outcome is None:
+        return _fault(
+            "DNSFailure", f"{target.name} {sample.dns_error}. Check its spelling and its DNS records."
+        )
+    if outcome.failure is Failure.LOCAL:
+        return None
+    if sample.cure:
+        return _with_cure(check, target, outcome, sample.cure)
+    if check.verifies and outcome.certificate and outcome.certificate.expires < now:
+        day = datetime.fromtimestamp(outcome.certificate.expires, UTC).date()
+        return _fault(
+            "CertificateInvalid", f"the certificate of {target} expired on {day}. Have its owner renew it."
+        )
+    if answers.is_good(outcome, target):
+        shown = {Need.SNI, Need.HOST} if 200 <= outcome.status < 400 else {Need.SNI}
+        return Judgement(True, "Answered", not_needed=frozenset(shown))
+    if outcome.failure is Failure.CLIENT_CERTIFICATE and check.imitated:
+        return Judgement(
+            None, "Inconclusive", f"{target} wants a client certificate, and the probe has none."
+        )
+    if outcome.failure:
+        reason, template = _FAILURES[outcome.failure]
+        return _fault(reason, _fill(template, check, target, outcome))
+    assert outcome.reply
+    request = target.request
+    if not target.expect and answers.redirects_to_itself(outcome, request):
+        return _fault(
+            "RedirectLoop", f"{target} redirects {request.path} to itself. Mend the server's redirect rules."
+        )
+    wanted = f", not {' or '.join(map(str, target.expect))}" if target.expect else ""
+    got = answers.shown(outcome.reply, request.protocol)
+    advice = check.advice.expect
+    return _fault(
+        "UnexpectedStatus",
+        f"{target} answers {request.path} with {got}{wanted}. Mend the server, or {advice}.",
+    )
+
+
+def overruled(check: Check, sample: Sample, direct: Judgement) -> Judgement:
+    """What is left of a direct failure when a request through the controller has just succeeded."""
+    if direct.holds is not False:
+        return direct
+    if sample.outcome and sample.outcome.failure in (Failure.CONNECT_TIMEOUT, Failure.NO_ROUTE):
+        message = (
+            f"the controller reaches {check.target} but the operator does not. Allow the operator's egress."
+        )
+        return Judgement(None, "NoDirectAccess", message)
+    if check.imitated:
+        message = f"{check.target} answers the controller, though not a direct request made the same way."
+        return Judgement(None, "Inconclusive", message, not_needed=frozenset(Need))
+    return direct
+
+
+def unconfirmed(check: Check, direct: Judgement) -> Judgement:
+    """What is left of a direct failure that no request through the controller has borne out."""
+    if not direct.cure or direct.cure.needs[0] not in check.hidden:
+        return direct
+    message = f"routekeeper cannot read all of how the controller calls {check.target}, so cannot imitate it."
+    return Judgement(None, "Inconclusive", message)
+
+
+def remedy(check: Check, target: Target, cure: Cure) -> str:
+    """The whole cure as one sentence."""
+    advice, needs = check.advice, cure.needs
+    moved = cure.port != target.request.port
+    steps = {
+        Need.TLS: advice.move_to_tls if moved else advice.use_tls,
+        Need.PLAIN: advice.use_plain,
+        Need.SNI: advice.send_sni,
+        Need.HOST: advice.send_host,
+    }
+    if Need.TLS in needs and not check.imitated:
+        steps[Need.SNI] = ""  # An https URL brings its SNI along.
+    secure = Need.PLAIN not in needs
+    text = _place(
+        "; also ".join(filter(None, (steps[need] for need in needs))), target.name, cure.port, secure
+    )
+    return f"{text[:1].upper()}{text[1:]}."
+
+
+def _with_cure(check: Check, target: Target, outcome: Outcome, cure: Cure) -> Judgement:
+    request = target.request
+    got = answers.shown(outcome.reply, request.protocol) if outcome.reply else "no answer"
+    first = cure.needs[0]
+    if first is Need.TLS and answers.https_port_wanted(outcome, request, target.name):
+        reason, cause = (
+            "RedirectsToHTTPS",
+            f"{target} is spoken to in plain HTTP, and redirects to HTTPS ({got})",
+        )
+    elif first is Need.TLS:
+        reason, cause = "TLSFailure", f"{target} speaks TLS, but is sent plain HTTP"
+    elif first is Need.PLAIN:
+        reason, cause = "TLSFailure", f"{target} speaks plain HTTP, but is sent TLS"
+    elif first is Need.SNI:
+        invalid = outcome.failure in (Failure.CERTIFICATE_NAME, Failure.CERTIFICATE_UNTRUSTED)
+        reason = "CertificateInvalid" if invalid else "TLSFailure"
+        cause = f"{target} needs its own name as SNI, and fails {_sni(target)}"
+    else:
+        reason, cause = "UnexpectedStatus", f"{target} needs its own Host, and gives {got} for {request.host}"
+    return Judgement(False, reason, f"{cause}. {remedy(check, target, cure)}", cure, explained=True)
+
+
+def _fault(reason: str, message: str) -> Judgement:
+    return Judgement(False, reason, message, explained=True)
+
+
+def _sni(target: Target) -> str:
+    name = target.request.tls and target.request.tls.server_name
+    return f"with SNI {name}" if name else "without SNI"
+
+
+def _fill(template: str, check: Check, target: Target, outcome: Outcome) -> str:
+    request = target.request
+    text = template.format(
+        target=target,
+        path=request.path,
+        limit=f"{request.limit:g}s",
+        detail=outcome.detail,
+        sni=_sni(target),
+        checked=(request.tls and request.tls.server_name) or "its address",
+        **check.advice._asdict(),
+    )
+    return _place(text, target.name, request.port, secure=False)
+
+
+def _place(text: str, name: str, port: int, secure: bool) -> str:
+    authority = str(Endpoint(name, port)).removesuffix(":443" if secure else ":80")
+    origin = f"{'https' if secure else 'http'}://{authority}"
+    return text.replace("{name}", name).replace("{port}", str(port)).replace("{origin}", origin)

@@ -1,0 +1,1 @@
+"""The modules that propose a fix for a finding."""

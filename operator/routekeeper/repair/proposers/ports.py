@@ -1,0 +1,111 @@
+"""Fixes for a Service that exists, but that the route cannot use as it is."""
+
+from typing import cast
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import ServicePort
+from routekeeper.diagnosis.findings import Edit, Finding, Severity
+from routekeeper.dialects.contract.reading import Link
+from routekeeper.repair import memory
+from routekeeper.repair.proposals import Proposal, listed, safe_unless, unsafe
+from routekeeper.repair.proposers import backends, services
+
+_MIRRORED = ("endpointslice.kubernetes.io/managed-by", "endpointslicemirroring-controller.k8s.io")
+
+
+def renamed_port(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
+    service, old = link.service, memory.recall(snapshot, link.ingress, link.service.name)
+    entries = services.tcp_ports(service)
+    target = old.target(link.port) if old and old.selector and old.selector == service.selector else None
+    if target and (port := services.port_reaching(snapshot, service, target, link.port)):
+        evidence, doubt = f"it leads to the container port that {link.port} led to", ""
+    elif not link.external and (port := services.port_reaching(snapshot, service, link.port, link.port)):
+        evidence, doubt = f"it leads to container port {link.port}", "a port that was removed may be meant"
+    elif len(entries) == 1:
+        port = entries[0].name if isinstance(link.port, str) and entries[0].name else entries[0].port
+        evidence, doubt = "it is the only one", "it may serve something that was never meant to be public"
+    else:
+        return None
+    live = services.is_live(snapshot, service, port)
+    if live is False:
+        return f"Port {port} may be meant, but it has no live endpoints."
+    if not live or finding.severity is not Severity.ERROR:
+        doubt = doubt or "its endpoints cannot be seen, or the route may still work"
+    uses = backends.uses(link.ingress, service.name, link.port)
+    changes = backends.point_at(link.ingress, service.name, dict.fromkeys(uses, port))
+    return safe_unless(f"Use port {port} of Service {service.name}: {evidence}", doubt, changes)
+
+
+def external_port(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
+    if link.service.ports:
+        if len(link.service.ports) == 1 and not link.entry:
+            return renamed_port(snapshot, link, finding)
+        return None
+    # Once a Service declares one port, some controllers refuse every port that it does not declare.
+    users = snapshot.ingresses_using(link.service.namespace, link.service.name)
+    wanted = {use.port for each in users for use in backends.uses(each, link.service.name)}
+    numbers = sorted(port for port in wanted if isinstance(port, int))
+    if not isinstance(link.port, int):
+        return None
+    ports = [services.port_json(ServicePort(None, port, port), len(numbers) > 1) for port in numbers]
+    doubt = "" if finding.severity is Severity.ERROR else "the route may work as it is"
+    summary = f"Declare port {listed(map(str, numbers))} on Service {link.service.name}"
+    return safe_unless(summary, doubt, [Edit(link.service.key, "add", services.PORTS, ports)])
+
+
+def target_port(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
+    found = {port for port in finding.facts.get("candidates", ()) if port.protocol == "TCP"}
+    if len(found) != 1 or link.entry is None:
+        return None
+    port = found.pop()
+    field = (*services.PORTS, link.service.ports.index(link.entry), "targetPort")
+    return unsafe(
+        f"Set targetPort to {port.name or port.port} on Service {link.service.name}: the Pods' only port",
+        "that port may serve something that was never meant to be public",
+        [Edit(link.service.key, "replace", field, port.name or port.port)],
+    )
+
+
+def selector(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
+    service, near = link.service, list(finding.facts.get("candidates", ()))
+    near = [key for key in near if key.name == service.name] or near
+    workload = cast("views.Workload | None", snapshot.get(near[0])) if len(near) == 1 else None
+    if workload is None:
+        return None
+    labels = {label: value for label, value in workload.pod_labels.items() if label in service.selector}
+    if services.workloads(snapshot, service.namespace, labels) != [workload]:
+        return None
+    return unsafe(
+        f"Make Service {service.name} select {workload.kind} {workload.name}",
+        "similar labels are no proof, and all of the Service's traffic goes there",
+        [Edit(service.key, "replace", ("spec", "selector"), labels)],
+    )
+
+
+def endpoint_port_name(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
+    """Hand-written endpoints count only under the name of the Service's port."""
+    service = link.service
+    if service.selector or len(service.ports) != 1:
+        return None
+    name, changes = service.ports[0].name, []
+    for each in snapshot.endpoints_of(service.namespace, service.name):
+        for index, group in enumerate(each.groups):
+            if len(group.ports) == 1 and group.ports[0].name != name and _MIRRORED not in each.labels.items():
+                subset = ("subsets", index) if each.kind == kinds.ENDPOINTS.name else ()
+                changes.append(
+                    Edit(each.key, "add" if name else "remove", (*subset, "ports", 0, "name"), name)
+                )
+    summary = f"Name the port of the endpoints of Service {service.name} as the Service does"
+    return unsafe(summary, "it sends traffic to addresses that get none now", changes) if changes else None
+
+
+def service_type(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
+    wanted = finding.facts.get("service_type")
+    if not wanted or link.external or link.service.headless:
+        return None
+    return unsafe(
+        f"Make Service {link.service.name} a {wanted}",
+        "it opens a port on every node",
+        [Edit(link.service.key, "add", ("spec", "type"), wanted)],
+    )

@@ -1,0 +1,264 @@
+"""Finds where a backend went. The strongest evidence decides; a weaker kind never overrules it."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Port, ServicePort
+from routekeeper.diagnosis.findings import Edit, Finding, Severity
+from routekeeper.dialects import detect
+from routekeeper.repair import edits, memory
+from routekeeper.repair.proposals import Proposal, listed, safe_unless, unsafe
+from routekeeper.repair.proposers import backends, names, rancher, services
+from routekeeper.repair.proposers.backends import Use
+
+_SERVICE_NAME = re.compile(r"[a-z]([-a-z0-9]{0,61}[a-z0-9])?")
+_BY_NAME = "a name is no proof, and the old Service may have led to something else, such as an auth proxy"
+_PUBLISHES = "it publishes a workload that has no Service now"
+
+
+class _Candidate(NamedTuple):
+    service: views.Service
+    ports: dict[Use, Port]
+    evidence: str
+    doubt: str = ""
+
+
+def backend(snapshot: Snapshot, ingress: views.Ingress, finding: Finding) -> Proposal:
+    """For a Service that is missing, or that Rancher generated and no longer fills."""
+    name = finding.facts.get("service")
+    uses = backends.uses(ingress, name) if name else []
+    if not uses:
+        return None
+    search = _Search(snapshot, ingress, uses, proven=finding.severity is Severity.ERROR)
+    present = snapshot.service(ingress.namespace, uses[0].service)
+    if present:
+        generated = rancher.is_generated(present.selector) or rancher.has_generated_name(present.name)
+        return search.by_rancher(rancher.target_ids(present), present.ports) if generated else None
+    old = memory.recall(snapshot, ingress, uses[0].service)
+    if old and old.selector and not rancher.is_generated(old.selector):
+        proposal = search.by_selector(old)
+    elif old and old.external_name:
+        proposal = search.by_external_name(old)
+    else:
+        proposal = search.by_rancher(old.workloads if old else (), old.ports if old else ())
+    # A Service of that very name in another namespace is the likelier story, and has several remedies.
+    return proposal or (None if finding.facts.get("namespaces") else search.by_name())
+
+
+@dataclass
+class _Search:
+    snapshot: Snapshot
+    ingress: views.Ingress
+    uses: list[Use]
+    proven: bool
+
+    @property
+    def namespace(self) -> str:
+        return self.ingress.namespace
+
+    @property
+    def old_name(self) -> str:
+        return self.uses[0].service
+
+    def by_selector(self, old: memory.Remembered) -> Proposal:
+        pods = services.workloads(self.snapshot, self.namespace, old.selector)
+        twins = [
+            s
+            for s in services.selecting(self.snapshot, self.namespace, old.selector)
+            if s.selector == old.selector
+        ]
+        evidence = f"it has the selector that {self.old_name} had"
+        found = self._having(
+            twins, lambda each, use: self._reaching(each, old.target(use.port), use), evidence
+        )
+        if len(found) == 1 and memory.settings_digest(found[0].service) != old.settings:
+            found = [
+                found[0]._replace(doubt="its controller annotations differ from those of the old Service")
+            ]
+        found = found or self._having(twins, _same_port, evidence, "its port leads to another container port")
+        near = {
+            s.name: s
+            for pod in pods
+            for s in services.selecting(self.snapshot, self.namespace, pod.pod_labels)
+        }
+        found = found or self._having(
+            near.values(),
+            lambda each, use: self._reaching(each, old.target(use.port), use),
+            f"it selects Pods that {self.old_name} selected",
+            "its selector is not the same",
+        )
+        if found or twins or near:
+            return self._choose(found)
+        behind = self.snapshot.workloads_selected_by(self.namespace, old.selector)
+        if any(map(services.runs, behind)) and all(old.target(use.port) for use in self.uses):
+            edit = services.creation(self.namespace, self.old_name, old.selector, old.ports)
+            doubt = "it may have been deleted on purpose, and only its selector and ports are known"
+            return self._if_absent(unsafe(f"Create Service {self.old_name} again", doubt, [edit]))
+        return None
+
+    def by_external_name(self, old: memory.Remembered) -> Proposal:
+        twins = [s for s in self.snapshot.services(self.namespace) if s.external_name == old.external_name]
+        evidence = f"it names {old.external_name}, as {self.old_name} did"
+        return self._choose(self._having(twins, _same_port, evidence, "it has no endpoints to check"))
+
+    def by_rancher(self, annotated: Sequence[str], generated_ports: Sequence[ServicePort]) -> Proposal:
+        sources = {
+            frozenset(ids)
+            for ids in (*rancher.state_entries(self.ingress, self.uses).values(), annotated)
+            if ids
+        }
+        if not sources:
+            return None
+        ids = sorted(frozenset.union(*sources))
+        if len(ids) > 1:
+            return f"Rancher's records name several workloads ({listed(ids)}), so none is chosen."
+        kind, namespace, name = [*ids[0].split(":", 2), "", ""][:3]
+        workload = services.workload_named(self.snapshot, namespace, name, kind) if kind else None
+        if workload is None or namespace != self.namespace:
+            return f"Rancher's records name the workload {ids[0]}, which was not found in this namespace."
+        targets = {port: entry.target for entry in generated_ports for port in (entry.port, entry.name)}
+        selecting = services.selecting(self.snapshot, namespace, workload.pod_labels)
+        own = [
+            each
+            for each in selecting
+            if not rancher.is_generated(each.selector) and each.name != self.old_name
+        ]
+        if not own:
+            ports = [(use, targets.get(use.port, use.port)) for use in self.uses]
+            return self._new_service(workload, dict(ports), "which Rancher's records name")
+        exclusive = [
+            each
+            for each in own
+            if services.workloads(self.snapshot, namespace, each.selector) in ([], [workload])
+        ]
+        sees_all = all(
+            self.snapshot.proves_absence(k, namespace)
+            for k in (kinds.DEPLOYMENT, kinds.STATEFUL_SET, kinds.DAEMON_SET)
+        )
+        found = self._having(
+            exclusive,
+            lambda each, use: self._reaching(each, targets.get(use.port, use.port), use),
+            f"it is the Service of {workload.kind} {name}, which Rancher's records name",
+            "" if sees_all else "it may select other workloads that are not in view",
+        )
+        return self._choose(found) or (
+            f"Rancher's records name {workload.kind} {name}, but no Service of its own has this port."
+        )
+
+    def by_name(self) -> Proposal:
+        found = []
+        for name, reason in names.suggestions(self.snapshot, self.ingress, self.old_name).items():
+            service = self.snapshot.service(self.namespace, name)
+            if service and not service.deleting and not rancher.is_generated(service.selector):
+                found += self._having([service], self._likely_port, reason, _BY_NAME)
+        if found:
+            return self._choose(found)
+        wanted = {self.old_name, *names.namesakes(self.snapshot, self.ingress, self.old_name)}
+        named = [
+            w
+            for name in sorted(wanted)
+            if (w := services.workload_named(self.snapshot, self.namespace, name))
+        ]
+        if len(named) != 1 or services.selecting(self.snapshot, self.namespace, named[0].pod_labels):
+            return None
+        targets = {use: target for use in self.uses if (target := _likely_target(named[0], use.port))}
+        return (
+            self._new_service(named[0], targets, "found by name") if len(targets) == len(self.uses) else None
+        )
+
+    def _having(
+        self,
+        found: Iterable[views.Service],
+        port_for: Callable[[views.Service, Use], Port | None],
+        evidence: str,
+        doubt: str = "",
+    ) -> list[_Candidate]:
+        """Those with a port for every backend that names the old Service."""
+        mapped = ((each, {use: port for use in self.uses if (port := port_for(each, use))}) for each in found)
+        return [
+            _Candidate(each, ports, evidence, doubt) for each, ports in mapped if len(ports) == len(self.uses)
+        ]
+
+    def _reaching(self, service: views.Service, target: Port | None, use: Use) -> Port | None:
+        return services.port_reaching(self.snapshot, service, target, use.port) if target else None
+
+    def _likely_port(self, service: views.Service, use: Use) -> Port | None:
+        return _same_port(service, use) or self._reaching(service, use.port, use)
+
+    def _choose(self, found: Sequence[_Candidate]) -> Proposal:
+        if not found:
+            return None
+        if len(found) > 1:
+            several = listed(each.service.name for each in found)
+            return f"Several Services could be meant ({several}), so none is chosen."
+        service, ports, evidence, doubt = found[0]
+        live = [services.is_live(self.snapshot, service, port) for port in ports.values()]
+        if False in live:
+            return f"Service {service.name} may be meant ({evidence}), but it has no live endpoints."
+        if not (self.proven and self.snapshot.proves_absence(kinds.SERVICE, self.namespace)):
+            doubt = doubt or "not every Service is in view, or the route may still work"
+        if None in live:
+            doubt = doubt or "its endpoints cannot be seen"
+        moved = sorted({str(port) for use, port in ports.items() if port != use.port})
+        target = f"Service {service.name}" + (f", port {listed(moved)}," if moved else "")
+        return safe_unless(
+            f"Use {target} instead of {self.old_name}: {evidence}", doubt, self._move(service.name, ports)
+        )
+
+    def _move(self, name: str, ports: Mapping[Use, Port]) -> list[Edit]:
+        reader = detect.serving(self.snapshot, self.ingress).reader
+        return [
+            *backends.point_at(self.ingress, name, ports),
+            *edits.from_settings(reader.follow_rename(self.ingress, self.old_name, name)),
+            *rancher.forget(self.ingress, self.uses),
+        ]
+
+    def _new_service(self, workload: views.Workload, targets: Mapping[Use, Port], evidence: str) -> Proposal:
+        keeps_name = not (
+            rancher.has_generated_name(self.old_name) or self.snapshot.service(self.namespace, self.old_name)
+        )
+        name = self.old_name if keeps_name else workload.name
+        selector = workload.selector or workload.pod_labels
+        numbers = {
+            use: services.container_port([workload], t if isinstance(use.port, str) else use.port)
+            for use, t in targets.items()
+        }
+        entries = {
+            number: ServicePort(use.port if isinstance(use.port, str) else None, number, targets[use])
+            for use, number in sorted(numbers.items(), key=lambda item: isinstance(item[0].port, str))
+            if isinstance(number, int)
+        }
+        if (
+            not _SERVICE_NAME.fullmatch(name)
+            or self.snapshot.service(self.namespace, name)
+            or not all(isinstance(number, int) for number in numbers.values())
+            or services.workloads(self.snapshot, self.namespace, selector) != [workload]
+            or not any(map(services.runs, self.snapshot.workloads_selected_by(self.namespace, selector)))
+        ):
+            return f"{workload.kind} {workload.name}, {evidence}, has no Service."
+        changes = [services.creation(self.namespace, name, selector, list(entries.values()))]
+        if not keeps_name:
+            changes += self._move(name, {use: use.port for use in self.uses})
+        summary = f"Create Service {name} for {workload.kind} {workload.name}, {evidence}"
+        return self._if_absent(unsafe(summary, _PUBLISHES, changes))
+
+    def _if_absent(self, creation: Proposal) -> Proposal:
+        return creation if self.snapshot.proves_absence(kinds.SERVICE, self.namespace) else None
+
+
+def _same_port(service: views.Service, use: Use) -> Port | None:
+    takes_any = service.type == "ExternalName" and not service.ports
+    return use.port if takes_any or service.port(use.port) else None
+
+
+def _likely_target(workload: views.Workload, port: Port) -> Port | None:
+    declared = [
+        each for container in workload.containers for each in container.ports if each.protocol == "TCP"
+    ]
+    if any(port in (each.port, each.name) for each in declared) or (not declared and isinstance(port, int)):
+        return port
+    return declared[0].port if len(declared) == 1 else None

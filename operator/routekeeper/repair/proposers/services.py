@@ -1,0 +1,129 @@
+"""What a Service leads to: its workloads, its container ports, and whether anything answers there."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import cast
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import FieldPath, Json, Key, Port, ServicePort
+from routekeeper.diagnosis.findings import Edit
+
+PORTS: FieldPath = ("spec", "ports")
+_Label = tuple[str, str]
+_MADE_BY_OTHER_WORKLOADS = (kinds.POD.name, kinds.REPLICA_SET.name, kinds.JOB.name)
+
+
+def selecting(snapshot: Snapshot, namespace: str, labels: Mapping[str, str]) -> list[views.Service]:
+    """The Services that would select a Pod with these labels."""
+    index = snapshot.memo(("services-by-label", namespace), lambda: _by_label(snapshot, namespace))
+    found = [each for label in labels.items() for each in index.get(label, ())]
+    return sorted((s for s in found if s.selector.items() <= labels.items()), key=lambda s: s.name)
+
+
+def _by_label(snapshot: Snapshot, namespace: str) -> dict[_Label, list[views.Service]]:
+    """Each is filed under one label of its selector: the one least used so far, to keep look-ups short."""
+    index: dict[_Label, list[views.Service]] = {}
+    for service in snapshot.services(namespace):
+        if service.selector and service.type != "ExternalName" and not service.deleting:
+            label = min(service.selector.items(), key=lambda label: len(index.get(label, ())))
+            index.setdefault(label, []).append(service)
+    return index
+
+
+def workloads(snapshot: Snapshot, namespace: str, selector: Mapping[str, str]) -> list[views.Workload]:
+    """Those that a person made: a Deployment, but not its ReplicaSets and Pods."""
+    found = [each for each in snapshot.workloads_selected_by(namespace, selector) if not _is_part(each)]
+    templates = [each for each in found if each.kind != kinds.POD.name]
+    return templates + [
+        pod
+        for pod in found
+        if pod.kind == kinds.POD.name
+        and not any(each.pod_labels.items() <= pod.pod_labels.items() for each in templates)
+    ]
+
+
+def _is_part(workload: views.Workload) -> bool:
+    return workload.kind in _MADE_BY_OTHER_WORKLOADS and any(owner.controller for owner in workload.owners)
+
+
+def workload_named(snapshot: Snapshot, namespace: str, name: str, kind: str = "") -> views.Workload | None:
+    """None unless there is exactly one. `kind` may be in lower case."""
+    wanted = [each for each in kinds.WORKLOADS if kind.lower() in ("", each.name.lower())]
+    found = [view for each in wanted if (view := snapshot.get(Key(each.name, namespace, name)))]
+    return cast(views.Workload, found[0]) if len(found) == 1 and not found[0].deleting else None
+
+
+def tcp_ports(service: views.Service) -> list[ServicePort]:
+    return [entry for entry in service.ports if entry.protocol == "TCP"]
+
+
+def container_port(pods: Sequence[views.Workload], target: Port) -> Port:
+    """The number behind a `targetPort`, or the name itself where the Pods do not settle it."""
+    ports = (port for pod in pods for container in pod.containers for port in container.ports)
+    numbers = {port.port for port in ports if port.name == target}
+    return numbers.pop() if len(numbers) == 1 else target
+
+
+def port_reaching(snapshot: Snapshot, service: views.Service, target: Port, wanted: Port) -> Port | None:
+    """What an Ingress must say to reach this container port; `wanted` itself if that does.
+
+    The same Pod may serve an auth proxy on one port and the bare application on another, so only the
+    container port says whether two Services lead to the same thing.
+    """
+    pods = snapshot.workloads_selected_by(service.namespace, service.selector)
+    number = container_port(pods, target)
+    entries = [entry for entry in tcp_ports(service) if container_port(pods, entry.target) == number]
+    if any(wanted in (entry.port, entry.name) for entry in entries):
+        return wanted
+    if not entries:
+        return None
+    entry = min(entries, key=lambda entry: entry.port)
+    return entry.name if isinstance(wanted, str) and entry.name else entry.port
+
+
+def is_live(snapshot: Snapshot, service: views.Service, port: Port) -> bool | None:
+    """None where that cannot be seen. In files, a workload that the selector matches counts."""
+    entry = service.port(port)
+    if entry is None or service.type == "ExternalName":
+        return None
+    sets = snapshot.endpoints_of(service.namespace, service.name)
+    if sets or snapshot.live:
+        if entry.name in served_ports(sets):
+            return True
+        return False if sets or snapshot.proves_absence(kinds.ENDPOINT_SLICE, service.namespace) else None
+    if pods := snapshot.workloads_selected_by(service.namespace, service.selector):
+        return any(map(runs, pods))
+    return False if snapshot.proves_absence(kinds.DEPLOYMENT, service.namespace) else None
+
+
+def served_ports(sets: Iterable[views.View]) -> set[str | None]:
+    """The names of the ports behind which these EndpointSlices or Endpoints have something ready."""
+    groups = (group for each in sets if isinstance(each, views.EndpointSet) for group in each.groups)
+    return {port.name for group in groups if any(map(_is_ready, group.endpoints)) for port in group.ports}
+
+
+def _is_ready(endpoint: views.Endpoint) -> bool:
+    return endpoint.ready is not False and endpoint.serving is not False and not endpoint.terminating
+
+
+def runs(workload: views.Workload) -> bool:
+    return workload.replicas != 0 and workload.ready is not False and not workload.deleting
+
+
+def creation(namespace: str, name: str, selector: Mapping[str, str], ports: Sequence[ServicePort]) -> Edit:
+    body = {
+        "apiVersion": kinds.SERVICE.api_version,
+        "kind": kinds.SERVICE.name,
+        "metadata": {"name": name, "namespace": namespace},
+        "spec": {"selector": dict(selector), "ports": [port_json(entry, len(ports) > 1) for entry in ports]},
+    }
+    return Edit(Key(kinds.SERVICE.name, namespace, name), "add", (), body)
+
+
+def port_json(entry: ServicePort, needs_name: bool = False) -> Json:
+    """A Service with several ports must name each."""
+    name = entry.name or (f"port-{entry.port}" if needs_name else None)
+    protocol = entry.protocol if entry.protocol != "TCP" else None
+    fields = {"name": name, "port": entry.port, "targetPort": entry.target}
+    fields |= {"protocol": protocol, "appProtocol": entry.app_protocol}
+    return {key: value for key, value in fields.items() if value is not None}

@@ -1,0 +1,1 @@
+"""The work queue, and what is done for each kind of object on it."""

@@ -1,0 +1,63 @@
+"""What the probes export. An object has one series for each hop, however many rules and hosts it has."""
+
+from routekeeper.cluster.views import Key
+from routekeeper.probe.model import Outcome
+from routekeeper.probe.prober import Round
+from routekeeper.probe.scheduling.monitor import Subject
+from routekeeper.probe.verdicts.reachable import Judgement
+from routekeeper.runtime.telemetry.metrics import Metrics
+
+_RESULTS = {True: "success", False: "failure", None: "unknown"}
+_Hop = tuple[str, Judgement | None, Outcome | None]
+
+
+class ProbeMetrics:
+    def __init__(self, metrics: Metrics) -> None:
+        self._gauges = (
+            metrics.object_gauge("probe_success", "0 if the last probe of any of the object's paths failed."),
+            metrics.object_gauge("probe_duration_seconds", "The longest of the object's last probes."),
+            metrics.object_gauge(
+                "probe_http_status_code", "The highest status of the last probes; 0 for none."
+            ),
+            metrics.object_gauge(
+                "certificate_expiry_timestamp_seconds", "When the first of the certificates seen expires."
+            ),
+        )
+        self._total = metrics.counter("probes_total", "Probes, by hop and result.", "hop", "result")
+        self.lateness = metrics.histogram(
+            "probe_lateness_seconds", "How long after it was due a probe began.", (0.1, 0.5, 2.5, 10, 30, 120)
+        )
+        self.checks = metrics.gauge("probe_checks", "Pairs of host and path that are being probed.")
+        self.running = metrics.gauge("probes_running", "Probes under way.")
+
+    def record(self, key: Key, subject: Subject, result: Round) -> None:
+        for hop, judged, _ in _hops(result):
+            if judged:
+                self._total.labels(hop, _RESULTS[judged.holds]).inc()
+        self.show(key, subject)
+
+    def show(self, key: Key, subject: Subject) -> None:
+        success: dict[str, float] = {}
+        duration: dict[str, float] = {}
+        status: dict[str, float] = {}
+        expiry: dict[str, float] = {}
+        for watch in subject.watches.values():
+            for hop, judged, outcome in _hops(watch.last) if watch.last else ():
+                if judged and judged.holds is not None:
+                    success[hop] = min(success.get(hop, 1), int(judged.holds))
+                if outcome:
+                    duration[hop] = max(duration.get(hop, 0), round(outcome.seconds, 4))
+                    status[hop] = max(status.get(hop, 0), outcome.status)
+            for hop, expires in zip(("upstream", "controller"), watch.expiries, strict=True):
+                if expires is not None:
+                    expiry[hop] = min(expiry.get(hop, expires), expires)
+        for gauge, values in zip(self._gauges, (success, duration, status, expiry), strict=True):
+            gauge.set(key, (({"hop": hop}, value) for hop, value in values.items()))
+
+    def forget(self, key: Key) -> None:
+        for gauge in self._gauges:
+            gauge.set(key, ())
+
+
+def _hops(result: Round) -> tuple[_Hop, _Hop]:
+    return ("upstream", result.reachable, result.direct), ("controller", result.serving, result.through)

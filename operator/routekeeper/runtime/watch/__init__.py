@@ -1,0 +1,1 @@
+"""Keeps the Snapshot current from the API server's lists and watches."""

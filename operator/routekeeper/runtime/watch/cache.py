@@ -1,0 +1,200 @@
+"""Keeps the Snapshot current from lists, watches and our own writes, and queues whatever a change affects."""
+
+import asyncio
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from routekeeper.cluster import parse
+from routekeeper.cluster.kinds import Kind
+from routekeeper.cluster.snapshot import Coverage, Snapshot
+from routekeeper.cluster.views import Json, Key, Term, View
+from routekeeper.runtime.reconcilers.work_queue import WorkQueue
+from routekeeper.runtime.watch.dependencies import Dependencies
+
+_FEW = 16
+"""A change that affects more objects than this is bulk work, and is not urgent."""
+
+
+@dataclass(eq=False)
+class Stream:
+    """One list and watch: a kind, in one namespace or in all."""
+
+    kind: Kind
+    namespace: str | None
+    is_settled: bool = False
+    """It has been listed, or found to be absent or forbidden."""
+    last_contact: float | None = None
+    """When it was last listed or its watch opened, by the wall clock. None while it is not being watched."""
+    version: int = 0
+    """The newest resourceVersion that it has delivered."""
+    listed_version: int = 0
+    staged: list[View] = field(default_factory=list)
+
+
+def _version(text: str) -> int:
+    return int(text) if text.isdecimal() else 0
+
+
+def _key(stream: Stream, body: Json) -> Key:
+    return Key(stream.kind.name, body["metadata"].get("namespace", ""), body["metadata"]["name"])
+
+
+class Cache:
+    def __init__(self, snapshot: Snapshot, queue: WorkQueue) -> None:
+        self.snapshot, self._queue = snapshot, queue
+        self.dependencies = Dependencies()
+        self.streams: dict[tuple[str, str | None], Stream] = {}
+        self.synced = asyncio.Event()
+        self.reconciled_kinds: Collection[str] = ()
+        self._held_back: dict[Key, list[tuple[Stream, str, Json]]] = {}
+
+    def add_stream(self, kind: Kind, namespace: str | None) -> Stream:
+        self.streams[kind.name, namespace] = stream = Stream(kind, namespace)
+        return stream
+
+    # What reconciles read
+
+    @contextmanager
+    def tracking(self, reader: Key, *, extend: bool = False) -> Iterator[Snapshot]:
+        """`reader` is queued when anything that the block read changes. The block must not await."""
+        with self.snapshot.tracing() as terms:
+            try:
+                yield self.snapshot
+            finally:
+                if extend:
+                    terms.update(self.dependencies.terms_of(reader))
+                terms.discard(reader)  # A change to the object itself always queues it.
+                self.dependencies.record(reader, terms)
+
+    def touch(self, term: Term, *, urgent: bool = True) -> None:
+        """Something kept outside the Snapshot has changed."""
+        self._notify(self.snapshot.outdate({term}), urgent=urgent)
+
+    # Lists and watches
+
+    def stage(self, stream: Stream, page: Json, *, is_first: bool) -> None:
+        """Takes one page of a LIST. The last one replaces all that was known, which finds missed deletions."""
+        if is_first:
+            stream.staged = []
+        stream.staged += [parse.parse(stream.kind, item) for item in page.get("items") or ()]
+        if not page["metadata"].get("continue"):
+            listed, stream.staged = stream.staged, []
+            self._replace(stream, listed, _version(page["metadata"].get("resourceVersion", "")))
+            stream.last_contact = time.time()
+            self._settle(stream, Coverage.FULL)
+
+    def lose(self, stream: Stream, coverage: Coverage) -> None:
+        """The kind is not served, or may not be read."""
+        if stream.last_contact is not None:
+            stream.last_contact = None
+            self._replace(stream, [], 0)
+        self._settle(stream, coverage)
+
+    def observe(self, stream: Stream, event_type: str, body: Json) -> None:
+        version = _version(body["metadata"].get("resourceVersion", ""))
+        if version and version <= stream.listed_version:
+            return  # It was still on its way when a new list overtook it.
+        stream.version = max(stream.version, version)
+        if not self.absorb_echo(stream, event_type, body):
+            if (waiting := self._held_back.get(_key(stream, body))) is not None:
+                waiting.append((stream, event_type, body))
+            else:
+                self._apply(parse.parse(stream.kind, body), is_gone=event_type == "DELETED")
+
+    def absorb_echo(self, stream: Stream, event_type: str, body: Json) -> bool:
+        """Takes an event that repeats the answer to our own request, or may turn out to. False for any other."""
+        if event_type not in ("ADDED", "MODIFIED"):
+            return False
+        key = _key(stream, body)
+        if (waiting := self._held_back.get(key)) is not None:
+            waiting.append((stream, event_type, body))
+            return True
+        known = self.snapshot.get(key)
+        if not known or known.resource_version != body["metadata"].get("resourceVersion"):
+            return False
+        stream.version = max(stream.version, _version(known.resource_version))
+        return True
+
+    # Our own requests
+
+    @contextmanager
+    def requesting(self, key: Key) -> Iterator[None]:
+        """Holds the object's events back until the answer is in, so that the two cannot cross."""
+        if key in self._held_back:
+            yield
+            return
+        self._held_back[key] = []
+        try:
+            yield
+        finally:
+            for event in self._held_back.pop(key):
+                self.observe(*event)
+
+    def learn(self, kind: Kind, body: Json, origin: Key | None = None) -> View:
+        """Takes an object from an answer. `origin` is the reconcile that asked, which need not run again."""
+        view = parse.parse(kind, body)
+        if self.snapshot.coverage(kind, view.namespace) is Coverage.FULL:
+            self._apply(view, is_gone=False, origin=origin)
+        return view
+
+    def learn_gone(self, view: View, origin: Key | None = None) -> None:
+        self._apply(view, is_gone=True, origin=origin)
+
+    def _apply(self, view: View, *, is_gone: bool, origin: Key | None = None) -> None:
+        key = view.key
+        known = self.snapshot.get(key)
+        if is_gone:
+            if known and known.uid == view.uid:
+                self._notify(self.snapshot.remove(key), key, origin)
+                self._hurry_owner(known, origin)
+        elif not known or _version(view.resource_version) >= _version(known.resource_version):
+            # A child that its route has just created needs no reconcile of its own.
+            is_new_child = origin and not known and view.route_owner
+            self._notify(self.snapshot.put(view), None if is_new_child else key, origin)
+
+    def _hurry_owner(self, child: View, origin: Key | None) -> None:
+        """After a start its route may still wait in the backlog, having read nothing that could queue it."""
+        if (owner := child.route_owner) and owner.kind in self.reconciled_kinds:
+            route = Key(owner.kind, child.namespace, owner.name)
+            if route != origin and self.snapshot.get(route):
+                self._queue.add(route, urgent=True)
+
+    def _replace(self, stream: Stream, listed: list[View], version: int) -> None:
+        # What we wrote while the list was read is newer than the list, unless etcd was restored from a backup.
+        is_continuous = version >= stream.version and version > 0
+        stream.version = stream.listed_version = version
+        present = {view.key: view for view in listed}
+        for known in self.snapshot.all(stream.kind, stream.namespace):
+            if is_continuous and _version(known.resource_version) > version:
+                present.pop(known.key, None)
+            elif known.key not in present:
+                self._notify(self.snapshot.remove(known.key), known.key)
+        for key, view in present.items():
+            self._notify(self.snapshot.put(view), key)
+
+    def _settle(self, stream: Stream, coverage: Coverage) -> None:
+        touched = self.snapshot.set_coverage(stream.kind, coverage, stream.namespace)
+        for reader in self.dependencies.readers_of(touched):
+            self._queue.add(reader)
+        stream.is_settled = True
+        if not self.synced.is_set() and all(each.is_settled for each in self.streams.values()):
+            self.synced.set()
+
+    def _notify(
+        self,
+        touched: set[Term],
+        changed: Key | None = None,
+        origin: Key | None = None,
+        *,
+        urgent: bool = True,
+    ) -> None:
+        if not touched:
+            return
+        if changed and changed != origin and changed.kind in self.reconciled_kinds:
+            self._queue.add(changed)
+        readers = self.dependencies.readers_of(touched)
+        for reader in readers:
+            if reader not in (origin, changed):
+                self._queue.add(reader, urgent=urgent and len(readers) <= _FEW)
