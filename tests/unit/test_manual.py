@@ -1,4 +1,4 @@
-"""What can be checked in the manual without a cluster. tests/e2e/test_manual.py runs the rest."""
+"""What can be checked in the manual without a cluster. tests/e2e/deploy/test_manual.py runs the rest."""
 
 import re
 

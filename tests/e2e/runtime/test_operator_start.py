@@ -13,7 +13,7 @@ from routekeeper.lab import consistently, eventually, objects, sandbox
 from routekeeper.lab.process import free_port
 from tests.e2e import routes
 
-CHECKOUT = Path(__file__).parents[2]
+CHECKOUT = Path(__file__).parents[3]
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from routekeeper.lab.faults import Fault, FaultyProxy
 from routekeeper.lab.lab import OPERATOR_ACCOUNT
 from routekeeper.lab.prometheus import Prometheus
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 RULES = ROOT / "deploy/monitoring/rules.yaml"
 SILENT = "alerts-silent"
 """A class whose controller publishes no address."""

@@ -11,7 +11,7 @@ from routekeeper.lab import objects
 from routekeeper.lab.cluster import condition
 from routekeeper.lab.messages import Response
 from routekeeper.lab.waiting import consistently, eventually
-from tests.e2e.probe_cases import faulty_controllers, faulty_upstreams, healthy_look_alikes, route
+from tests.e2e.probe.cases import faulty_controllers, faulty_upstreams, healthy_look_alikes, route
 
 OPERATOR_FLAGS = ("--probe-grace", "6s")
 
