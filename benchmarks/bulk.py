@@ -14,7 +14,7 @@ from benchmarks.api import Json
 from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects import registry
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.lab import Lab
 from routekeeper.planning import offline, plan, status
 
@@ -79,7 +79,7 @@ def _write_template(folder: Path) -> Path:
     assert ingress_class
     snapshot = Snapshot([view, ingress_class])
     planned = plan.plan_route(
-        view, snapshot, plan.Settings(), lambda _: model.Resolution(settled=("198.18.0.1",))
+        view, snapshot, plan.Settings(), lambda _: route_spec.Resolution(settled=("198.18.0.1",))
     )
     path = folder / "template.json"
     path.write_bytes(

@@ -2,7 +2,7 @@
 
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects import registry
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.lab import objects
 from routekeeper.planning import changes, plan, status
 
@@ -30,7 +30,7 @@ def plan_in(snapshot, body, *, dns=None, failures=None, **settings):
         view,
         snapshot,
         plan.Settings(**settings),
-        lambda name: answers.get(name, model.Resolution()),
+        lambda name: answers.get(name, route_spec.Resolution()),
         failures,
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from routekeeper.cluster import loose, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.diagnosis.findings import Finding
-from routekeeper.dialects.contract import matching, model
+from routekeeper.dialects.contract import matching, route_spec
 from routekeeper.dialects.contract.matching import Request
 from routekeeper.explain.model import Explanation, Hop, Miss, State
 
@@ -49,7 +49,7 @@ def _bears_on(route: views.Resource, finding: Finding, request: Request) -> bool
     for rule in rules:
         hosts = loose.texts(rule.get("hosts") or route.spec.get("hosts"))
         fit = matching.exact if rule.get("pathType") == "Exact" else matching.segment_prefix
-        has_host = request.host in hosts or model.wildcard_of(request.host) in hosts
+        has_host = request.host in hosts or route_spec.wildcard_of(request.host) in hosts
         if has_host and fit(loose.text(rule.get("path")) or "/", request.path).matches:
             return True
     return False

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.dialects.contract import marks, model
+from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.contract.matching import Request
 from routekeeper.dialects.controllers.gateway.matching import ROUTE_KINDS
 from routekeeper.explain import backend_hops
@@ -17,7 +17,7 @@ _FOLLOWED_KINDS = {kinds.INGRESS.name, *(kind.name for kind in ROUTE_KINDS)}
 
 def explain(snapshot: Snapshot, request: Request, namespace: str | None) -> Explanation:
     """Without hops if no such route takes the request."""
-    for host in (request.host, model.wildcard_of(request.host)):
+    for host in (request.host, route_spec.wildcard_of(request.host)):
         found = [
             (view, rule, entry)
             for view, rule, entry in _placed_rules(snapshot, host)
@@ -28,7 +28,9 @@ def explain(snapshot: Snapshot, request: Request, namespace: str | None) -> Expl
     return Explanation([])
 
 
-def _placed_rules(snapshot: Snapshot, host: str) -> Iterator[tuple[views.Resource, model.Rule, views.View]]:
+def _placed_rules(
+    snapshot: Snapshot, host: str
+) -> Iterator[tuple[views.Resource, route_spec.Rule, views.View]]:
     for view in snapshot.resources_on(kinds.EXTERNAL_ROUTE, host):
         entries = {
             part.rule: child
@@ -44,7 +46,7 @@ def _placed_rules(snapshot: Snapshot, host: str) -> Iterator[tuple[views.Resourc
 
 
 def _follow(
-    snapshot: Snapshot, host: str, view: views.Resource, rule: model.Rule, entry: views.View
+    snapshot: Snapshot, host: str, view: views.Resource, rule: route_spec.Rule, entry: views.View
 ) -> Explanation:
     title = f"{entry.kind} {entry.namespace}/{entry.name}: {host} {rule.path} ({rule.path_type})"
     hops = [

@@ -9,7 +9,7 @@ from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json
 from routekeeper.dialects import detect, registry
-from routekeeper.dialects.contract import model, writing
+from routekeeper.dialects.contract import route_spec, writing
 from routekeeper.dialects.contract.identity import Controller
 from routekeeper.dialects.contract.importing import (
     Importer,
@@ -176,7 +176,9 @@ def _client_tls(source: Importer, upstream: Upstream) -> Json | None:
     if upstream.passthrough:
         return {"mode": "Passthrough"} | ({"redirect": True} if source.passthrough_redirects() else {})
     host, listed = source.path.host, source.ingress.tls
-    fitting = [each for wanted in (host, model.wildcard_of(host)) for each in listed if wanted in each.hosts]
+    fitting = [
+        each for wanted in (host, route_spec.wildcard_of(host)) for each in listed if wanted in each.hosts
+    ]
     fitting += [each for each in listed if not each.hosts]
     redirects = source.redirects()
     if not fitting and not redirects and not source.turns_tls_on():

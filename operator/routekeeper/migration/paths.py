@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.importing import Importer, LeftOutError, Level
 from routekeeper.dialects.shared import path_patterns
 
@@ -20,7 +20,7 @@ class Meaning(NamedTuple):
         return self.path.rstrip("/")
 
     def matches(self, request: str) -> bool:
-        return request == self.path if self.exact else model.path_covers(self.path, request)
+        return request == self.path if self.exact else route_spec.path_covers(self.path, request)
 
     def upstream_path(self, request: str) -> str:
         return self.new_prefix + request.removeprefix(self.prefix) or "/"

@@ -8,7 +8,7 @@ from routekeeper.cluster import kinds, loose, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Key
 from routekeeper.dialects import detect
-from routekeeper.dialects.contract import marks, model
+from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.contract.writing import Neighbours
 from routekeeper.dialects.shared import handover, path_patterns
 from routekeeper.planning import classes, spec
@@ -16,7 +16,7 @@ from routekeeper.planning import classes, spec
 
 class Peer(NamedTuple):
     view: views.Resource
-    route: model.Route
+    route: route_spec.Route
 
 
 class Rival(NamedTuple):
@@ -30,7 +30,9 @@ class Rival(NamedTuple):
 class Claims:
     """One route's view of the others that share its class and hosts."""
 
-    def __init__(self, snapshot: Snapshot, view: views.Resource, route: model.Route, class_name: str) -> None:
+    def __init__(
+        self, snapshot: Snapshot, view: views.Resource, route: route_spec.Route, class_name: str
+    ) -> None:
         self._snapshot, self.view, self.route, self._class_name = snapshot, view, route, class_name
         self.takes_whole_hosts = False
         self.unmarked: Callable[[views.Ingress, views.IngressPath], views.IngressPath] = lambda _, path: path
@@ -48,7 +50,7 @@ class Claims:
         return theirs
 
     def wildcards_over(self, host: str) -> list[str]:
-        return [] if host.startswith("*") else [model.wildcard_of(host)]
+        return [] if host.startswith("*") else [route_spec.wildcard_of(host)]
 
     def neighbours(self, host: str) -> Neighbours:
         if host not in self._neighbours:
@@ -62,7 +64,7 @@ class Claims:
     def _yields(self, ingress: views.Ingress) -> bool:
         return handover.consents(ingress, self.route.namespace, self.route.name)
 
-    def handed_over(self, rule: model.Rule) -> set[str]:
+    def handed_over(self, rule: route_spec.Rule) -> set[str]:
         """The hosts on which an Ingress that yields to this route still answers for the rule's path."""
         return {
             host
@@ -73,35 +75,35 @@ class Claims:
             and self._class_of(ingress) == self._class_name
         }
 
-    def is_answered(self, rule: model.Rule, host: str) -> bool:
+    def is_answered(self, rule: route_spec.Rule, host: str) -> bool:
         """Whether the rule's own children, or anybody else, answer for its path."""
         if self.holds(self.view, rule, host) or host in self.handed_over(rule):
             return True
         rival = self.rival(rule, host)
         return bool(rival and rival.serves)
 
-    def foreign_takes(self, longer: model.Rule, rule: model.Rule, host: str) -> bool:
+    def foreign_takes(self, longer: route_spec.Rule, rule: route_spec.Rule, host: str) -> bool:
         """Whether somebody's own object has the longer path, or a prefix between it and the rule's."""
         prefixes = (longer.prefix[:end] for end in range(len(rule.prefix) + 1, len(longer.prefix) + 1))
         between = [
             replace(longer, path=path, exact=False)
             for path in prefixes
-            if model.path_covers(path, longer.path)
+            if route_spec.path_covers(path, longer.path)
         ]
         return any(self._foreign_rival(each, host) for each in (longer, *between))
 
-    def is_covered(self, rule: model.Rule, hosts: Collection[str]) -> bool:
+    def is_covered(self, rule: route_spec.Rule, hosts: Collection[str]) -> bool:
         """Whether an external rule, of any route, would get this rule's requests if it were not there."""
         return any(
             other.upstream and other is not rule and other.covers(rule, host)
             for host in hosts
-            for place in (host, model.wildcard_of(host))
+            for place in (host, route_spec.wildcard_of(host))
             for route in self.neighbours(place).routes
             for other in route.rules
             if not route.passthrough
         )
 
-    def rival(self, rule: model.Rule, host: str) -> Rival | None:
+    def rival(self, rule: route_spec.Rule, host: str) -> Rival | None:
         """Who keeps the rule from having this host."""
         for earlier in self.route.rules[: rule.index]:
             if host in earlier.hosts and _same_path(earlier, rule):
@@ -121,7 +123,7 @@ class Claims:
             return ingress.class_name or ingress.annotations.get(detect.CLASS_ANNOTATION)
         return detect.serving_class(self._snapshot, ingress)
 
-    def _is_beside(self, view: views.Resource, route: model.Route, host: str) -> bool:
+    def _is_beside(self, view: views.Resource, route: route_spec.Route, host: str) -> bool:
         return classes.choose(view, route, self._snapshot).name == self._class_name
 
     def _is_here(self, place: str, namespace: str, host: str) -> bool:
@@ -142,14 +144,14 @@ class Claims:
                     peers.append(Peer(view, route))
         return self._peers[host]
 
-    def _contenders(self, rule: model.Rule, host: str) -> Iterator[tuple[Peer, model.Rule]]:
+    def _contenders(self, rule: route_spec.Rule, host: str) -> Iterator[tuple[Peer, route_spec.Rule]]:
         for peer in self.peers_on(host):
             takes_host = self.takes_whole_hosts or peer.route.passthrough or self.route.passthrough
             for theirs in peer.route.rules:
                 if host in theirs.hosts and (takes_host or _same_path(theirs, rule)):
                     yield peer, theirs
 
-    def holds(self, owner: views.Resource, rule: model.Rule, host: str) -> bool:
+    def holds(self, owner: views.Resource, rule: route_spec.Rule, host: str) -> bool:
         children = self._snapshot.children_of(owner)
         claims = (part.claim for child in children for part in marks.parts_of(child.annotations))
         return any(
@@ -158,7 +160,7 @@ class Claims:
             for claim in claims
         )
 
-    def _has_path(self, ingress: views.Ingress, rule: model.Rule, host: str) -> bool:
+    def _has_path(self, ingress: views.Ingress, rule: route_spec.Rule, host: str) -> bool:
         """A default backend claims no path: it asks only for what nothing else matches."""
         paths = (self.unmarked(ingress, path) for path in ingress.paths if path.host == host)
         return any(
@@ -166,7 +168,7 @@ class Claims:
             for path, exact in map(path_patterns.plainly, paths)
         )
 
-    def _foreign_rival(self, rule: model.Rule, host: str) -> Rival | None:
+    def _foreign_rival(self, rule: route_spec.Rule, host: str) -> Rival | None:
         for ingress in self.neighbours(host).ingresses:
             owner = ingress.route_owner
             if owner and (owner.uid == self.view.uid or marks.is_guard(ingress.annotations)):
@@ -181,11 +183,11 @@ class Claims:
         return None
 
 
-def _same_path(one: model.Rule, other: model.Rule) -> bool:
+def _same_path(one: route_spec.Rule, other: route_spec.Rule) -> bool:
     return (one.path, one.exact) == (other.path, other.exact)
 
 
-def _is_for(claim: marks.Claim, rule: model.Rule, host: str) -> bool:
+def _is_for(claim: marks.Claim, rule: route_spec.Rule, host: str) -> bool:
     return (claim.path, claim.path_type) == (rule.path, rule.path_type) and host in claim.hosts
 
 
@@ -195,7 +197,7 @@ def _passes_through(ingress: views.Ingress) -> bool:
     )
 
 
-def _is_viable(view: views.Resource, rule: model.Rule) -> bool:
+def _is_viable(view: views.Resource, rule: route_spec.Rule) -> bool:
     """False once the route itself reports that this rule cannot be served, so that it blocks nobody."""
     if view.status.get("observedGeneration") != view.generation:
         return True

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from routekeeper.cluster import kinds, loose, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects import detect, registry
-from routekeeper.dialects.contract import model, writing
+from routekeeper.dialects.contract import route_spec, writing
 from routekeeper.dialects.contract.identity import Controller
 from routekeeper.dialects.contract.writing import RefusalError, Writer
 from routekeeper.dialects.controllers import gateway
@@ -16,7 +16,7 @@ class ClassChoice(NamedTuple):
     from_default: bool
 
 
-def choose(view: views.Resource, route: model.Route, snapshot: Snapshot) -> ClassChoice:
+def choose(view: views.Resource, route: route_spec.Route, snapshot: Snapshot) -> ClassChoice:
     if route.class_name or route.parent_refs:
         return ClassChoice(route.class_name, from_default=False)
     if view.status.get("classFromDefault") and (pinned := loose.text(view.status.get("ingressClassName"))):

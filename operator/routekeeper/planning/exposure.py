@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from routekeeper.cluster import loose
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import Site, Writer
 from routekeeper.planning.claims import Claims, Peer
 
@@ -12,14 +12,14 @@ from routekeeper.planning.claims import Claims, Peer
 class Exposed(NamedTuple):
     host: str
     peer: Peer
-    rule: model.Rule
+    rule: route_spec.Rule
 
     @property
     def label(self) -> str:
         return f"{self.rule.path} of {self.peer.view.key}"
 
 
-def unfenced(rule: model.Rule, claims: Claims) -> Iterator[Exposed]:
+def unfenced(rule: route_spec.Rule, claims: Claims) -> Iterator[Exposed]:
     """Longer paths that their routes can neither serve nor fence.
 
     Only those of this namespace count, or anybody could take a route down with a rule that is bound to fail.
@@ -38,7 +38,7 @@ def unfenced(rule: model.Rule, claims: Claims) -> Iterator[Exposed]:
                         yield Exposed(host, peer, theirs)
 
 
-def shadowed(rule: model.Rule, claims: Claims, writer: Writer, site: Site) -> Iterator[Exposed]:
+def shadowed(rule: route_spec.Rule, claims: Claims, writer: Writer, site: Site) -> Iterator[Exposed]:
     """Longer paths on a wildcard that stands for one of the rule's hosts, where the host is picked first."""
     if not _takes_longer_paths(rule, claims):
         return
@@ -56,15 +56,15 @@ def shadowed(rule: model.Rule, claims: Claims, writer: Writer, site: Site) -> It
                         yield Exposed(host, peer, theirs)
 
 
-def _takes_longer_paths(rule: model.Rule, claims: Claims) -> bool:
+def _takes_longer_paths(rule: route_spec.Rule, claims: Claims) -> bool:
     return bool(rule.upstream) and not rule.exact and not claims.route.passthrough
 
 
-def _is_under(longer: model.Rule, rule: model.Rule) -> bool:
+def _is_under(longer: route_spec.Rule, rule: route_spec.Rule) -> bool:
     return not rule.exact and rule.matches(longer.path) and (longer.exact or longer.path != rule.path)
 
 
-def _failures(peer: Peer, rule: model.Rule) -> set[str]:
+def _failures(peer: Peer, rule: route_spec.Rule) -> set[str]:
     """By path, not by generation, so that an edit which mends nothing opens no gap."""
     states = loose.mappings(peer.view.status.get("rules"))
     return {
@@ -74,10 +74,10 @@ def _failures(peer: Peer, rule: model.Rule) -> set[str]:
     }
 
 
-def _is_intercepted(theirs: model.Rule, rule: model.Rule, host: str, claims: Claims) -> bool:
+def _is_intercepted(theirs: route_spec.Rule, rule: route_spec.Rule, host: str, claims: Claims) -> bool:
     """Whether something on the host itself takes those requests before the rule does."""
 
-    def takes(other: model.Rule) -> bool:
+    def takes(other: route_spec.Rule) -> bool:
         is_same = (other.path, other.exact) == (theirs.path, theirs.exact)
         return host in other.hosts and (is_same or (_is_under(other, rule) and _is_under(theirs, other)))
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from routekeeper.cluster import loose, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Key
-from routekeeper.dialects.contract import marks, model
+from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.contract.writing import Neighbours
 from routekeeper.dialects.controllers.gateway import HTTP_ROUTE, TLS_ROUTE, parents, reports
 from routekeeper.planning.claims import Claims, Peer, Rival
@@ -15,7 +15,7 @@ _CONDITIONS = ("headers", "queryParams", "method")
 
 
 class GatewayClaims(Claims):
-    def __init__(self, snapshot: Snapshot, view: views.Resource, route: model.Route) -> None:
+    def __init__(self, snapshot: Snapshot, view: views.Resource, route: route_spec.Route) -> None:
         super().__init__(snapshot, view, route, parents.spell(route.parent_refs))
 
     def of(self, peer: Peer) -> Claims:
@@ -27,7 +27,7 @@ class GatewayClaims(Claims):
     def neighbours(self, host: str) -> Neighbours:
         return Neighbours((self.route, *(peer.route for peer in self.peers_on(host))), ())
 
-    def is_covered(self, rule: model.Rule, hosts: Collection[str]) -> bool:
+    def is_covered(self, rule: route_spec.Rule, hosts: Collection[str]) -> bool:
         return super().is_covered(rule, hosts) or any(
             other.upstream and pattern in other.hosts and other.name != rule.name and other.matches(rule.path)
             for pattern in {pattern for host in hosts for pattern in parents.wildcards_over(host)}
@@ -36,7 +36,7 @@ class GatewayClaims(Claims):
             if not route.passthrough
         )
 
-    def rival(self, rule: model.Rule, host: str) -> Rival | None:
+    def rival(self, rule: route_spec.Rule, host: str) -> Rival | None:
         rival = super().rival(rule, host)
         for peer in self.peers_on(host) if rival else ():
             if rival and rival.name == str(peer.view.key):
@@ -44,13 +44,13 @@ class GatewayClaims(Claims):
                 return rival._replace(serves=rival.serves and serves)
         return rival
 
-    def _is_beside(self, view: views.Resource, route: model.Route, host: str) -> bool:
+    def _is_beside(self, view: views.Resource, route: route_spec.Route, host: str) -> bool:
         return self._is_here(parents.spell(route.parent_refs), route.namespace, host)
 
     def _is_here(self, place: str, namespace: str, host: str) -> bool:
         return self._meets(parents.unspell(place), namespace, host, _ANY_PROTOCOL)
 
-    def _foreign_rival(self, rule: model.Rule, host: str) -> Rival | None:
+    def _foreign_rival(self, rule: route_spec.Rule, host: str) -> Rival | None:
         passthrough = self.route.passthrough
         protocols = parents.protocols_for(passthrough=passthrough)
         for other in self._snapshot.resources_on(TLS_ROUTE if passthrough else HTTP_ROUTE, host):
@@ -67,18 +67,18 @@ class GatewayClaims(Claims):
         return None
 
     def _meets(
-        self, refs: list[model.ParentRef], namespace: str, host: str, protocols: tuple[str, ...]
+        self, refs: list[route_spec.ParentRef], namespace: str, host: str, protocols: tuple[str, ...]
     ) -> bool:
         theirs = parents.attachments(self._snapshot, refs, namespace, host, protocols)
         return parents.overlap(self._attachments(host, protocols), theirs)
 
-    def _spans(self, refs: list[model.ParentRef], namespace: str, host: str) -> bool:
+    def _spans(self, refs: list[route_spec.ParentRef], namespace: str, host: str) -> bool:
         """Whether they are on every listener that this route is on."""
         protocols = parents.protocols_for(passthrough=self.route.passthrough)
         theirs = parents.attachments(self._snapshot, refs, namespace, host, protocols)
         return parents.include_all(theirs, self._attachments(host, protocols))
 
-    def _attachments(self, host: str, protocols: tuple[str, ...]) -> set[model.ParentRef]:
+    def _attachments(self, host: str, protocols: tuple[str, ...]) -> set[route_spec.ParentRef]:
         route = self.route
         return parents.attachments(self._snapshot, route.parent_refs, route.namespace, host, protocols)
 
@@ -88,7 +88,7 @@ def _is_refused(route: views.Resource) -> bool:
     return bool(found) and all(each.is_current and each.says("Accepted", "False") for each in found)
 
 
-def _has_path(route: views.Resource, rule: model.Rule) -> bool:
+def _has_path(route: views.Resource, rule: route_spec.Rule) -> bool:
     """A match with further conditions takes only its own requests, and leaves the rest."""
     for entry in loose.mappings(route.spec.get("rules")) or [{}]:
         for match in loose.mappings(entry.get("matches")) or [{}]:

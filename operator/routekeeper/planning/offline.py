@@ -3,13 +3,13 @@
 from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.planning import plan
 
 
 def plan_route(view: views.Resource, snapshot: Snapshot, settings: plan.Settings | None = None) -> plan.Plan:
     """Names are judged by the policy as names, and are not looked up."""
-    return plan.plan_route(view, snapshot, settings or plan.Settings(), lambda _: model.Resolution())
+    return plan.plan_route(view, snapshot, settings or plan.Settings(), lambda _: route_spec.Resolution())
 
 
 def printable(generated: Json) -> Json:

@@ -9,7 +9,7 @@ from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.cluster.views import Json, Key
 from routekeeper.dialects import registry
-from routekeeper.dialects.contract import marks, model, writing
+from routekeeper.dialects.contract import marks, route_spec, writing
 from routekeeper.dialects.contract.writing import RefusalError, Site, Writer
 from routekeeper.dialects.shared import names, objects
 from routekeeper.planning import annotations, classes, exposure, joining, retain, spec, vetting
@@ -30,7 +30,7 @@ class Settings:
 
 @dataclass
 class RulePlan:
-    rule: model.Rule
+    rule: route_spec.Rule
     problems: list[RefusalError] = field(default_factory=list)
     objects: list[Json] = field(default_factory=list)
     """In the order in which to write them."""
@@ -52,7 +52,7 @@ class RulePlan:
 @dataclass
 class Plan:
     view: views.Resource
-    route: model.Route | None = None
+    route: route_spec.Route | None = None
     choice: classes.ClassChoice = classes.ClassChoice(None, from_default=False)  # noqa: RUF009 (immutable)
     site: Site | None = None
     writer: Writer | None = None
@@ -106,7 +106,7 @@ class _Planner:
     def __init__(
         self,
         view: views.Resource,
-        route: model.Route,
+        route: route_spec.Route,
         vetter: vetting.Vetter,
         settings: Settings,
         failures: Mapping[Key, str],
@@ -149,7 +149,7 @@ class _Planner:
             self.plan.problems.append(missing)
         return self.plan
 
-    def _plan_rule(self, rule: model.Rule) -> RulePlan:
+    def _plan_rule(self, rule: route_spec.Rule) -> RulePlan:
         result = RulePlan(rule)
         rivals = {host: rival for host in rule.hosts if (rival := self.claims.rival(rule, host))}
         unsafe = self._falling_through(rule)
@@ -190,19 +190,19 @@ class _Planner:
             result.objects[:0] = guards
         return result
 
-    def _falling_through(self, rule: model.Rule) -> dict[str, str]:
+    def _falling_through(self, rule: route_spec.Rule) -> dict[str, str]:
         """The hosts on which this external rule would get the requests of a longer one that is not in place."""
         return {
             place: f"{longer.rule.path}: mend that rule first"
             for longer in (self.plan.rules if rule.upstream else ())
             for host in longer.rule.hosts
             if host not in longer.held and rule.covers(longer.rule, host)
-            for place in (host, model.wildcard_of(host))
+            for place in (host, route_spec.wildcard_of(host))
             if place in rule.hosts
         }
 
     def _guards(
-        self, rule: model.Rule, hosts: list[str], unsafe: dict[str, str], result: RulePlan
+        self, rule: route_spec.Rule, hosts: list[str], unsafe: dict[str, str], result: RulePlan
     ) -> list[Json]:
         """Fences for other routes' wildcard paths. Adds to `unsafe` the hosts that cannot have theirs."""
         writer, site = self.plan.writer, self.plan.site
@@ -216,7 +216,9 @@ class _Planner:
         for (path, path_type), found in sorted(by_path.items()):
             name = names.child_name(self.route.name + path, rule.name, path, path_type)
             on = tuple(sorted({each.host for each in found}))
-            closed = model.Rule(rule.index, name, on, path, found[0].rule.exact, model.ServiceRef(name, 80))
+            closed = route_spec.Rule(
+                rule.index, name, on, path, found[0].rule.exact, route_spec.ServiceRef(name, 80)
+            )
             try:
                 fence = writer.fence(closed, site) or writer.standing_fence(closed, site)
                 guards += self._as_fence(fence, rule, marks.GUARD)
@@ -226,7 +228,7 @@ class _Planner:
                 unsafe |= {each.host: f"{each.label}: {_LIST_THE_HOST}" for each in own}
         return guards
 
-    def _render(self, rule: model.Rule) -> list[Json]:
+    def _render(self, rule: route_spec.Rule) -> list[Json]:
         assert self.plan.writer
         assert self.plan.site
         rendered = self._adopt(self.plan.writer.children(rule, self.plan.site), rule)
@@ -234,7 +236,7 @@ class _Planner:
             annotations.pass_on(self.route.annotations, entry)
         return rendered
 
-    def _keep(self, rule: model.Rule, result: RulePlan) -> None:
+    def _keep(self, rule: route_spec.Rule, result: RulePlan) -> None:
         own_names = {rule.name}
         if not self._must_make_way(result):
             # Another rule that has the name now may be about to rewrite those children.
@@ -270,7 +272,9 @@ class _Planner:
         has_failed = any(problem.reason == "ApplyFailed" for problem in result.problems)
         return has_failed and bool(writer and writer.refuses_duplicates)
 
-    def _fence(self, declared: model.Rule, rule: model.Rule, result: RulePlan, *, is_dropped: bool) -> None:
+    def _fence(
+        self, declared: route_spec.Rule, rule: route_spec.Rule, result: RulePlan, *, is_dropped: bool
+    ) -> None:
         """Keeps the path answering an error. Where that fails too, the shorter rule is withdrawn."""
         writer, site = self.plan.writer, self.plan.site
         if not writer or not site:
@@ -292,7 +296,9 @@ class _Planner:
         except RefusalError as refusal:
             result.problems = result.problems or [refusal]
 
-    def _open_hosts(self, declared: model.Rule, rule: model.Rule, held: set[str]) -> tuple[str, ...]:
+    def _open_hosts(
+        self, declared: route_spec.Rule, rule: route_spec.Rule, held: set[str]
+    ) -> tuple[str, ...]:
         """Those that the kept children do not have, and on which an external rule would get the requests."""
         return tuple(
             host
@@ -302,7 +308,7 @@ class _Planner:
             and not self.claims.handed_over(rule.on((host,)))
         )
 
-    def _as_fence(self, generated: list[Json], rule: model.Rule, sort: str = "true") -> list[Json]:
+    def _as_fence(self, generated: list[Json], rule: route_spec.Rule, sort: str = "true") -> list[Json]:
         for each in generated:
             each["metadata"]["annotations"][marks.FENCE] = sort
         return self._adopt(generated, rule)
@@ -317,7 +323,7 @@ class _Planner:
             for host in claim.hosts
         }
 
-    def _adopt(self, generated: list[Json], rule: model.Rule) -> list[Json]:
+    def _adopt(self, generated: list[Json], rule: route_spec.Rule) -> list[Json]:
         """Marks the objects as this rule's, and refuses the lot if one of them cannot be written."""
         assert self.plan.writer
         for each in generated:
@@ -369,12 +375,12 @@ class _Planner:
             )
 
 
-def _precedence(rule: model.Rule) -> tuple[int, bool, bool, str, str]:
+def _precedence(rule: route_spec.Rule) -> tuple[int, bool, bool, str, str]:
     return (-len(rule.prefix), not rule.exact, rule.hosts[0].startswith("*"), rule.path, rule.name)
 
 
 def _claim_problems(
-    rule: model.Rule, rivals: Mapping[str, Rival], unsafe: Mapping[str, str]
+    rule: route_spec.Rule, rivals: Mapping[str, Rival], unsafe: Mapping[str, str]
 ) -> Collection[RefusalError]:
     if rivals:
         host, rival = next(iter(rivals.items()))

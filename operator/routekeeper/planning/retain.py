@@ -6,12 +6,12 @@ from collections.abc import Collection
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.views import Json
 from routekeeper.dialects import registry
-from routekeeper.dialects.contract import marks, model, writing
+from routekeeper.dialects.contract import marks, route_spec, writing
 from routekeeper.dialects.shared import objects
 from routekeeper.planning.vetting import Resolve
 
 
-def former_names(rule: model.Rule, children: Collection[views.View]) -> set[str]:
+def former_names(rule: route_spec.Rule, children: Collection[views.View]) -> set[str]:
     """The names under which the rule's path is served. A name changes when rules start or stop sharing a path."""
     return {
         part.rule
@@ -76,7 +76,7 @@ def targets(children: Collection[views.View]) -> list[str]:
 def with_published_addresses(look_up: Resolve, children: Collection[views.View]) -> Resolve:
     """An operator that starts during a DNS outage finds the last good addresses in its EndpointSlices."""
 
-    def remembering(name: str) -> model.Resolution | None:
+    def remembering(name: str) -> route_spec.Resolution | None:
         resolution = look_up(name)
         if resolution is None or not resolution.error:
             return resolution

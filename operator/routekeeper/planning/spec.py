@@ -12,7 +12,7 @@ from routekeeper.api import durations
 from routekeeper.api import route as api
 from routekeeper.cluster import views
 from routekeeper.cluster.views import FieldPath
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.shared import names
 from routekeeper.errors import RoutekeeperError
 
@@ -32,7 +32,7 @@ class InvalidSpecError(RoutekeeperError):
         super().__init__(f"{field[1:]}: {problem}")
 
 
-def read_route(view: views.Resource) -> model.Route:
+def read_route(view: views.Resource) -> route_spec.Route:
     """Raises InvalidSpecError for what the CRD would have rejected."""
     if len(view.name) > 63 or not _NAME.fullmatch(view.name):
         raise InvalidSpecError(("metadata", "name"), "must be at most 63 lower-case letters, digits, - and .")
@@ -44,13 +44,13 @@ def read_route(view: views.Resource) -> model.Route:
         problem = _PLAINER.get(first["type"], first["msg"].replace("Input should", "must"))
         raise InvalidSpecError(("spec", *first["loc"]), problem) from None
     rules = _named(view.name, [_rule(index, rule, spec) for index, rule in enumerate(spec.rules)])
-    return model.Route(
+    return route_spec.Route(
         namespace=view.namespace,
         name=view.name,
         uid=view.uid,
         class_name=spec.ingress_class_name,
         parent_refs=tuple(
-            model.ParentRef(ref.namespace or view.namespace, ref.name, ref.section_name, ref.port)
+            route_spec.ParentRef(ref.namespace or view.namespace, ref.name, ref.section_name, ref.port)
             for ref in spec.parent_refs or ()
         ),
         tls=_client_tls(spec.tls) if spec.tls else None,
@@ -59,22 +59,22 @@ def read_route(view: views.Resource) -> model.Route:
     )
 
 
-def _client_tls(tls: api.ClientTLS) -> model.ClientTLS:
+def _client_tls(tls: api.ClientTLS) -> route_spec.ClientTLS:
     passthrough = tls.mode == "Passthrough"
-    return model.ClientTLS(
+    return route_spec.ClientTLS(
         tls.secret_name, passthrough, tls.redirect if passthrough else tls.redirect is not False
     )
 
 
-def _rule(index: int, rule: api.Rule, spec: api.RouteSpec) -> model.Rule:
-    backend: model.Upstream | model.ServiceRef
+def _rule(index: int, rule: api.Rule, spec: api.RouteSpec) -> route_spec.Rule:
+    backend: route_spec.Upstream | route_spec.ServiceRef
     if rule.external:
         backend = _upstream(rule.external, passthrough=bool(spec.tls and spec.tls.mode == "Passthrough"))
     else:
         assert rule.service
-        backend = model.ServiceRef(rule.service.name, rule.service.port)
+        backend = route_spec.ServiceRef(rule.service.name, rule.service.port)
     exact = rule.path_type == "Exact"
-    return model.Rule(
+    return route_spec.Rule(
         index=index,
         name="",
         hosts=tuple(sorted(set(rule.hosts or spec.hosts or ()))),
@@ -83,16 +83,16 @@ def _rule(index: int, rule: api.Rule, spec: api.RouteSpec) -> model.Rule:
         backend=backend,
         strip_prefix=rule.strip_prefix,
         timeout=durations.seconds(rule.timeout) if rule.timeout else None,
-        health=_health(rule.health_check) if rule.health_check else model.HealthCheck(),
+        health=_health(rule.health_check) if rule.health_check else route_spec.HealthCheck(),
     )
 
 
-def _health(check: api.HealthCheck) -> model.HealthCheck:
+def _health(check: api.HealthCheck) -> route_spec.HealthCheck:
     interval = durations.seconds(check.interval)
-    return model.HealthCheck(check.enabled, check.path, interval, tuple(check.expect_status or ()))
+    return route_spec.HealthCheck(check.enabled, check.path, interval, tuple(check.expect_status or ()))
 
 
-def _upstream(external: api.External, *, passthrough: bool) -> model.Upstream:
+def _upstream(external: api.External, *, passthrough: bool) -> route_spec.Upstream:
     parts = _URL.fullmatch(external.url)
     assert parts
     scheme, written_host, port, path = parts.groups()
@@ -105,7 +105,7 @@ def _upstream(external: api.External, *, passthrough: bool) -> model.Upstream:
     tls = external.tls or api.UpstreamTLS()
     server_name = tls.server_name.lower() if tls.server_name else None if ip_version else host
     own_host = f"[{host}]" if ip_version == 6 else host
-    return model.Upstream(
+    return route_spec.Upstream(
         url=external.url,
         host=host,
         ip_version=ip_version,
@@ -114,16 +114,16 @@ def _upstream(external: api.External, *, passthrough: bool) -> model.Upstream:
         base_path=path.rstrip("/"),
         protocol=external.protocol,
         host_header=None if external.preserve_host or passthrough else external.host_header or own_host,
-        tls=model.UpstreamTLS(server_name, not tls.insecure_skip_verify, tls.ca_bundle)
+        tls=route_spec.UpstreamTLS(server_name, not tls.insecure_skip_verify, tls.ca_bundle)
         if scheme == "https"
         else None,
     )
 
 
-def _named(route_name: str, rules: list[model.Rule]) -> list[model.Rule]:
+def _named(route_name: str, rules: list[route_spec.Rule]) -> list[route_spec.Rule]:
     """A name rests on the path alone where it can, so it survives changes of order, hosts and backend."""
     sharing_path = collections.Counter((rule.path, rule.exact) for rule in rules)
-    named: dict[str, model.Rule] = {}
+    named: dict[str, route_spec.Rule] = {}
     for rule in rules:
         identity = [route_name, rule.path, rule.path_type]
         if sharing_path[rule.path, rule.exact] > 1:
@@ -135,7 +135,7 @@ def _named(route_name: str, rules: list[model.Rule]) -> list[model.Rule]:
     return list(named.values())
 
 
-def _with_shadowed_hosts(rule: model.Rule, rules: list[model.Rule]) -> model.Rule:
+def _with_shadowed_hosts(rule: route_spec.Rule, rules: list[route_spec.Rule]) -> route_spec.Rule:
     """Adds the hosts that the rule's wildcard stands for but a shorter external rule names outright.
 
     Controllers pick the host first, so that rule would otherwise get this one's requests.
@@ -148,6 +148,6 @@ def _with_shadowed_hosts(rule: model.Rule, rules: list[model.Rule]) -> model.Rul
         for other in rules
         if other.upstream and not other.exact and other not in same_path and other.matches(rule.path)
         for host in other.hosts
-        if model.wildcard_of(host) in rule.hosts and not any(host in twin.hosts for twin in same_path)
+        if route_spec.wildcard_of(host) in rule.hosts and not any(host in twin.hosts for twin in same_path)
     }
     return dataclasses.replace(rule, hosts=tuple(sorted({*rule.hosts, *shadowed})))

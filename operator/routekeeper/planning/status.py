@@ -8,7 +8,7 @@ from routekeeper.api.conditions import Verdict
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json
-from routekeeper.dialects.contract import marks, model
+from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.contract.writing import PENDING, UNRESOLVED_REASONS, RefusalError
 from routekeeper.planning.plan import Plan, RulePlan, key_of
 
@@ -62,7 +62,7 @@ def build(plan: Plan, snapshot: Snapshot, now: datetime, health: Sequence[Verdic
 
 def problems(plan: Plan) -> list[RefusalError]:
     """Each problem once, with the rule's place in front unless every rule has it."""
-    places: dict[tuple[str, str], list[model.Rule]] = {}
+    places: dict[tuple[str, str], list[route_spec.Rule]] = {}
     for each in sorted(plan.rules, key=lambda each: each.rule.index):
         for problem in each.problems:
             places.setdefault((problem.reason, str(problem)), []).append(each.rule)
@@ -76,7 +76,7 @@ def problems(plan: Plan) -> list[RefusalError]:
     )
 
 
-def _place(rules: list[model.Rule]) -> str:
+def _place(rules: list[route_spec.Rule]) -> str:
     return ", ".join(f"rule {rule.path}" for rule in rules)
 
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from routekeeper.cluster import kinds, loose, views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import RefusalError, unsupported
 from routekeeper.dialects.shared import objects
 from routekeeper.planning.policy import UpstreamPolicy
 
-Resolve = Callable[[str], model.Resolution | None]
+Resolve = Callable[[str], route_spec.Resolution | None]
 """None while the first look-up of a name is under way."""
 
 
@@ -25,13 +25,13 @@ class Vetter:
     policy: UpstreamPolicy
     look_up: Resolve
 
-    def resolve(self, name: str) -> model.Resolution:
+    def resolve(self, name: str) -> route_spec.Resolution:
         resolution = self.look_up(name)
         if resolution is None:
             raise LookUpPendingError(name)
         return resolution
 
-    def start_look_ups(self, route: model.Route) -> None:
+    def start_look_ups(self, route: route_spec.Route) -> None:
         """So that a route with several names waits for them together."""
         names = {rule.upstream.host for rule in route.rules if rule.upstream and not rule.upstream.ip_version}
         for name in names if len(names) > 1 else ():
@@ -45,7 +45,7 @@ class Vetter:
         resolution = self.resolve(host)
         return self.policy.objection(self.snapshot, host, resolution.addresses, resolution.aliases)
 
-    def refuse_denied(self, view: views.Resource, rule: model.Rule) -> None:
+    def refuse_denied(self, view: views.Resource, rule: route_spec.Rule) -> None:
         host = rule.upstream.host if rule.upstream else self._alias(view.namespace, rule.service.name)
         if host is None:
             return
@@ -66,7 +66,7 @@ class Vetter:
         is_alias = service and service.type == "ExternalName" and service.external_name
         return is_alias.lower().removesuffix(".") if is_alias else None
 
-    def missing_backend(self, namespace: str, rule: model.Rule) -> RefusalError | None:
+    def missing_backend(self, namespace: str, rule: route_spec.Rule) -> RefusalError | None:
         if rule.upstream:
             return None
         name, port = rule.service
@@ -86,7 +86,7 @@ class Vetter:
             )
         return None
 
-    def missing_secret(self, route: model.Route) -> RefusalError | None:
+    def missing_secret(self, route: route_spec.Route) -> RefusalError | None:
         name = route.tls.secret_name if route.tls else None
         is_ordered = any(key.startswith(objects.CERTIFICATE_REQUESTS) for key in route.annotations)
         if not name or is_ordered or not self.snapshot.proves_absence(kinds.SECRET, route.namespace):
@@ -100,7 +100,7 @@ class Vetter:
         )
 
 
-def refuse_inexpressible(route: model.Route, rule: model.Rule) -> None:
+def refuse_inexpressible(route: route_spec.Route, rule: route_spec.Rule) -> None:
     if route.passthrough and rule.timeout:
         raise unsupported("a controller that passes TLS through cannot see responses: remove timeout")
     tls = rule.upstream.tls if rule.upstream else None

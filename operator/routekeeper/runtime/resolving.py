@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 
 from routekeeper.cluster.views import Term
-from routekeeper.dialects.contract.model import Resolution
+from routekeeper.dialects.contract.route_spec import Resolution
 from routekeeper.probe.transport import dns
 from routekeeper.runtime.watch.cache import Cache
 

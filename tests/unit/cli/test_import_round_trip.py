@@ -11,7 +11,7 @@ from routekeeper.cli.import_.command import object_data
 from routekeeper.cluster import kinds, parse
 from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.dialects import registry
-from routekeeper.dialects.contract import marks, model, writing
+from routekeeper.dialects.contract import marks, route_spec, writing
 from routekeeper.dialects.contract.importing import Level
 from routekeeper.lab import Authority, objects
 from routekeeper.manifests import dump, reading
@@ -151,7 +151,7 @@ def answers(all_routes, dialect):
 
 
 def described(backend):
-    if isinstance(backend, model.ServiceRef):
+    if isinstance(backend, route_spec.ServiceRef):
         return backend
     # Most controllers spell gRPC and HTTP/2 alike.
     is_http1 = backend.protocol == "HTTP1"

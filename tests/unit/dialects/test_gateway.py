@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from routekeeper.cluster.snapshot import Coverage, Snapshot
-from routekeeper.dialects.contract import marks, model
+from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.controllers.gateway import parents
 from routekeeper.lab import objects
 from routekeeper.planning import switchover, verdicts
@@ -49,7 +49,7 @@ def on_gateway(*rules, **spec):
 
 
 def resolving(*addresses, error=None):
-    return {"api.example.net": model.Resolution(addresses, error=error)}
+    return {"api.example.net": route_spec.Resolution(addresses, error=error)}
 
 
 def ready(planned):
@@ -290,6 +290,6 @@ def test_a_controller_that_publishes_no_address_gets_a_few_seconds():
 
 
 def test_a_claim_keeps_its_parents():
-    refs = [model.ParentRef("a", "edge.1", "https", 443), model.ParentRef("b", "edge", None, None)]
+    refs = [route_spec.ParentRef("a", "edge.1", "https", 443), route_spec.ParentRef("b", "edge", None, None)]
     assert parents.unspell(parents.spell(refs)) == refs
     assert parents.unspell("a-class.example.com") == []

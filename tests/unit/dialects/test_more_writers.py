@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from routekeeper.dialects.contract import marks, model
+from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.lab import Authority, objects
 from routekeeper.planning import changes, support
 from tests.planning import (
@@ -84,7 +84,7 @@ def test_contour_gets_host_sni_and_ca_through_an_httpproxy():
 
 
 def test_f5_gets_addresses_a_policy_and_a_virtualserver():
-    dns = {"api.example.net": model.Resolution(("192.0.2.1",))}
+    dns = {"api.example.net": route_spec.Resolution(("192.0.2.1",))}
     secret, policy, endpoints, backend, server = plan_for(
         "f5-nginx", route(PAY, tls=TLS), SECRET, dns=dns
     ).objects

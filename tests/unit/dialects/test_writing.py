@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.lab import objects
 from tests import planning
 from tests.planning import message, of_kind, plan_for, reasons, settings_of
@@ -171,7 +171,9 @@ def test_haproxy_ingress_names_a_port_whose_number_is_another_ports_target():
 )
 def test_new_addresses_change_what_makes_haproxy_resolve_again(dialect, changed):
     before, after = (
-        plan_for(dialect, route(external()), dns={NAME: model.Resolution((address,), (address,))}).objects
+        plan_for(
+            dialect, route(external()), dns={NAME: route_spec.Resolution((address,), (address,))}
+        ).objects
         for address in ("192.0.2.1", "192.0.2.2")
     )
     assert {old["kind"] for old, new in zip(before, after, strict=True) if old != new} == changed

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from routekeeper.api import conditions
 from routekeeper.cluster.snapshot import Coverage
 from routekeeper.dialects import registry
-from routekeeper.dialects.contract import marks, model
+from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.lab import objects
 from routekeeper.planning import changes, plan, status
 from tests import planning
@@ -133,14 +133,18 @@ def test_a_refused_rule_keeps_its_children_unless_policy_denies_them():
     converge(snapshot, route(PARTNER))
     assert not changes.changes(plan_in(snapshot, route(external("http://localhost"))), snapshot)
     assert not changes.changes(plan_in(snapshot, route(PARTNER, ingressClassName="absent")), snapshot)
-    denied = plan_in(snapshot, route(PARTNER), dns={"api.example.net": model.Resolution(("127.0.0.1",))})
+    denied = plan_in(snapshot, route(PARTNER), dns={"api.example.net": route_spec.Resolution(("127.0.0.1",))})
     assert [change.action for change in changes.changes(denied, snapshot)] == ["delete", "delete"]
 
 
 def test_a_failed_look_up_after_a_restart_lifts_no_denial():
     body = route(PARTNER) | {"status": {"observedGeneration": 0, "rules": [{"reason": "UpstreamDenied"}]}}
-    assert reasons(plan_for("traefik", body, dns={"api.example.net": model.Resolution(error="no reply")}))
-    assert not reasons(plan_for("traefik", body, dns={"api.example.net": model.Resolution(("192.0.2.1",))}))
+    assert reasons(
+        plan_for("traefik", body, dns={"api.example.net": route_spec.Resolution(error="no reply")})
+    )
+    assert not reasons(
+        plan_for("traefik", body, dns={"api.example.net": route_spec.Resolution(("192.0.2.1",))})
+    )
 
 
 def test_the_present_holder_beats_an_older_route():

@@ -9,7 +9,7 @@ from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json
 from routekeeper.dialects import registry
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.identity import Controller, Dialect
 
 _LONGEST_QUOTE = 400
@@ -52,7 +52,7 @@ def rejected(entry: views.Resource, site: "Site", words: str) -> RefusalError:
 class Neighbours(NamedTuple):
     """What shares one host and class."""
 
-    routes: tuple[model.Route, ...]
+    routes: tuple[route_spec.Route, ...]
     """The route being written is among them."""
     ingresses: tuple[views.Ingress, ...]
     """Generated ones too."""
@@ -67,10 +67,10 @@ class Site:
     """Where a route is to be served."""
 
     snapshot: Snapshot
-    route: model.Route
+    route: route_spec.Route
     class_name: str
     controller: Controller
-    resolve: Callable[[str], model.Resolution]
+    resolve: Callable[[str], route_spec.Resolution]
     neighbours: Callable[[str], Neighbours]
 
     def flag(self, name: str) -> str | None:
@@ -97,7 +97,7 @@ class Writer:
     refuses_duplicates: ClassVar[bool] = False
     """Its admission webhook rejects a host and path that another object has, so the old one must go first."""
 
-    def children(self, rule: model.Rule, site: Site) -> list[Json]:
+    def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         """In the order in which to write them. Raises RefusalError."""
         raise NotImplementedError
 
@@ -105,15 +105,15 @@ class Writer:
         """Another Ingress's path, without the mark by which this controller knows a regular expression."""
         return path
 
-    def fence(self, rule: model.Rule, site: Site) -> list[Json]:
+    def fence(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         """Objects that make the rule's path answer an error, in place of those of `children`."""
         raise NotImplementedError
 
-    def standing_fence(self, rule: model.Rule, site: Site) -> list[Json]:
+    def standing_fence(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         """The same, but beside the rule's children, to take over at once if the controller drops those."""
         return []
 
-    def wildcard_wins(self, longer: model.Rule, rule: model.Rule, host: str, site: Site) -> bool:
+    def wildcard_wins(self, longer: route_spec.Rule, rule: route_spec.Rule, host: str, site: Site) -> bool:
         """Whether a longer path on a wildcard keeps its requests from a rule that names the host."""
         return False
 
@@ -121,7 +121,9 @@ class Writer:
         """The spec of one of this dialect's own routing objects, cut down to these hosts. None deletes it."""
         return None
 
-    def verdicts(self, rule: model.Rule, entries: list[views.Resource], site: Site) -> list[RefusalError]:
+    def verdicts(
+        self, rule: route_spec.Rule, entries: list[views.Resource], site: Site
+    ) -> list[RefusalError]:
         """What the controller holds against the rule's routing objects, where they are of a kind that says."""
         return []
 

@@ -2,7 +2,7 @@
 
 from routekeeper.cluster import kinds
 from routekeeper.cluster.views import Json
-from routekeeper.dialects.contract import marks, model
+from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.contract.writing import Site, unsupported
 from routekeeper.dialects.shared import objects
 
@@ -11,7 +11,9 @@ _MOST_ADDRESSES = 1000
 IPV4, IPV6 = "IPv4", "IPv6"
 
 
-def followed_service(rule: model.Rule, site: Site, name: str, preferred: str | None = IPV4) -> list[Json]:
+def followed_service(
+    rule: route_spec.Rule, site: Site, name: str, preferred: str | None = IPV4
+) -> list[Json]:
     """EndpointSlices with the upstream's present addresses, then their Service.
 
     A proxy sends a share of the requests to every ready address, whether or not it has a route there. So of
@@ -30,7 +32,7 @@ def followed_service(rule: model.Rule, site: Site, name: str, preferred: str | N
     return [*slices, service]
 
 
-def port_number(rule: model.Rule, site: Site) -> int | None:
+def port_number(rule: route_spec.Rule, site: Site) -> int | None:
     """The port of the rule's Service. None for a name that the Service, if there is one, does not have."""
     name, port = rule.service
     if isinstance(port, int):
@@ -45,7 +47,7 @@ def port_number(rule: model.Rule, site: Site) -> int | None:
     return entry.port if entry else None
 
 
-def is_missing(rule: model.Rule, site: Site) -> bool:
+def is_missing(rule: route_spec.Rule, site: Site) -> bool:
     """Whether the Service or port of a `service` rule is known not to exist."""
     if rule.upstream:
         return False
@@ -55,7 +57,7 @@ def is_missing(rule: model.Rule, site: Site) -> bool:
     return service.port(rule.service.port) is None
 
 
-def refuse_alias(rule: model.Rule, site: Site, way_out: str = "") -> None:
+def refuse_alias(rule: route_spec.Rule, site: Site, way_out: str = "") -> None:
     service = None if rule.upstream else site.snapshot.service(site.route.namespace, rule.service.name)
     if service and service.type == "ExternalName":
         raise unsupported(

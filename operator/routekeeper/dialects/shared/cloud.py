@@ -1,6 +1,6 @@
 """What the cloud load balancers have in common: they reach Pods and nodes, and nothing else."""
 
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import Site, unsupported
 from routekeeper.dialects.shared import addressing
 
@@ -10,7 +10,7 @@ _WAY_OUT = (
 )
 
 
-def refuse_out_of_reach(rule: model.Rule, site: Site) -> None:
+def refuse_out_of_reach(rule: route_spec.Rule, site: Site) -> None:
     title = site.controller.dialect.title
     if rule.upstream:
         raise unsupported(f"{title} cannot send requests outside the cluster: {_WAY_OUT}")

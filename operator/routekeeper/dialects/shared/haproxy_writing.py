@@ -1,11 +1,11 @@
 """What the two HAProxy controllers share, because they run the same proxy."""
 
-from routekeeper.dialects.contract import marks, model
+from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.contract.writing import Site, unsupported
 from routekeeper.dialects.shared import names
 
 
-def refuse_unverifiable(tls: model.UpstreamTLS) -> None:
+def refuse_unverifiable(tls: route_spec.UpstreamTLS) -> None:
     if tls.verify and not tls.server_name:
         raise unsupported(
             "HAProxy cannot check a certificate against an IP address:"
@@ -13,14 +13,14 @@ def refuse_unverifiable(tls: model.UpstreamTLS) -> None:
         )
 
 
-def refuse_plain_passthrough(tls: model.ClientTLS) -> None:
+def refuse_plain_passthrough(tls: route_spec.ClientTLS) -> None:
     if tls.redirect is False:
         raise unsupported(
             "this controller always redirects plain HTTP on a passthrough host: remove tls.redirect"
         )
 
 
-def resolution_marks(rule: model.Rule, site: Site) -> dict[str, str]:
+def resolution_marks(rule: route_spec.Rule, site: Site) -> dict[str, str]:
     """Service annotations that change with the upstream and its addresses: HAProxy resolves a name only once."""
     upstream = rule.upstream
     if upstream is None:

@@ -10,7 +10,7 @@ import certifi
 from routekeeper.cluster import kinds, parse
 from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.views import Json, Port
-from routekeeper.dialects.contract import marks, model
+from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.contract.writing import Site
 from routekeeper.dialects.shared import names
 
@@ -31,7 +31,7 @@ def prefixed(prefix: str, settings: Mapping[str, str]) -> dict[str, str]:
     return {prefix + key: value for key, value in settings.items()}
 
 
-def claim(rule: model.Rule, site: Site) -> dict[str, str]:
+def claim(rule: route_spec.Rule, site: Site) -> dict[str, str]:
     """The annotation for each object that attracts the rule's requests."""
     return {marks.CLAIM: str(marks.Claim(site.class_name, rule.path_type, rule.path, rule.hosts))}
 
@@ -47,7 +47,11 @@ def backend(service: str, port: Port) -> Json:
 
 
 def ingress(
-    rule: model.Rule, site: Site, annotations: Mapping[str, str], paths: Paths | None = None, name: str = ""
+    rule: route_spec.Rule,
+    site: Site,
+    annotations: Mapping[str, str],
+    paths: Paths | None = None,
+    name: str = "",
 ) -> Json:
     def entries(host: str) -> list[Json]:
         spelt = paths(host) if paths else [(rule.path, rule.path_type)]
@@ -63,7 +67,7 @@ def ingress(
     return manifest(kinds.INGRESS, name or rule.name, {**annotations, **claim(rule, site)}, spec=spec)
 
 
-def _port_name(upstream: model.Upstream) -> str:
+def _port_name(upstream: route_spec.Upstream) -> str:
     return "https" if upstream.tls else "http"
 
 
@@ -72,7 +76,7 @@ def _ports(name: str, port: int) -> list[Json]:
     return [{"name": name, "protocol": "TCP", "port": port, "targetPort": port}]
 
 
-def upstream_service(rule: model.Rule, annotations: Mapping[str, str] | None = None) -> list[Json]:
+def upstream_service(rule: route_spec.Rule, annotations: Mapping[str, str] | None = None) -> list[Json]:
     """An ExternalName Service for a name, an addressed one for an IP, and nothing for a `service` rule."""
     upstream = rule.upstream
     if upstream is None:
@@ -88,7 +92,10 @@ def upstream_service(rule: model.Rule, annotations: Mapping[str, str] | None = N
 
 
 def addressed_service(
-    rule: model.Rule, addresses: Iterable[str], annotations: Mapping[str, str] | None = None, name: str = ""
+    rule: route_spec.Rule,
+    addresses: Iterable[str],
+    annotations: Mapping[str, str] | None = None,
+    name: str = "",
 ) -> list[Json]:
     """An EndpointSlice for each address family, then the selector-less Service."""
     assert rule.upstream
@@ -116,14 +123,16 @@ def addressed_service(
     return [*slices, manifest(kinds.SERVICE, name, annotations, spec=spec)]
 
 
-def dead_end(rule: model.Rule, annotations: Mapping[str, str] | None = None) -> tuple[Json, model.Rule]:
+def dead_end(
+    rule: route_spec.Rule, annotations: Mapping[str, str] | None = None
+) -> tuple[Json, route_spec.Rule]:
     """A Service with no endpoints, and the rule's hosts and path leading to it."""
     name = f"{rule.name}-fence"
     service = manifest(
         kinds.SERVICE, name, annotations, spec={"type": "ClusterIP", "ports": _ports("http", 80)}
     )
     return service, dataclasses.replace(
-        rule, backend=model.ServiceRef(name, 80), strip_prefix=False, timeout=None
+        rule, backend=route_spec.ServiceRef(name, 80), strip_prefix=False, timeout=None
     )
 
 

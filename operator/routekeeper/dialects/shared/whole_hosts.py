@@ -3,12 +3,12 @@
 from routekeeper.cluster import kinds
 from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.views import Json
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import Site, conflict, unsupported
 from routekeeper.dialects.shared import names, objects
 
 
-def part(kind: Kind, rule: model.Rule, host: str, site: Site, spec: Json) -> Json:
+def part(kind: Kind, rule: route_spec.Rule, host: str, site: Site, spec: Json) -> Json:
     if not holds(kind, host, site):
         _refuse_held_host(kind, host, site)
     name = _name(host, site)
@@ -34,7 +34,7 @@ def _refuse_held_host(kind: Kind, host: str, site: Site) -> None:
             )
 
 
-def has_exact_twin(rule: model.Rule, host: str, site: Site) -> bool:
+def has_exact_twin(rule: route_spec.Rule, host: str, site: Site) -> bool:
     """A Prefix is written as an exact path and what is below it. An Exact rule takes over the first."""
     return any(other.exact and other.path == rule.path and host in other.hosts for other in site.route.rules)
 

@@ -3,7 +3,7 @@
 import enum
 from typing import NamedTuple
 
-from routekeeper.dialects.contract.model import path_covers
+from routekeeper.dialects.contract.route_spec import path_covers
 from routekeeper.probe.model import Outcome, Protocol, Request
 
 UNROUTED_HOST = "routekeeper-probe.invalid"

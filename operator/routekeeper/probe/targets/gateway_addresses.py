@@ -1,6 +1,6 @@
 """Where to send a request so that a route's Gateway gets it."""
 
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import Site
 from routekeeper.dialects.controllers.gateway import implementations, parents
 from routekeeper.probe.targets import controller_addresses
@@ -9,7 +9,7 @@ from routekeeper.probe.targets.checks import Excuse, Front
 _USUAL_PORTS = {parents.HTTP: 80, parents.HTTPS: 443}
 
 
-def front(site: Site, rule: model.Rule) -> Front | Excuse:
+def front(site: Site, rule: route_spec.Rule) -> Front | Excuse:
     """That of the first Gateway that has an address, on the ports of the listeners that the rule is on."""
     route, snapshot = site.route, site.snapshot
     excuse = Excuse("NoAddress", "routekeeper cannot see the Gateway: let it watch that namespace.")

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from routekeeper.cluster import kinds, loose, views
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import Site
 from routekeeper.dialects.controllers import gateway
 
 
-def take(path: str, rule: model.Rule, site: Site, host: str) -> bool:
+def take(path: str, rule: route_spec.Rule, site: Site, host: str) -> bool:
     """Errs towards yes, as some controllers compare prefixes by characters. That only costs a choice of path."""
     rank = len(rule.prefix), rule.exact
     if any(

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.dialects.contract import marks, model
+from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.contract.writing import Site
 from routekeeper.planning import spec, status
 from routekeeper.planning.plan import Plan
@@ -70,7 +70,7 @@ def check_for_request(
     return Check("", target, visit, _ADVICE._replace(not_routed=read.advice.not_routed))
 
 
-def _target(rule: model.Rule, route: model.Route, host: str, path: str) -> Target:
+def _target(rule: route_spec.Rule, route: route_spec.Route, host: str, path: str) -> Target:
     upstream = rule.upstream
     assert upstream
     protocol = Protocol(upstream.protocol)
@@ -88,14 +88,14 @@ def _target(rule: model.Rule, route: model.Route, host: str, path: str) -> Targe
     return Target(upstream.host, request, passthrough=route.passthrough)
 
 
-def _front(site: Site, addresses: Sequence[str], rule: model.Rule) -> Front | Excuse:
+def _front(site: Site, addresses: Sequence[str], rule: route_spec.Rule) -> Front | Excuse:
     if site.route.parent_refs:
         return gateway_addresses.front(site, rule)
     stated = controller_addresses.stated_by_class(site.snapshot, site.class_name)
     return controller_addresses.front(stated, addresses, site.route.tls is not None)
 
 
-def _rule_checks(label: str, rule: model.Rule, site: Site, front: Front | Excuse) -> Iterator[Check]:
+def _rule_checks(label: str, rule: route_spec.Rule, site: Site, front: Front | Excuse) -> Iterator[Check]:
     upstream = rule.upstream
     assert upstream
     protocol, route = Protocol(upstream.protocol), site.route
@@ -126,7 +126,7 @@ def _rule_checks(label: str, rule: model.Rule, site: Site, front: Front | Excuse
         yield Check(label, target, visit, advice, rule.health.interval)
 
 
-def _own_path(rule: model.Rule, site: Site, host: str, protocol: Protocol) -> str:
+def _own_path(rule: route_spec.Rule, site: Site, host: str, protocol: Protocol) -> str:
     """A request path that this rule takes, and no other on the host."""
     if rule.exact:
         return rule.path
@@ -136,13 +136,13 @@ def _own_path(rule: model.Rule, site: Site, host: str, protocol: Protocol) -> st
     return next((path for path in choices if not neighbours.take(path, rule, site, host)), rule.path)
 
 
-def _health_path(rule: model.Rule, protocol: Protocol, own_path: str) -> str:
+def _health_path(rule: route_spec.Rule, protocol: Protocol, own_path: str) -> str:
     if protocol is Protocol.GRPC:
         return paths.GRPC_HEALTH
     return rule.health.path or rule.upstream_path(own_path)
 
 
-def _way_to(upstream_path: str, rule: model.Rule, site: Site, host: str) -> str | None:
+def _way_to(upstream_path: str, rule: route_spec.Rule, site: Site, host: str) -> str | None:
     """The public path that the upstream sees as this one, if the rule has any."""
     path, mark, query = upstream_path.partition("?")
     rest = path.removeprefix(rule.new_prefix)

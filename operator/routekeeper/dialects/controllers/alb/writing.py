@@ -3,7 +3,7 @@
 import json
 
 from routekeeper.cluster.views import Json
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
 from routekeeper.dialects.controllers.alb import DIALECT
 from routekeeper.dialects.shared import addressing, cloud, names, objects
@@ -21,7 +21,7 @@ class ALBWriter(Writer):
     dialect = DIALECT
     allowed_annotations = frozenset(PREFIX + key for key in _ALLOWED.split())
 
-    def children(self, rule: model.Rule, site: Site) -> list[Json]:
+    def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         route = site.route
         _check(rule, site)
         if addressing.is_missing(rule, site):
@@ -42,16 +42,16 @@ class ALBWriter(Writer):
             settings[f"transforms.{rule.service.name}"] = json.dumps([transform])
         return [objects.ingress(rule, site, objects.prefixed(PREFIX, settings))]
 
-    def fence(self, rule: model.Rule, site: Site) -> list[Json]:
+    def fence(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         return []
 
 
-def _order(rule: model.Rule) -> int:
+def _order(rule: route_spec.Rule) -> int:
     """The first rule that matches wins, from -1000 up: named hosts first, then longer paths, then Exact."""
     return _AFTER_NAMED_HOSTS * rule.hosts[0].startswith("*") - 2 * len(rule.prefix) - rule.exact
 
 
-def _check(rule: model.Rule, site: Site) -> None:
+def _check(rule: route_spec.Rule, site: Site) -> None:
     cloud.refuse_out_of_reach(rule, site)
     if rule.timeout:
         raise unsupported(

@@ -3,7 +3,7 @@
 from routekeeper.api import conditions, durations
 from routekeeper.cluster import loose, views
 from routekeeper.cluster.views import Json
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import RefusalError, Site, Writer, rejected, unsupported
 from routekeeper.dialects.controllers.contour import DIALECT, HTTP_PROXY
 from routekeeper.dialects.shared import addressing, objects, whole_hosts
@@ -17,7 +17,7 @@ class ContourWriter(Writer):
     needs_class_object = False
     claims_whole_hosts = True
 
-    def children(self, rule: model.Rule, site: Site) -> list[Json]:
+    def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         whole_hosts.refuse_certificate_requests(site)
         tls = site.route.tls
         if tls and not tls.passthrough and not tls.secret_name:
@@ -53,10 +53,12 @@ class ContourWriter(Writer):
             *_parts(rule, site, action, rewrites=rule.rewrites),
         ]
 
-    def fence(self, rule: model.Rule, site: Site) -> list[Json]:
+    def fence(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         return [] if site.route.passthrough else _parts(rule, site, _CLOSED, rewrites=False)
 
-    def verdicts(self, rule: model.Rule, entries: list[views.Resource], site: Site) -> list[RefusalError]:
+    def verdicts(
+        self, rule: route_spec.Rule, entries: list[views.Resource], site: Site
+    ) -> list[RefusalError]:
         found = []
         for entry in entries:
             valid = conditions.by_type(entry.status).get("Valid", {})
@@ -72,7 +74,7 @@ class ContourWriter(Writer):
         ]
 
 
-def _check_names(upstream: model.Upstream, tls: model.UpstreamTLS) -> None:
+def _check_names(upstream: route_spec.Upstream, tls: route_spec.UpstreamTLS) -> None:
     if tls.server_name is None:
         if tls.verify:
             raise unsupported(
@@ -88,7 +90,7 @@ def _check_names(upstream: model.Upstream, tls: model.UpstreamTLS) -> None:
         )
 
 
-def _part(rule: model.Rule, host: str, site: Site, spec: Json) -> Json:
+def _part(rule: route_spec.Rule, host: str, site: Site, spec: Json) -> Json:
     virtual_host: Json = {"fqdn": host}
     if tls := site.route.tls:
         if tls.passthrough:
@@ -98,7 +100,7 @@ def _part(rule: model.Rule, host: str, site: Site, spec: Json) -> Json:
     return whole_hosts.part(HTTP_PROXY, rule, host, site, {"virtualhost": virtual_host, **spec})
 
 
-def _parts(rule: model.Rule, site: Site, action: Json, *, rewrites: bool) -> list[Json]:
+def _parts(rule: route_spec.Rule, site: Site, action: Json, *, rewrites: bool) -> list[Json]:
     if site.route.tls and not site.route.tls.redirect:
         action = action | {"permitInsecure": True}
     return [
@@ -109,7 +111,7 @@ def _parts(rule: model.Rule, site: Site, action: Json, *, rewrites: bool) -> lis
     ]
 
 
-def _matches(rule: model.Rule, host: str, site: Site, rewrites: bool) -> list[Json]:
+def _matches(rule: route_spec.Rule, host: str, site: Site, rewrites: bool) -> list[Json]:
     """A `prefix` is compared as text, so /api alone would take /apiary."""
     matches = []
     if rule.exact or (rule.prefix and not whole_hosts.has_exact_twin(rule, host, site)):

@@ -6,7 +6,7 @@ Only NGINX Plus takes ExternalName Services, so for both editions the operator p
 from routekeeper.api import durations
 from routekeeper.cluster import loose, views
 from routekeeper.cluster.views import Json
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import RefusalError, Site, Writer, conflict, rejected, unsupported
 from routekeeper.dialects.controllers.f5_nginx import DIALECT, POLICY, TRANSPORT_SERVER, VIRTUAL_SERVER
 from routekeeper.dialects.shared import addressing, handover, objects, whole_hosts
@@ -20,7 +20,7 @@ class F5Writer(Writer):
     dialect = DIALECT
     claims_whole_hosts = True
 
-    def children(self, rule: model.Rule, site: Site) -> list[Json]:
+    def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         _check_route(rule, site)
         addressing.refuse_alias(rule, site)
         if addressing.is_missing(rule, site):
@@ -58,7 +58,7 @@ class F5Writer(Writer):
             parts.append(_part(rule, host, site, {"upstreams": [backend], "routes": routes}))
         return [*policies, *services, *parts]
 
-    def fence(self, rule: model.Rule, site: Site) -> list[Json]:
+    def fence(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         return [
             _part(
                 rule,
@@ -69,7 +69,9 @@ class F5Writer(Writer):
             for host in (() if site.route.passthrough else rule.hosts)
         ]
 
-    def verdicts(self, rule: model.Rule, entries: list[views.Resource], site: Site) -> list[RefusalError]:
+    def verdicts(
+        self, rule: route_spec.Rule, entries: list[views.Resource], site: Site
+    ) -> list[RefusalError]:
         return [
             rejected(entry, site, loose.text(entry.status.get("message")))
             for entry in entries
@@ -83,7 +85,7 @@ class F5Writer(Writer):
         ]
 
 
-def _check_route(rule: model.Rule, site: Site) -> None:
+def _check_route(rule: route_spec.Rule, site: Site) -> None:
     route = site.route
     if site.flag("enable-custom-resources") == "false":
         raise unsupported("a route needs F5's own resources: remove -enable-custom-resources=false")
@@ -111,7 +113,7 @@ def _check_route(rule: model.Rule, site: Site) -> None:
                 )
 
 
-def _protocol(rule: model.Rule, upstream: model.Upstream, site: Site) -> Json:
+def _protocol(rule: route_spec.Rule, upstream: route_spec.Upstream, site: Site) -> Json:
     if upstream.protocol == "HTTP2":
         raise unsupported(
             "F5 NGINX speaks HTTP/2 to an upstream only for gRPC: set external.protocol to HTTP1 or GRPC"
@@ -127,7 +129,7 @@ def _protocol(rule: model.Rule, upstream: model.Upstream, site: Site) -> Json:
     return {"type": "grpc"}
 
 
-def _policy(rule: model.Rule, tls: model.UpstreamTLS, site: Site) -> list[Json]:
+def _policy(rule: route_spec.Rule, tls: route_spec.UpstreamTLS, site: Site) -> list[Json]:
     """The Policy, after the Secret that it needs."""
     if tls.verify and not tls.server_name:
         raise unsupported(
@@ -145,7 +147,7 @@ def _policy(rule: model.Rule, tls: model.UpstreamTLS, site: Site) -> list[Json]:
     return [*secrets, objects.manifest(POLICY, rule.name, spec=spec)]
 
 
-def _locations(rule: model.Rule, host: str, site: Site) -> list[tuple[str, str]]:
+def _locations(rule: route_spec.Rule, host: str, site: Site) -> list[tuple[str, str]]:
     """Each path, and what replaces it. NGINX compares a prefix as text, so /api alone would take /apiary."""
     itself = (f"={rule.path}", rule.upstream_path(rule.path))
     if rule.exact:
@@ -154,7 +156,7 @@ def _locations(rule: model.Rule, host: str, site: Site) -> list[tuple[str, str]]
     return [itself, below] if rule.prefix and not whole_hosts.has_exact_twin(rule, host, site) else [below]
 
 
-def _part(rule: model.Rule, host: str, site: Site, spec: Json) -> Json:
+def _part(rule: route_spec.Rule, host: str, site: Site, spec: Json) -> Json:
     head: Json = {"host": host}
     if tls := site.route.tls:
         secret = {"secret": tls.secret_name} if tls.secret_name else {}
@@ -162,7 +164,7 @@ def _part(rule: model.Rule, host: str, site: Site, spec: Json) -> Json:
     return whole_hosts.part(VIRTUAL_SERVER, rule, host, site, head | spec)
 
 
-def _passthrough(rule: model.Rule, host: str, site: Site, backend: Json) -> Json:
+def _passthrough(rule: route_spec.Rule, host: str, site: Site, backend: Json) -> Json:
     if site.lacks_flag("enable-tls-passthrough"):
         raise unsupported("F5 NGINX passes TLS through only with -enable-tls-passthrough: set that flag")
     if site.route.tls and site.route.tls.redirect:

@@ -2,7 +2,7 @@
 
 from routekeeper.cluster import kinds
 from routekeeper.cluster.views import Json
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import Site
 from routekeeper.dialects.controllers.gateway import (
     BACKEND_TLS_POLICY,
@@ -14,7 +14,7 @@ from routekeeper.dialects.controllers.gateway import (
 from routekeeper.dialects.shared import addressing, names, objects
 
 
-def service_name(rule: model.Rule) -> str:
+def service_name(rule: route_spec.Rule) -> str:
     """Each upstream has a Service of its own, so one write to the HTTPRoute switches address, TLS and Host."""
     upstream = rule.upstream
     assert upstream
@@ -23,7 +23,7 @@ def service_name(rule: model.Rule) -> str:
     return f"{rule.name}-{identity[:6]}"
 
 
-def references(rule: model.Rule, site: Site) -> list[Json]:
+def references(rule: route_spec.Rule, site: Site) -> list[Json]:
     """The `backendRefs`. None for a named port that does not exist, which makes the path answer an error."""
     addressing.refuse_alias(rule, site)
     name, port = (
@@ -35,7 +35,7 @@ def references(rule: model.Rule, site: Site) -> list[Json]:
     )
 
 
-def upstream_objects(rule: model.Rule, site: Site) -> list[Json]:
+def upstream_objects(rule: route_spec.Rule, site: Site) -> list[Json]:
     """The policy comes first, so that there is no address to dial before it."""
     upstream = rule.upstream
     if upstream is None:
@@ -50,7 +50,7 @@ def upstream_objects(rule: model.Rule, site: Site) -> list[Json]:
     return [*(_policy(name, tls, site) if tls else ()), *slices, service]
 
 
-def awaits_policy(rule: model.Rule, site: Site) -> bool:
+def awaits_policy(rule: route_spec.Rule, site: Site) -> bool:
     """A Gateway that has not taken in the BackendTLSPolicy, or never will, would speak plain HTTP."""
     snapshot, namespace = site.snapshot, site.route.namespace
     if not snapshot.live or all(each.fails_closed for each in implementations.behind(site)):
@@ -68,7 +68,7 @@ def _family(site: Site) -> str:
     return addressing.IPV6 if own and all(":" in address for address in own) else addressing.IPV4
 
 
-def _policy(service: str, tls: model.UpstreamTLS, site: Site) -> list[Json]:
+def _policy(service: str, tls: route_spec.UpstreamTLS, site: Site) -> list[Json]:
     validation: Json = {"hostname": tls.server_name}
     bundles = []
     if tls.ca_bundle:

@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 from routekeeper.cluster import kinds
 from routekeeper.cluster.views import Key
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import RefusalError, Site, unsupported
 from routekeeper.dialects.controllers.gateway import GATEWAY, implementations, parents
 from routekeeper.dialects.controllers.gateway.parents import Listener
 
 
 class Attachment(NamedTuple):
-    serving: list[model.ParentRef]
-    redirecting: list[model.ParentRef]
+    serving: list[route_spec.ParentRef]
+    redirecting: list[route_spec.ParentRef]
     https_port: int | None = None
     """None for 443."""
 
@@ -21,7 +21,7 @@ def as_declared(site: Site) -> Attachment:
     return Attachment(list(dict.fromkeys(site.route.parent_refs)), [])
 
 
-def attach(rule: model.Rule, site: Site) -> Attachment:
+def attach(rule: route_spec.Rule, site: Site) -> Attachment:
     tls = site.route.tls
     if tls is None or tls.passthrough:
         return as_declared(site)
@@ -45,7 +45,7 @@ def attach(rule: model.Rule, site: Site) -> Attachment:
     )
 
 
-def not_found(ref: model.ParentRef) -> RefusalError:
+def not_found(ref: route_spec.ParentRef) -> RefusalError:
     return RefusalError(
         "GatewayNotFound", f"there is no {parents.title(ref)}: create it, or correct spec.parentRefs"
     )
@@ -72,7 +72,7 @@ def _selected(site: Site) -> list[Listener]:
     return list(dict.fromkeys(found))
 
 
-def _usable(selected: list[Listener], protocol: str, rule: model.Rule, way_out: str) -> list[Listener]:
+def _usable(selected: list[Listener], protocol: str, rule: route_spec.Rule, way_out: str) -> list[Listener]:
     fitting = [each for each in selected if each.protocol == protocol and any(map(each.takes, rule.hosts))]
     # Where none is open to the route, the Gateway gets to say so.
     usable = [each for each in fitting if each.is_open] or fitting
@@ -82,7 +82,7 @@ def _usable(selected: list[Listener], protocol: str, rule: model.Rule, way_out: 
     return usable
 
 
-def _require_certificate(secure: list[Listener], secret: Key, rule: model.Rule) -> None:
+def _require_certificate(secure: list[Listener], secret: Key, rule: route_spec.Rule) -> None:
     for host in rule.hosts:
         if not any(secret in each.certificates for each in secure if each.takes(host)):
             raise unsupported(

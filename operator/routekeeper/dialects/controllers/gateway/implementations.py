@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from routekeeper.cluster import loose, views
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import Site
 from routekeeper.dialects.controllers.gateway import GATEWAY_CLASS, parents, reports
 
@@ -51,7 +51,7 @@ def behind(site: Site) -> list[Implementation]:
     return [running(site, ref) for ref in site.route.parent_refs]
 
 
-def running(site: Site, ref: model.ParentRef) -> Implementation:
+def running(site: Site, ref: route_spec.ParentRef) -> Implementation:
     snapshot, route = site.snapshot, site.route
     gateway = parents.gateway_of(snapshot, ref)
     class_name = loose.text(gateway.spec.get("gatewayClassName")) if gateway else ""

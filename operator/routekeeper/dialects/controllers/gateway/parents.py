@@ -7,7 +7,7 @@ from typing import NamedTuple
 from routekeeper.cluster import kinds, loose, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key
-from routekeeper.dialects.contract.model import ParentRef
+from routekeeper.dialects.contract.route_spec import ParentRef
 from routekeeper.dialects.controllers.gateway import GATEWAY, GROUP
 
 HTTP, HTTPS, PASSTHROUGH = "HTTP", "HTTPS", "TLS passthrough"

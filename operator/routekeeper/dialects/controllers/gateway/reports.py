@@ -5,7 +5,7 @@ from typing import NamedTuple
 from routekeeper.api import conditions
 from routekeeper.cluster import loose, views
 from routekeeper.cluster.views import Json
-from routekeeper.dialects.contract.model import ParentRef
+from routekeeper.dialects.contract.route_spec import ParentRef
 from routekeeper.dialects.controllers.gateway import parents
 
 

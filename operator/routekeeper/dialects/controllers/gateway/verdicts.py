@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from routekeeper.cluster import loose, views
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import PENDING, UNRESOLVED_REASONS, RefusalError, Site
 from routekeeper.dialects.controllers.gateway import (
     BACKEND_TLS_POLICY,
@@ -24,7 +24,7 @@ _ADVICE = {
 }
 
 
-def on_rule(rule: model.Rule, entries: list[views.Resource], site: Site) -> list[RefusalError]:
+def on_rule(rule: route_spec.Rule, entries: list[views.Resource], site: Site) -> list[RefusalError]:
     found = [
         problem
         for entry in entries
@@ -38,7 +38,7 @@ def on_rule(rule: model.Rule, entries: list[views.Resource], site: Site) -> list
     return sorted(found, key=lambda problem: problem.reason == PENDING)
 
 
-def _on_parent(entry: views.Resource, ref: model.ParentRef, site: Site) -> Iterator[RefusalError]:
+def _on_parent(entry: views.Resource, ref: route_spec.ParentRef, site: Site) -> Iterator[RefusalError]:
     # A status outlives the Gateway that wrote it.
     if not parents.gateway_of(site.snapshot, ref) and site.snapshot.proves_absence(GATEWAY, ref.namespace):
         yield client_tls.not_found(ref)
@@ -64,7 +64,7 @@ def _on_parent(entry: views.Resource, ref: model.ParentRef, site: Site) -> Itera
         yield _quoted(report, "ResolvedRefs", f"{who} cannot use the backend")
 
 
-def _hosts_without_listener(rule: model.Rule, site: Site) -> Iterator[RefusalError]:
+def _hosts_without_listener(rule: route_spec.Rule, site: Site) -> Iterator[RefusalError]:
     """A Gateway accepts a route as soon as one of its hosts fits."""
     route = site.route
     protocols = parents.protocols_for(passthrough=route.passthrough)
@@ -76,7 +76,7 @@ def _hosts_without_listener(rule: model.Rule, site: Site) -> Iterator[RefusalErr
             )
 
 
-def _on_policy(rule: model.Rule, site: Site) -> Iterator[RefusalError]:
+def _on_policy(rule: route_spec.Rule, site: Site) -> Iterator[RefusalError]:
     policy = site.snapshot.resource(BACKEND_TLS_POLICY, site.route.namespace, backends.service_name(rule))
     for report in reports.of_ancestors(policy) if policy else ():
         if report.is_current and report.says("Accepted", "False"):

@@ -6,7 +6,7 @@ from routekeeper.cluster import views
 from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.snapshot import Coverage
 from routekeeper.cluster.views import Json
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import RefusalError, Site, Writer, conflict, unsupported
 from routekeeper.dialects.controllers.gateway import (
     BACKEND_TLS_POLICY,
@@ -33,7 +33,7 @@ class GatewayWriter(Writer):
     needs_class_object = False
     drops_unresolved_paths = False
 
-    def children(self, rule: model.Rule, site: Site) -> list[Json]:
+    def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         if ordering := [
             key for key in site.route.annotations if key.startswith(objects.CERTIFICATE_REQUESTS)
         ]:
@@ -55,7 +55,7 @@ class GatewayWriter(Writer):
         routes = _http_routes(rule, site, client_tls.attach(rule, site), action)
         return [*backends.upstream_objects(rule, site), *routes]
 
-    def fence(self, rule: model.Rule, site: Site) -> list[Json]:
+    def fence(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         try:
             attachment = client_tls.attach(rule, site)
         except RefusalError:
@@ -63,7 +63,7 @@ class GatewayWriter(Writer):
         # A rule without a backend answers an error.
         return _http_routes(rule, site, attachment, {})
 
-    def wildcard_wins(self, longer: model.Rule, rule: model.Rule, host: str, site: Site) -> bool:
+    def wildcard_wins(self, longer: route_spec.Rule, rule: route_spec.Rule, host: str, site: Site) -> bool:
         # The specification picks the host first, but Traefik the path.
         behind = list(implementations.behind(site))
         return bool(behind) and all(each.is_traefik for each in behind)
@@ -71,7 +71,9 @@ class GatewayWriter(Writer):
     def narrowed(self, entry: views.Resource, hosts: tuple[str, ...]) -> Json | None:
         return entry.spec | {"hostnames": list(hosts)}
 
-    def verdicts(self, rule: model.Rule, entries: list[views.Resource], site: Site) -> list[RefusalError]:
+    def verdicts(
+        self, rule: route_spec.Rule, entries: list[views.Resource], site: Site
+    ) -> list[RefusalError]:
         return verdicts.on_rule(rule, entries, site)
 
     def addresses(self, entry: views.Resource, site: Site) -> list[str]:
@@ -87,7 +89,7 @@ def _require(kind: Kind, site: Site) -> None:
         )
 
 
-def _check_upstream_tls(upstream: model.Upstream, tls: model.UpstreamTLS, site: Site) -> None:
+def _check_upstream_tls(upstream: route_spec.Upstream, tls: route_spec.UpstreamTLS, site: Site) -> None:
     if not tls.verify:
         raise unsupported(
             "a Gateway always checks the upstream's certificate: replace insecureSkipVerify with caBundle,"
@@ -107,7 +109,7 @@ def _check_upstream_tls(upstream: model.Upstream, tls: model.UpstreamTLS, site: 
     _require(BACKEND_TLS_POLICY, site)
 
 
-def _rewrite(rule: model.Rule) -> Json:
+def _rewrite(rule: route_spec.Rule) -> Json:
     rewrite: Json = {}
     if rule.upstream and (host := rule.upstream.host_header):
         if not _BARE_HOST.fullmatch(host.lower()):
@@ -135,7 +137,9 @@ def _timeout(timeout: float, site: Site) -> str:
     return (f"{seconds}s" if seconds else "") + (f"{milliseconds}ms" if milliseconds else "")
 
 
-def _http_routes(rule: model.Rule, site: Site, attachment: client_tls.Attachment, action: Json) -> list[Json]:
+def _http_routes(
+    rule: route_spec.Rule, site: Site, attachment: client_tls.Attachment, action: Json
+) -> list[Json]:
     """The redirect comes first, to take over each plain listener before the other route leaves it."""
     matches = {"matches": [{"path": {"type": "Exact" if rule.exact else "PathPrefix", "value": rule.path}}]}
     routes = []
@@ -153,7 +157,7 @@ def _http_routes(rule: model.Rule, site: Site, attachment: client_tls.Attachment
     return routes + serving
 
 
-def _copies(rule: model.Rule, site: Site) -> int:
+def _copies(rule: route_spec.Rule, site: Site) -> int:
     """On one path Traefik ranks by a route's longest host name plus its number of rules.
 
     By the specification a named host beats a wildcard, so the rule is repeated until that holds.
@@ -179,7 +183,12 @@ def _copies(rule: model.Rule, site: Site) -> int:
 
 
 def _routes(
-    kind: Kind, name: str, rule: model.Rule, site: Site, refs: list[model.ParentRef], rules: list[Json]
+    kind: Kind,
+    name: str,
+    rule: route_spec.Rule,
+    site: Site,
+    refs: list[route_spec.ParentRef],
+    rules: list[Json],
 ) -> list[Json]:
     """Wildcards go apart from named hosts, so that they cannot borrow their rank, and a route holds 16 at most."""
     wildcards = tuple(host for host in rule.hosts if host.startswith("*"))
@@ -197,7 +206,7 @@ def _routes(
     return routes
 
 
-def _passthrough(rule: model.Rule, site: Site) -> list[Json]:
+def _passthrough(rule: route_spec.Rule, site: Site) -> list[Json]:
     _require(TLS_ROUTE, site)
     if site.route.tls and site.route.tls.redirect:
         raise unsupported(

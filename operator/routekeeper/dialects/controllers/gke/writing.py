@@ -2,7 +2,7 @@
 
 from routekeeper.cluster.views import Json
 from routekeeper.dialects import detect
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
 from routekeeper.dialects.controllers.gke import DIALECT, FRONTEND_CONFIG
 from routekeeper.dialects.shared import addressing, cloud, names, objects
@@ -18,7 +18,7 @@ class GKEWriter(Writer):
     allowed_annotations = frozenset({*_CERTIFICATES, *_ADDRESSES, _ALLOW_HTTP})
     needs_class_object = False
 
-    def children(self, rule: model.Rule, site: Site) -> list[Json]:
+    def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         route = site.route
         _check(rule, site)
         if addressing.is_missing(rule, site):
@@ -38,7 +38,7 @@ class GKEWriter(Writer):
             del ingress["spec"]["tls"]
         return [*configs, objects.as_part(ingress)]
 
-    def fence(self, rule: model.Rule, site: Site) -> list[Json]:
+    def fence(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         return []
 
     def governs(self, annotation: str) -> bool:
@@ -46,7 +46,7 @@ class GKEWriter(Writer):
         return annotation in (_FRONTEND, _CERTIFICATES[0], _ALLOW_HTTP, *_ADDRESSES)
 
 
-def _check(rule: model.Rule, site: Site) -> None:
+def _check(rule: route_spec.Rule, site: Site) -> None:
     cloud.refuse_out_of_reach(rule, site)
     if rule.rewrites:
         raise unsupported("GKE Ingress cannot rewrite a path: remove stripPrefix, or use a GKE Gateway")

@@ -5,7 +5,7 @@ import re
 
 from routekeeper.api import durations
 from routekeeper.cluster.views import Json
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
 from routekeeper.dialects.controllers.haproxy_ingress import DIALECT
 from routekeeper.dialects.shared import handover, haproxy_writing, objects
@@ -25,7 +25,7 @@ class HAProxyIngressWriter(Writer):
     dialect = DIALECT
     allowed_annotations = frozenset(PREFIX + key for key in _ALLOWED.split())
 
-    def children(self, rule: model.Rule, site: Site) -> list[Json]:
+    def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         settings = _client_settings(site)
         secrets: list[Json] = []
         upstream = rule.upstream
@@ -56,7 +56,7 @@ class HAProxyIngressWriter(Writer):
             objects.ingress(_with_unambiguous_port(rule, site), site, objects.prefixed(PREFIX, settings)),
         ]
 
-    def fence(self, rule: model.Rule, site: Site) -> list[Json]:
+    def fence(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         service, closed = objects.dead_end(rule)
         return [service, *self.children(closed, site)]
 
@@ -69,7 +69,7 @@ def _client_settings(site: Site) -> dict[str, str]:
     return {"ssl-redirect": str(tls.redirect).lower()} if tls else {}
 
 
-def _name_settings(tls: model.UpstreamTLS, site: Site) -> dict[str, str]:
+def _name_settings(tls: route_spec.UpstreamTLS, site: Site) -> dict[str, str]:
     haproxy_writing.refuse_unverifiable(tls)
     name = tls.server_name
     if name is None:
@@ -84,7 +84,7 @@ def _name_settings(tls: model.UpstreamTLS, site: Site) -> dict[str, str]:
     return {"config-backend": f"default-server sni str({name}) check-sni {name}"}
 
 
-def _refuse_shared_timeout(rule: model.Rule, site: Site) -> None:
+def _refuse_shared_timeout(rule: route_spec.Rule, site: Site) -> None:
     """Timeouts belong to the backend, which everything that uses one Service shares."""
     if rule.upstream:
         return
@@ -113,7 +113,7 @@ def _refuse_shared_timeout(rule: model.Rule, site: Site) -> None:
         )
 
 
-def _with_unambiguous_port(rule: model.Rule, site: Site) -> model.Rule:
+def _with_unambiguous_port(rule: route_spec.Rule, site: Site) -> route_spec.Rule:
     """A number is compared with every targetPort before any port, so it can select the wrong entry."""
     service = None if rule.upstream else site.snapshot.service(site.route.namespace, rule.service.name)
     entry = service.port(rule.service.port) if service else None
@@ -121,7 +121,7 @@ def _with_unambiguous_port(rule: model.Rule, site: Site) -> model.Rule:
         rivals = [other for other in service.ports if other is not entry]
         if any(other.target == rule.service.port for other in rivals):
             spelling = entry.name if isinstance(rule.service.port, int) else entry.port
-            return dataclasses.replace(rule, backend=model.ServiceRef(service.name, spelling))
+            return dataclasses.replace(rule, backend=route_spec.ServiceRef(service.name, spelling))
     return rule
 
 

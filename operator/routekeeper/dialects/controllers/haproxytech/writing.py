@@ -2,7 +2,7 @@
 
 from routekeeper.api import durations
 from routekeeper.cluster.views import Json
-from routekeeper.dialects.contract import marks, model
+from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
 from routekeeper.dialects.controllers.haproxytech import DIALECT
 from routekeeper.dialects.shared import haproxy_writing, objects
@@ -19,7 +19,7 @@ class HAProxyTechWriter(Writer):
     dialect = DIALECT
     allowed_annotations = frozenset(PREFIX + key for key in _ALLOWED.split())
 
-    def children(self, rule: model.Rule, site: Site) -> list[Json]:
+    def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         settings = _client_settings(site)
         secrets: list[Json] = []
         snippet: list[str] = []
@@ -54,7 +54,7 @@ class HAProxyTechWriter(Writer):
             objects.ingress(rule, site, objects.prefixed(PREFIX, settings)),
         ]
 
-    def fence(self, rule: model.Rule, site: Site) -> list[Json]:
+    def fence(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         service, closed = objects.dead_end(rule)
         return [service, *self.children(closed, site)]
 
@@ -78,7 +78,7 @@ def _client_settings(site: Site) -> dict[str, str]:
     return settings
 
 
-def _request_settings(upstream: model.Upstream) -> dict[str, str]:
+def _request_settings(upstream: route_spec.Upstream) -> dict[str, str]:
     settings = {"server-ssl": "true" if upstream.tls else "false"}
     if upstream.protocol != "HTTP1":
         settings["server-proto"] = "h2"
@@ -93,7 +93,7 @@ def _takes_snippets(site: Site) -> bool:
     return not {"all", "backend"} & set((site.flag("disable-config-snippets") or "").split(","))
 
 
-def _name_snippet(tls: model.UpstreamTLS, site: Site) -> list[str]:
+def _name_snippet(tls: route_spec.UpstreamTLS, site: Site) -> list[str]:
     haproxy_writing.refuse_unverifiable(tls)
     name = tls.server_name
     if name is None:
@@ -106,7 +106,7 @@ def _name_snippet(tls: model.UpstreamTLS, site: Site) -> list[str]:
     return [f"default-server sni str({name}) check-sni {name}" + f" verifyhost {name}" * tls.verify]
 
 
-def _timeout_settings(rule: model.Rule, timeout: float, site: Site) -> dict[str, str]:
+def _timeout_settings(rule: route_spec.Rule, timeout: float, site: Site) -> dict[str, str]:
     settings = {"timeout-server": durations.spell(timeout)}
     if rule.upstream:
         return settings

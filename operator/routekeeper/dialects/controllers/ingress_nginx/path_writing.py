@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from routekeeper.cluster import views
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import Site, conflict
 from routekeeper.dialects.shared import objects
 
 PREFIX = "nginx.ingress.kubernetes.io/"
-NeedsRegex = Callable[[model.Rule, Site], bool]
+NeedsRegex = Callable[[route_spec.Rule, Site], bool]
 
 
 class Spelling(NamedTuple):
@@ -17,7 +17,7 @@ class Spelling(NamedTuple):
     paths: objects.Paths
 
 
-def spell(rule: model.Rule, site: Site, needs_regex: NeedsRegex) -> Spelling:
+def spell(rule: route_spec.Rule, site: Site, needs_regex: NeedsRegex) -> Spelling:
     linked = _linked_rules(rule, site)
     settings = {}
     if any(needs_regex(other, site) for other in linked):
@@ -48,12 +48,12 @@ def uses_regex(ingress: views.Ingress) -> bool:
     return annotations.get(f"{PREFIX}use-regex") == "true" or bool(annotations.get(f"{PREFIX}rewrite-target"))
 
 
-def rules_on(host: str, site: Site) -> Iterator[model.Rule]:
+def rules_on(host: str, site: Site) -> Iterator[route_spec.Rule]:
     routes = site.neighbours(host).routes
     return (rule for route in routes for rule in route.rules if host in rule.hosts)
 
 
-def _pattern(rule: model.Rule) -> str:
+def _pattern(rule: route_spec.Rule) -> str:
     """The longest pattern wins, so each form has a fixed tail, and that of Exact is the longest."""
     if rule.exact:
         return f"{objects.literal(rule.path)}(?:$)(?:.*)"
@@ -62,7 +62,7 @@ def _pattern(rule: model.Rule) -> str:
     return "/(.*)" if rule.rewrites else "/"
 
 
-def _target(rule: model.Rule) -> str:
+def _target(rule: route_spec.Rule) -> str:
     if rule.exact:
         return rule.upstream_path(rule.path)
     if not rule.prefix:
@@ -70,7 +70,7 @@ def _target(rule: model.Rule) -> str:
     return f"{rule.new_prefix}$1$2" if rule.new_prefix else "/$2"
 
 
-def _linked_rules(rule: model.Rule, site: Site) -> list[model.Rule]:
+def _linked_rules(rule: route_spec.Rule, site: Site) -> list[route_spec.Rule]:
     """Every rule that shares a host with this one, or with one that does: `use-regex` spreads that far."""
     hosts, linked = list(rule.hosts), []
     seen = set(hosts)
@@ -94,7 +94,7 @@ def _bystander(hosts: set[str], site: Site) -> views.Ingress | None:
     return None
 
 
-def _refuse_outranking(rule: model.Rule, pattern: str, host: str, site: Site) -> None:
+def _refuse_outranking(rule: route_spec.Rule, pattern: str, host: str, site: Site) -> None:
     for ingress in site.neighbours(host).foreign:
         for path in ingress.paths:
             deeper = path.host == host and path.path.rstrip("/") != rule.prefix and rule.matches(path.path)

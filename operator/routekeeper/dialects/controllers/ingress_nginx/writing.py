@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from routekeeper.cluster import views
 from routekeeper.cluster.views import Json
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import Site, Writer, conflict, unsupported
 from routekeeper.dialects.controllers.ingress_nginx import DIALECT, path_writing
 from routekeeper.dialects.controllers.ingress_nginx.path_writing import PREFIX
@@ -23,7 +23,7 @@ _DOTLESS_RELEASES = ((1, 12, 0), (1, 13, 0))
 class NginxAnnotationWriter(Writer):
     allowed_annotations = frozenset(PREFIX + key for key in _ALLOWED.split())
 
-    def children(self, rule: model.Rule, site: Site) -> list[Json]:
+    def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         upstream, tls = rule.upstream, site.route.tls
         if tls and tls.passthrough:
             self.check_passthrough(rule, tls, site)
@@ -56,27 +56,27 @@ class NginxAnnotationWriter(Writer):
         ingress = objects.ingress(rule, site, objects.prefixed(PREFIX, settings), spelling.paths)
         return [*secrets, *objects.upstream_service(rule), ingress]
 
-    def fence(self, rule: model.Rule, site: Site) -> list[Json]:
+    def fence(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         service, closed = objects.dead_end(rule)
         return [service, *self.children(closed, site)]
 
-    def passthrough_parts(self, rule: model.Rule) -> dict[str, model.Rule]:
+    def passthrough_parts(self, rule: route_spec.Rule) -> dict[str, route_spec.Rule]:
         """The rule as Ingresses, by name."""
         return {rule.name: rule}
 
-    def spell(self, rule: model.Rule, site: Site) -> path_writing.Spelling:
+    def spell(self, rule: route_spec.Rule, site: Site) -> path_writing.Spelling:
         raise NotImplementedError
 
-    def check_passthrough(self, rule: model.Rule, tls: model.ClientTLS, site: Site) -> None:
+    def check_passthrough(self, rule: route_spec.Rule, tls: route_spec.ClientTLS, site: Site) -> None:
         raise NotImplementedError
 
-    def protocol_settings(self, upstream: model.Upstream, site: Site) -> dict[str, str]:
+    def protocol_settings(self, upstream: route_spec.Upstream, site: Site) -> dict[str, str]:
         raise NotImplementedError
 
-    def needs_secret(self, tls: model.UpstreamTLS) -> bool:
+    def needs_secret(self, tls: route_spec.UpstreamTLS) -> bool:
         raise NotImplementedError
 
-    def tls_settings(self, rule: model.Rule, tls: model.UpstreamTLS, site: Site) -> dict[str, str]:
+    def tls_settings(self, rule: route_spec.Rule, tls: route_spec.UpstreamTLS, site: Site) -> dict[str, str]:
         raise NotImplementedError
 
 
@@ -85,14 +85,14 @@ class IngressNginxWriter(NginxAnnotationWriter):
     drops_unresolved_paths = False
     refuses_duplicates = True
 
-    def spell(self, rule: model.Rule, site: Site) -> path_writing.Spelling:
+    def spell(self, rule: route_spec.Rule, site: Site) -> path_writing.Spelling:
         spelling = path_writing.spell(rule, site, lambda other, _: other.rewrites)
         refused = "~." if site.controller.version in _DOTLESS_RELEASES else "~"
         if not spelling.settings and (found := set(rule.path) & set(refused)):
             raise unsupported(f"ingress-nginx does not admit {min(found)} in a path: match a shorter prefix")
         return spelling._replace(paths=lambda host: _as_predecessor(spelling.paths(host), host, site))
 
-    def check_passthrough(self, rule: model.Rule, tls: model.ClientTLS, site: Site) -> None:
+    def check_passthrough(self, rule: route_spec.Rule, tls: route_spec.ClientTLS, site: Site) -> None:
         if rule.upstream and not rule.upstream.ip_version:
             raise unsupported(
                 "ingress-nginx passes TLS through to a Service's cluster address, which a name does not have:"
@@ -107,7 +107,7 @@ class IngressNginxWriter(NginxAnnotationWriter):
         if site.lacks_flag("enable-ssl-passthrough"):
             raise unsupported("passthrough is off: start ingress-nginx with --enable-ssl-passthrough")
 
-    def protocol_settings(self, upstream: model.Upstream, site: Site) -> dict[str, str]:
+    def protocol_settings(self, upstream: route_spec.Upstream, site: Site) -> dict[str, str]:
         if not upstream.ip_version and site.flag("disable-svc-external-name") == "true":
             raise unsupported(
                 "the controller runs with --disable-svc-external-name: remove that flag, or use an IP"
@@ -122,11 +122,11 @@ class IngressNginxWriter(NginxAnnotationWriter):
         name = "GRPC" if upstream.protocol == "GRPC" else "HTTP"
         return {"backend-protocol": f"{name}S" if upstream.tls else name}
 
-    def needs_secret(self, tls: model.UpstreamTLS) -> bool:
+    def needs_secret(self, tls: route_spec.UpstreamTLS) -> bool:
         # Without proxy-ssl-secret every other proxy-ssl-* key is ignored, SNI included.
         return tls.verify or tls.server_name is not None
 
-    def tls_settings(self, rule: model.Rule, tls: model.UpstreamTLS, site: Site) -> dict[str, str]:
+    def tls_settings(self, rule: route_spec.Rule, tls: route_spec.UpstreamTLS, site: Site) -> dict[str, str]:
         if tls.server_name is None:
             if tls.verify or self._shares_host_with_ca(rule, site):
                 raise unsupported(
@@ -150,7 +150,7 @@ class IngressNginxWriter(NginxAnnotationWriter):
             "proxy-ssl-protocols": "TLSv1.2 TLSv1.3",
         }
 
-    def _shares_host_with_ca(self, rule: model.Rule, site: Site) -> bool:
+    def _shares_host_with_ca(self, rule: route_spec.Rule, site: Site) -> bool:
         return any(
             any(
                 f"{PREFIX}proxy-ssl-secret" in ingress.annotations

@@ -6,7 +6,7 @@ import uuid
 
 from routekeeper.cluster import kinds
 from routekeeper.cluster.views import Ingress, IngressPath, Json
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
 from routekeeper.dialects.controllers.kong import DIALECT
 from routekeeper.dialects.shared import names, objects
@@ -23,7 +23,7 @@ class KongWriter(Writer):
     allowed_annotations = frozenset(PREFIX + key for key in _ALLOWED.split())
     needs_class_object = False
 
-    def children(self, rule: model.Rule, site: Site) -> list[Json]:
+    def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         if site.route.passthrough:
             raise unsupported(
                 "Kong passes TLS through only for Gateway API: name one of its Gateways in spec.parentRefs"
@@ -54,12 +54,12 @@ class KongWriter(Writer):
         marker = ingress.annotations.get(f"{PREFIX}regex-prefix") or "/~"
         return path._replace(path=path.path.removeprefix(marker))
 
-    def fence(self, rule: model.Rule, site: Site) -> list[Json]:
+    def fence(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         service, closed = objects.dead_end(rule)
         return [service, *self.children(closed, site)]
 
 
-def _route_settings(rule: model.Rule, site: Site) -> dict[str, str]:
+def _route_settings(rule: route_spec.Rule, site: Site) -> dict[str, str]:
     upstream, tls = rule.upstream, site.route.tls
     plain = "grpc" if upstream and upstream.protocol == "GRPC" else "http"
     settings = {"protocols": f"{plain}s" if tls and tls.redirect else f"{plain},{plain}s"}
@@ -75,7 +75,7 @@ def _route_settings(rule: model.Rule, site: Site) -> dict[str, str]:
     return settings
 
 
-def _request_settings(rule: model.Rule, upstream: model.Upstream) -> dict[str, str]:
+def _request_settings(rule: route_spec.Rule, upstream: route_spec.Upstream) -> dict[str, str]:
     if upstream.protocol == "HTTP2":
         raise unsupported(
             "Kong speaks HTTP/2 to an upstream only for gRPC: set external.protocol to HTTP1 or GRPC"
@@ -97,7 +97,7 @@ def _request_settings(rule: model.Rule, upstream: model.Upstream) -> dict[str, s
     return settings
 
 
-def _check_tls(upstream: model.Upstream, tls: model.UpstreamTLS, site: Site) -> None:
+def _check_tls(upstream: route_spec.Upstream, tls: route_spec.UpstreamTLS, site: Site) -> None:
     if (tls.server_name or tls.verify) and (upstream.host_header or "").lower() != tls.server_name:
         raise unsupported(
             "Kong uses the Host that it sends as SNI, and checks the certificate against that:"
@@ -120,7 +120,9 @@ def _check_tls(upstream: model.Upstream, tls: model.UpstreamTLS, site: Site) -> 
         )
 
 
-def _tls_settings(upstream: model.Upstream, tls: model.UpstreamTLS, secrets: list[Json]) -> dict[str, str]:
+def _tls_settings(
+    upstream: route_spec.Upstream, tls: route_spec.UpstreamTLS, secrets: list[Json]
+) -> dict[str, str]:
     if upstream.protocol == "GRPC":
         return {}
     if not tls.verify:

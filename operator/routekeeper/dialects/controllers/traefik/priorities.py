@@ -7,16 +7,16 @@ that other people's Ingresses on the host fall into place. Each leaves the numbe
 from collections.abc import Callable
 
 from routekeeper.cluster import views
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import Site, conflict
 
 ANNOTATION = "traefik.ingress.kubernetes.io/router.priority"
 _EXACT = 10_000
 _HOSTLESS_ROOT = len('PathPrefix("/")')
-Rank = Callable[[model.Rule, str, Site], int]
+Rank = Callable[[route_spec.Rule, str, Site], int]
 
 
-def host_groups(rule: model.Rule, site: Site, rank: Rank) -> dict[int, tuple[str, ...]]:
+def host_groups(rule: route_spec.Rule, site: Site, rank: Rank) -> dict[int, tuple[str, ...]]:
     """The rule's hosts by priority. An Ingress has only one, so each group needs its own."""
     groups: dict[int, list[str]] = {}
     for host in rule.hosts:
@@ -24,13 +24,13 @@ def host_groups(rule: model.Rule, site: Site, rank: Rank) -> dict[int, tuple[str
     return {priority: tuple(hosts) for priority, hosts in groups.items()}
 
 
-def of_rule(rule: model.Rule, host: str, site: Site) -> int:
+def of_rule(rule: route_spec.Rule, host: str, site: Site) -> int:
     priority = _priority(rule, host, site)
     _refuse_misordering(rule, host, priority, site)
     return priority
 
 
-def of_fence(rule: model.Rule, host: str, site: Site) -> int:
+def of_fence(rule: route_spec.Rule, host: str, site: Site) -> int:
     """Just below its rule, or below other people's deeper paths: it need only outrank the external rules."""
     usual = _priority(rule, host, site) - 1
     deeper = [
@@ -48,10 +48,10 @@ def of_fence(rule: model.Rule, host: str, site: Site) -> int:
     return priority
 
 
-def _highest_cover(rule: model.Rule, host: str, site: Site) -> int:
+def _highest_cover(rule: route_spec.Rule, host: str, site: Site) -> int:
     ranks = (
         _priority(other, place, site)
-        for place in (host, model.wildcard_of(host))
+        for place in (host, route_spec.wildcard_of(host))
         for route in site.neighbours(place).routes
         for other in route.rules
         if other.upstream and place in other.hosts and other.name != rule.name and other.covers(rule, host)
@@ -59,7 +59,7 @@ def _highest_cover(rule: model.Rule, host: str, site: Site) -> int:
     return max(ranks, default=0)
 
 
-def _priority(rule: model.Rule, host: str, site: Site) -> int:
+def _priority(rule: route_spec.Rule, host: str, site: Site) -> int:
     if host.startswith("*"):
         # Low, because a host that is named outright comes before a wildcard.
         return _HOSTLESS_ROOT + 2 + 2 * (rule.prefix.count("/") + rule.exact)
@@ -86,7 +86,7 @@ def _of(ingress: views.Ingress, path: views.IngressPath, site: Site) -> int:
     return _default(path.host, path.path, exact=path.path_type == "Exact", site=site)
 
 
-def _refuse_misordering(rule: model.Rule, host: str, priority: int, site: Site) -> None:
+def _refuse_misordering(rule: route_spec.Rule, host: str, priority: int, site: Site) -> None:
     for ingress in site.neighbours(host).foreign:
         for path in ingress.paths:
             exact, theirs = path.path_type == "Exact", _of(ingress, path, site)
@@ -97,7 +97,7 @@ def _refuse_misordering(rule: model.Rule, host: str, priority: int, site: Site) 
                     f"this rule would take the requests for {path.path} from {ingress.key}",
                     "above",
                 )
-            elif not exact and model.path_covers(path.path, rule.path) and theirs >= priority:
+            elif not exact and route_spec.path_covers(path.path, rule.path) and theirs >= priority:
                 problem, cure = f"path {path.path} of {ingress.key} would take this rule's requests", "below"
             else:
                 continue

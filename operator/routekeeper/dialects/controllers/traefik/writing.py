@@ -5,7 +5,7 @@ import dataclasses
 from routekeeper.api import durations
 from routekeeper.cluster import views
 from routekeeper.cluster.views import Json
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
 from routekeeper.dialects.controllers.traefik import (
     DIALECT,
@@ -32,7 +32,7 @@ class TraefikWriter(Writer):
     # It does drop them, and paths with no endpoints too, but the standing fence is already there.
     drops_unresolved_paths = False
 
-    def children(self, rule: model.Rule, site: Site) -> list[Json]:
+    def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         if site.route.passthrough:
             return [*objects.upstream_service(rule), _passthrough(rule, site)]
         if rule.timeout and not rule.upstream:
@@ -60,10 +60,10 @@ class TraefikWriter(Writer):
             *_ingresses(rule, site, rule.name, chain, priorities.of_rule),
         ]
 
-    def fence(self, rule: model.Rule, site: Site) -> list[Json]:
+    def fence(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         return []
 
-    def standing_fence(self, rule: model.Rule, site: Site) -> list[Json]:
+    def standing_fence(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         # With nativelb the router stays although the Service has no endpoints.
         service, closed = objects.dead_end(rule, {f"{PREFIX}service.nativelb": "true"})
         return [service, *_ingresses(closed, site, closed.service.name, [], priorities.of_fence)]
@@ -86,7 +86,7 @@ def _reference(generated: Json, site: Site) -> str:
     return f"{namespace}-{objects.name_of(generated)}@kubernetescrd"
 
 
-def _middlewares(rule: model.Rule, site: Site) -> list[Json]:
+def _middlewares(rule: route_spec.Rule, site: Site) -> list[Json]:
     specs: dict[str, Json] = {}
     if site.route.tls and site.route.tls.redirect:
         specs["https"] = {"redirectScheme": {"scheme": "https", "permanent": True}}
@@ -102,7 +102,7 @@ def _middlewares(rule: model.Rule, site: Site) -> list[Json]:
     return [objects.manifest(MIDDLEWARE, f"{rule.name}-{job}", spec=spec) for job, spec in specs.items()]
 
 
-def _transport(rule: model.Rule, upstream: model.Upstream, site: Site) -> list[Json]:
+def _transport(rule: route_spec.Rule, upstream: route_spec.Upstream, site: Site) -> list[Json]:
     """The ServersTransport, after the Secret that it needs."""
     spec: Json = {}
     secrets = []
@@ -124,7 +124,7 @@ def _transport(rule: model.Rule, upstream: model.Upstream, site: Site) -> list[J
 
 
 def _ingresses(
-    rule: model.Rule, site: Site, name: str, middlewares: list[str], rank: priorities.Rank
+    rule: route_spec.Rule, site: Site, name: str, middlewares: list[str], rank: priorities.Rank
 ) -> list[Json]:
     # A Prefix of /api alone would match /apiary.
     split = [(rule.prefix, "Exact"), (f"{rule.prefix}/", "Prefix")]
@@ -158,7 +158,7 @@ def _match_sni(hosts: tuple[str, ...]) -> str:
     )
 
 
-def _passthrough(rule: model.Rule, site: Site) -> Json:
+def _passthrough(rule: route_spec.Rule, site: Site) -> Json:
     _require_crd_provider(site)
     if site.route.tls and site.route.tls.redirect:
         raise unsupported(

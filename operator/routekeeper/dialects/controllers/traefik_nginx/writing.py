@@ -3,7 +3,7 @@
 import dataclasses
 import re
 
-from routekeeper.dialects.contract import model
+from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import RefusalError, Site, conflict, unsupported
 from routekeeper.dialects.controllers.ingress_nginx import path_writing
 from routekeeper.dialects.controllers.ingress_nginx.writing import NginxAnnotationWriter
@@ -16,7 +16,7 @@ class TraefikNginxWriter(NginxAnnotationWriter):
     is_run_in_tests = True
     drops_unresolved_paths = False
 
-    def spell(self, rule: model.Rule, site: Site) -> path_writing.Spelling:
+    def spell(self, rule: route_spec.Rule, site: Site) -> path_writing.Spelling:
         spelling = path_writing.spell(rule, site, _needs_regex)
         _refuse_outranking_exact(rule, site)
         _refuse_losing_to_wildcard(rule, spelling, site)
@@ -24,14 +24,14 @@ class TraefikNginxWriter(NginxAnnotationWriter):
             raise conflict(f"Traefik ranks a prefix above the Exact path {rule.path}")
         return spelling
 
-    def wildcard_wins(self, longer: model.Rule, rule: model.Rule, host: str, site: Site) -> bool:
+    def wildcard_wins(self, longer: route_spec.Rule, rule: route_spec.Rule, host: str, site: Site) -> bool:
         try:
             theirs, ours = (path_writing.spell(each, site, _needs_regex) for each in (longer, rule))
         except RefusalError:
             return False
-        return _rank_on(model.wildcard_of(host), theirs) > _rank_on(host, ours)
+        return _rank_on(route_spec.wildcard_of(host), theirs) > _rank_on(host, ours)
 
-    def check_passthrough(self, rule: model.Rule, tls: model.ClientTLS, site: Site) -> None:
+    def check_passthrough(self, rule: route_spec.Rule, tls: route_spec.ClientTLS, site: Site) -> None:
         if rule.upstream:
             _refuse_disabled_name(rule.upstream, site)
         if tls.redirect:
@@ -39,7 +39,7 @@ class TraefikNginxWriter(NginxAnnotationWriter):
                 "Traefik cannot redirect one passthrough host: remove tls.redirect, and redirect on the entry point"
             )
 
-    def passthrough_parts(self, rule: model.Rule) -> dict[str, model.Rule]:
+    def passthrough_parts(self, rule: route_spec.Rule) -> dict[str, route_spec.Rule]:
         # Traefik names a router by the host's letters and digits, so *.a.com would overwrite a.com.
         if len({tuple(re.findall("[a-z0-9]+", host)) for host in rule.hosts}) == len(rule.hosts):
             return {rule.name: rule}
@@ -48,7 +48,7 @@ class TraefikNginxWriter(NginxAnnotationWriter):
             for host in rule.hosts
         }
 
-    def protocol_settings(self, upstream: model.Upstream, site: Site) -> dict[str, str]:
+    def protocol_settings(self, upstream: route_spec.Upstream, site: Site) -> dict[str, str]:
         _refuse_disabled_name(upstream, site)
         if upstream.protocol != "HTTP1":
             # These two mean HTTP/2, whatever it carries.
@@ -57,25 +57,25 @@ class TraefikNginxWriter(NginxAnnotationWriter):
             return {"backend-protocol": "HTTPS", "proxy-http-version": "1.1"}
         return {"backend-protocol": "HTTP"}
 
-    def needs_secret(self, tls: model.UpstreamTLS) -> bool:
+    def needs_secret(self, tls: route_spec.UpstreamTLS) -> bool:
         return tls.ca_bundle is not None
 
-    def tls_settings(self, rule: model.Rule, tls: model.UpstreamTLS, site: Site) -> dict[str, str]:
+    def tls_settings(self, rule: route_spec.Rule, tls: route_spec.UpstreamTLS, site: Site) -> dict[str, str]:
         # No proxy-ssl-server-name: this provider reads it as a name, not as a switch.
         name = {"proxy-ssl-name": tls.server_name} if tls.server_name else {}
         return name | {"proxy-ssl-verify": "on" if tls.verify else "off"}
 
 
-def _needs_regex(rule: model.Rule, site: Site) -> bool:
+def _needs_regex(rule: route_spec.Rule, site: Site) -> bool:
     """Traefik ranks by the length of its own rule text, where a plain Exact path loses to a Prefix."""
     return rule.rewrites or (rule.exact and any(_under_prefix(rule, host, site) for host in rule.hosts))
 
 
-def _under_prefix(rule: model.Rule, host: str, site: Site) -> bool:
+def _under_prefix(rule: route_spec.Rule, host: str, site: Site) -> bool:
     prefixes = [other.path for other in path_writing.rules_on(host, site) if not other.exact]
     for ingress in site.neighbours(host).foreign:
         prefixes += [path.path for path in ingress.paths if path.host == host and path.path_type != "Exact"]
-    return any(model.path_covers(prefix, rule.path) for prefix in prefixes)
+    return any(route_spec.path_covers(prefix, rule.path) for prefix in prefixes)
 
 
 def _rank(path: str, path_type: str) -> int:
@@ -90,10 +90,10 @@ def _rank_on(host: str, spelling: path_writing.Spelling) -> int:
     return len(host) + max(_rank(*each) for each in spelling.paths(host))
 
 
-def _refuse_losing_to_wildcard(rule: model.Rule, spelling: path_writing.Spelling, site: Site) -> None:
+def _refuse_losing_to_wildcard(rule: route_spec.Rule, spelling: path_writing.Spelling, site: Site) -> None:
     """A host that is named outright wins only by being the longer text."""
     for host in rule.hosts:
-        wildcard = model.wildcard_of(host)
+        wildcard = route_spec.wildcard_of(host)
         for other in () if wildcard in rule.hosts else path_writing.rules_on(wildcard, site):
             if not other.covers(rule, host):
                 continue
@@ -104,7 +104,7 @@ def _refuse_losing_to_wildcard(rule: model.Rule, spelling: path_writing.Spelling
                 )
 
 
-def _refuse_outranking_exact(rule: model.Rule, site: Site) -> None:
+def _refuse_outranking_exact(rule: route_spec.Rule, site: Site) -> None:
     rank = _rank(rule.path, "Prefix")
     for host in () if rule.exact else rule.hosts:
         for ingress in site.neighbours(host).foreign:
@@ -117,7 +117,7 @@ def _refuse_outranking_exact(rule: model.Rule, site: Site) -> None:
                     )
 
 
-def _refuse_disabled_name(upstream: model.Upstream, site: Site) -> None:
+def _refuse_disabled_name(upstream: route_spec.Upstream, site: Site) -> None:
     flag = "providers.kubernetesingressnginx.disablesvcexternalname"
     if not upstream.ip_version and site.flag(flag) == "true":
         raise unsupported(f"Traefik runs with --{flag}: remove that flag, or use an IP")

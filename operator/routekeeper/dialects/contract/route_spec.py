@@ -1,4 +1,4 @@
-"""A route with every default filled in, in no controller's terms. Writers turn it into objects."""
+"""An ExternalRoute's spec with every default filled in. Writers turn it into a controller's objects."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
