@@ -1,26 +1,7 @@
 """Runs every rule over one Ingress.
 
 Each Finding's `object` is the Ingress and its `path` a field of the Ingress. A rule that lacks the objects it
-needs reports `NotChecked`. `Finding.facts` has:
-
-    any code             settings: the annotation changes (`Setting`) that cure it, if one answer is right;
-                         drops: "path" or "ingress", where the controller leaves that out of its routes
-    any annotation code  holder: the key of the object that bears it; key
-    any backend code     service, port: as the Ingress writes them; backends: the field of each such backend
-    ServiceNotFound      namespaces: others that have the name; candidates: near names (in files only)
-    ServicePortNotFound  candidates: the Service's TCP entries (`ServicePort`)
-    TargetPortNotFound   entry: the `ServicePort`; candidates: the Pods' `ContainerPort`s
-    SelectorMatchesNothing   candidates: the keys of workloads that nearly match
-    ServiceTypeUnsupported   service_type: a type that works
-    ClassMissing, ClassNotFound   candidates: class names; use_annotation: the name must go in the annotation
-    ClassConflict        field, annotation: the two names
-    PathNeverMatches, InvalidIngress   path_type: the type that cures the path at `Finding.path`, if any
-    TLSSecretNotFound    secret; namespaces: others that have the name
-    TLSHostMismatch      tls_hosts, rule_hosts: those that lack a partner
-    BackendProtocolMismatch   wants: "https" or "http"
-    UpstreamHostNotSet, UpstreamSNINotSet   name: the one to send
-    RouteConflict        holder: the key of the Ingress that keeps the route
-    NotChecked           kind: the name of the kind; coverage: its `Coverage`
+needs reports `NotChecked`.
 """
 
 from routekeeper.cluster import kinds, views
@@ -76,15 +57,15 @@ def _by_cause(faults: list[Fault]) -> list[Fault]:
     mismatches = [fault for fault in faults if fault.code == "BackendProtocolMismatch"]
     if not mismatches:
         return faults
-    about_keys = [fault for fault in faults if "key" in fault.facts]
+    about_keys = [fault for fault in faults if fault.annotation]
     explained = {place for fault in about_keys for place in _places(fault)}
     needed = {place: fault for fault in mismatches for place in _places(fault)}
     kept = []
     for fault in faults:
         effect = next((needed[place] for place in _places(fault) if place in needed), None)
-        if effect and "key" in fault.facts:
+        if effect and fault.annotation:
             symptom = CATALOGUE[effect.code].symptom
-            kept.append(fault._replace(severity=Severity.ERROR, facts={**fault.facts, "symptom": symptom}))
+            kept.append(fault._replace(severity=Severity.ERROR, symptom=symptom))
         elif fault.code != "BackendProtocolMismatch" or explained.isdisjoint(_places(fault)):
             kept.append(fault)
     return kept
@@ -94,7 +75,7 @@ def _places(fault: Fault) -> list[tuple[views.Key, str, str]]:
     """The values that the fault's cure sets, whatever their prefix and letter case."""
     return [
         (setting.target, setting.key.rpartition("/")[2].lower(), setting.value.lower())
-        for setting in fault.facts.get("settings", ())
+        for setting in fault.settings
         if setting.value
     ]
 
@@ -102,13 +83,18 @@ def _places(fault: Fault) -> list[tuple[views.Key, str, str]]:
 def _finding(subject: Subject, fault: Fault) -> Finding:
     entry = CATALOGUE[fault.code]
     severity = fault.severity or entry.severity
-    facts = dict(fault.facts)
-    drops = facts.pop("drops", None) or subject.reader.drops(fault.code)
-    if drops and severity is Severity.ERROR:
-        facts["drops"] = drops
-    if not facts.get("settings"):
-        facts.pop("settings", None)
+    drops = fault.drops or subject.reader.drops(fault.code)
     is_fenced = drops and marks.RULE in subject.ingress.annotations
     dropped = _SYMPTOM_BEHIND_FENCES if is_fenced else _SYMPTOMS_OF_DROPS.get(drops or "")
-    symptom = facts.pop("symptom", None) or dropped or entry.symptom
-    return Finding(fault.code, severity, subject.ingress.key, fault.message, fault.path, symptom, facts)
+    return Finding(
+        fault.code,
+        severity,
+        subject.ingress.key,
+        fault.message,
+        fault.path,
+        fault.symptom or dropped or entry.symptom,
+        fault.facts,
+        drops if severity is Severity.ERROR else None,
+        fault.settings,
+        fault.backend,
+    )

@@ -1,10 +1,11 @@
 """What a rule reports, and the fix that may go with it. Both are plain data."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from routekeeper.cluster.views import FieldPath, Json, Key, json_pointer
+from routekeeper.dialects.contract.facts import Facts, ProbeResult
+from routekeeper.dialects.contract.faults import BackendUse, Dropped, Setting
 from routekeeper.dialects.contract.faults import Severity as Severity
 
 
@@ -45,9 +46,18 @@ class Finding:
     """The field of `object` that is at fault."""
     symptom: str = ""
     """What a client sees."""
-    facts: Mapping[str, Any] = field(default_factory=dict, hash=False, compare=False)
-    """What the rule worked out, so that a repair need not do it again. `rules.engine` lists the keys."""
+    facts: Facts | None = field(default=None, compare=False)
+    drops: Dropped = field(default=None, compare=False)
+    """Set only on an error."""
+    settings: tuple[Setting, ...] = field(default=(), compare=False)
+    """The changes to annotations that mend it, where only one answer is right."""
+    backend: BackendUse | None = field(default=None, compare=False)
     fix: Fix | None = None
+
+    @property
+    def is_probed(self) -> bool:
+        """Whether a request has proved it, where otherwise only the manifests speak."""
+        return isinstance(self.facts, ProbeResult)
 
     def to_json(self) -> Json:
         result: Json = {

@@ -7,7 +7,7 @@ from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import FieldPath, Port
 from routekeeper.dialects import detect
-from routekeeper.dialects.contract.faults import Fault
+from routekeeper.dialects.contract.faults import BackendUse, Fault
 from routekeeper.dialects.contract.reading import Link, Reader
 
 
@@ -21,8 +21,8 @@ class Use(NamedTuple):
     """None where the Service is not in the Snapshot."""
 
     def place(self, fault: Fault) -> Fault:
-        facts = {"service": self.service, "port": self.port, "backends": self.fields, **fault.facts}
-        return fault._replace(path=fault.path or self.fields[0], facts=facts)
+        backend = BackendUse(self.service, self.port, self.fields)
+        return fault._replace(path=fault.path or self.fields[0], backend=backend)
 
 
 @dataclass(slots=True)

@@ -7,6 +7,7 @@ from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import FieldPath
 from routekeeper.dialects import detect, registry
+from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract.faults import Fault, Severity, annotation_path, error_if, listing, quoted
 from routekeeper.dialects.contract.identity import Controller, Dialect
 from routekeeper.dialects.contract.reading import reader_class, reader_for
@@ -108,8 +109,9 @@ class _Question:
     def unserved(self, code: str, problem: str, path: FieldPath, certain: bool) -> Fault:
         names = tuple(each.name for each in self.snapshot.ingress_classes())
         cure = f"Set ingressClassName to one of: {listing(names)}." if names else "No IngressClass exists."
-        facts = {"candidates": names, "use_annotation": False, "drops": "ingress"}
-        return Fault(code, f"{problem} {cure}", path, error_if(certain), facts)
+        return Fault(
+            code, f"{problem} {cure}", path, error_if(certain), facts.ClassChoices(names), drops="ingress"
+        )
 
     @staticmethod
     def prefers_annotation(found: Serving) -> bool:
@@ -137,7 +139,6 @@ class _Question:
             "Keep only one of the two.",
             CLASS_FIELD,
             error_if(not self.stored or (not winner and bool(both_known) and not self.addressed)),
-            {"field": field, "annotation": annotation},
         )
         return (winner or by_field)._replace(verdict=verdict)
 
@@ -149,8 +150,9 @@ class _Question:
                 f"{reader.title} ignores every Ingress that sets ingressClassName. "
                 f"Remove the field and set the annotation {CLASS_ANNOTATION}: {quoted(name)}."
             )
-            facts = {"candidates": (name,), "use_annotation": True, "drops": "ingress"}
-            return found._replace(verdict=Fault("ClassNotFound", message, CLASS_FIELD, Severity.ERROR, facts))
+            choices = facts.ClassChoices((name,), in_annotation=True)
+            verdict = Fault("ClassNotFound", message, CLASS_FIELD, Severity.ERROR, choices, drops="ingress")
+            return found._replace(verdict=verdict)
         if ingress_class:
             return found._replace(verdict=self.disowned(ingress_class, found.controller))
         if not self.sees_classes or not reader.needs_class_object:
@@ -169,7 +171,7 @@ class _Question:
             f"The flags of {running[0].title} do not select IngressClass {ingress_class.name}, whose controller "
             f"is {quoted(ingress_class.controller)}. Make the class and the controller's class flags agree."
         )
-        return Fault("ClassNotFound", message, CLASS_FIELD, error_if(not self.addressed), {"candidates": ()})
+        return Fault("ClassNotFound", message, CLASS_FIELD, error_if(not self.addressed))
 
     def by_annotation(self, name: str) -> Serving:
         found, path = self.served(name), annotation_path(CLASS_ANNOTATION)

@@ -38,16 +38,16 @@ class Faults:
     def dropping(self, entry: Entry) -> Finding | None:
         """The fault for which the controller leaves this rule out, so that another may answer."""
         errors = (each for each in self.of_entry(entry) if each.severity is Severity.ERROR)
-        return next((each for each in errors if each.facts.get("drops") or each.code in UNSERVED), None)
+        return next((each for each in errors if each.drops or each.code in UNSERVED), None)
 
 
 def _drops_ingress(finding: Finding) -> bool:
     is_error = finding.severity is Severity.ERROR
-    return is_error and (finding.code in UNSERVED or finding.facts.get("drops") == "ingress")
+    return is_error and (finding.code in UNSERVED or finding.drops == "ingress")
 
 
 def _concerns(finding: Finding, entry: Entry) -> bool:
-    fields: list[FieldPath] = list(finding.facts.get("backends") or [finding.path])
+    fields = finding.backend.fields if finding.backend else (finding.path,)
     return any(_covers(field, entry) for field in fields)
 
 

@@ -10,6 +10,7 @@ from routekeeper.cluster.views import FieldPath
 from routekeeper.diagnosis import engine
 from routekeeper.diagnosis.findings import Finding, Severity
 from routekeeper.dialects import detect, registry
+from routekeeper.dialects.contract.facts import Unchecked
 from routekeeper.planning import offline, plan
 
 _CODES = {
@@ -71,7 +72,7 @@ def _about_class(view: views.Resource, reason: str, message: str, snapshot: Snap
     is_known = snapshot.ingress_class(name) or (name and detect.for_class(snapshot, name))
     if is_known or snapshot.proves_absence(kinds.INGRESS_CLASS):
         return _finding(view, reason, message, path)
-    facts = {"kind": kinds.INGRESS_CLASS.name, "coverage": Coverage.PARTIAL}
+    facts = Unchecked(kinds.INGRESS_CLASS.name, Coverage.PARTIAL)
     return Finding(engine.NOT_CHECKED, Severity.INFO, view.key, f"Not checked: {message}", path, facts=facts)
 
 

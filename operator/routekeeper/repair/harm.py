@@ -92,7 +92,7 @@ def to_others(snapshot: Snapshot, after: Snapshot, others: list[views.Ingress]) 
 
 def stray_protocol(snapshot: Snapshot, after: Snapshot, finding: Finding, known: list[Finding]) -> str:
     """No rule sees a backend that is sent TLS and does not speak it, so look for one here."""
-    if finding.code != "BackendProtocolMismatch" and not finding.facts.get("probed"):
+    if finding.code != "BackendProtocolMismatch" and not finding.is_probed:
         return ""
     meant = {policy.subject(each) for each in (finding, *known) if each.code == finding.code}
     was, now = _protocols(snapshot, finding.object), _protocols(after, finding.object)

@@ -59,11 +59,10 @@ def managed_bodies(bodies: Mapping[Key, Json | None]) -> str:
 
 def subject(finding: Finding) -> str:
     """What a finding is about, in words that stay the same when rules are added or reordered."""
-    service, port = finding.facts.get("service"), finding.facts.get("port")
-    if service and (finding.code in _ABOUT_THE_SERVICE or port is None):
-        return f"Service {service}"
-    if service and port:
-        return port_subject(service, port)
+    if finding.backend and finding.code in _ABOUT_THE_SERVICE:
+        return f"Service {finding.backend.service}"
+    if finding.backend:
+        return port_subject(finding.backend.service, finding.backend.port)
     return str(finding.path[2]) if finding.path[:2] == edits.ANNOTATIONS and finding.path[2:] else ""
 
 

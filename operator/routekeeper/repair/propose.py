@@ -20,15 +20,12 @@ _MAX_FOLLOW_UPS = 3
 
 def _on_link(propose: Callable[[Snapshot, Link, Finding], Proposal]) -> Proposer:
     def proposer(snapshot: Snapshot, ingress: views.Ingress, finding: Finding) -> Proposal:
-        service, port = (
-            snapshot.service(ingress.namespace, finding.facts.get("service", "")),
-            finding.facts.get("port"),
-        )
-        if service is None or port is None:
+        backend = finding.backend
+        service = backend and snapshot.service(ingress.namespace, backend.service)
+        if not backend or not service:
             return None
-        return propose(
-            snapshot, detect.serving(snapshot, ingress).reader.link(ingress, service, port), finding
-        )
+        reader = detect.serving(snapshot, ingress).reader
+        return propose(snapshot, reader.link(ingress, service, backend.port), finding)
 
     return proposer
 
@@ -106,7 +103,7 @@ def _tried(snapshot: Snapshot, ingress: views.Ingress, finding: Finding, fix: Fi
         after = harm.overlay(snapshot, ingress, changes, others)
         now = engine.diagnose(after, changed)
         # Manifests alone may still give the advice that a probe has settled.
-        if not finding.facts.get("probed") and any(harm.is_same_fault(finding, each) for each in now):
+        if not finding.is_probed and any(harm.is_same_fault(finding, each) for each in now):
             return None
         uncovered = harm.new_errors(was, now)
         if not uncovered:

@@ -144,7 +144,7 @@ def pending(finding: Finding, fault: str, bodies: Mapping[Key, Json | None], now
         State.PENDING,
         now.isoformat(timespec="microseconds").replace("+00:00", "Z"),
         _changes(bodies, finding.fix.edits),
-        finding.facts.get("service", ""),
+        finding.backend.service if finding.backend else "",
         loose.number(loose.dig(bodies[finding.object], "metadata").get("generation")) or 0,
     )
 

@@ -7,6 +7,8 @@ from routekeeper.cluster import loose, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import FieldPath, Json, Key
 from routekeeper.diagnosis.findings import Edit, Finding, Fix, Severity
+from routekeeper.dialects.contract import facts
+from routekeeper.dialects.contract.faults import BackendUse
 from routekeeper.repair import edits, memory
 from routekeeper.repair.proposers import backends
 
@@ -35,7 +37,8 @@ def findings(snapshot: Snapshot, ingress: views.Ingress) -> Iterator[Finding]:
                 ingress.key,
                 loose.text(entry.get("message")),
                 path,
-                facts={"probed": True, "service": use.service, "port": use.port},
+                facts=facts.ProbeResult(),
+                backend=BackendUse(use.service, use.port, (use.field,)),
                 fix=Fix(loose.text(fix.get("summary")), fix.get("safe") is True, tuple(filter(None, steps))),
             )
 

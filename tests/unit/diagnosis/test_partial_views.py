@@ -13,7 +13,7 @@ TLS = [{"hosts": ["shop.example.com"], "secretName": "pair"}]
 
 def test_a_lone_ingress_gives_no_error_and_says_what_was_not_checked():
     found = c.findings([ingress(ingressClassName="mine", tls=TLS)], complete=False)
-    assert {(each.code, each.facts["kind"]) for each in found} == {
+    assert {(each.code, each.facts.kind) for each in found} == {
         ("NotChecked", kind) for kind in ("Service", "Secret", "IngressClass")
     }
 
@@ -84,7 +84,7 @@ def test_an_unreadable_kind_is_reported_as_not_checked(kind):
     snapshot.set_coverage(kind, Coverage.UNREADABLE)
     found = engine.diagnose(snapshot, snapshot.ingresses()[0])
     assert {each.severity for each in found} == {"info"}
-    assert [each.facts["kind"] for each in found if each.code == "NotChecked"] == [kind.name]
+    assert [each.facts.kind for each in found if each.code == "NotChecked"] == [kind.name]
 
 
 def test_the_ignore_annotation_silences_codes():
@@ -122,4 +122,4 @@ def test_a_leader_label_is_a_fault_where_the_template_or_the_cluster_contradicts
     follower = workload(labels={"app": "web", "role": "replica"})
     assert verdict(served_by("nginx", leader, follower)) == "SelectorMatchesNothing"
     [found] = [each for each in c.findings(served_by("nginx", leader), live=True) if each.severity == "error"]
-    assert (found.code, found.facts.get("candidates")) == ("SelectorMatchesNothing", None)
+    assert (found.code, found.facts) == ("SelectorMatchesNothing", None)

@@ -23,7 +23,7 @@ SECURE = service(type="NodePort", ports=[{"name": "https", "port": 443, "targetP
 
 def cured(bodies, finding):
     bodies = copy.deepcopy(bodies)
-    for target, key, value in finding.facts["settings"]:
+    for target, key, value in finding.settings:
         (body,) = (
             each for each in bodies if (each["kind"], each["metadata"]["name"]) == (target.kind, target.name)
         )
@@ -436,7 +436,7 @@ def test_the_younger_ingress_is_the_one_in_conflict():
     found = [
         each for each in c.findings(served_by("nginx", *rivals(name="a-first"))) if each.severity == "error"
     ]
-    assert [(each.object.name, each.facts["holder"].name) for each in found] == [("a-first", "web")]
+    assert [(each.object.name, each.facts.holder.name) for each in found] == [("a-first", "web")]
 
 
 @pytest.mark.parametrize(

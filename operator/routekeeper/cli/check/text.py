@@ -11,6 +11,7 @@ from routekeeper.cluster.snapshot import Coverage
 from routekeeper.cluster.views import Key
 from routekeeper.diagnosis import engine
 from routekeeper.diagnosis.findings import Finding, Severity
+from routekeeper.dialects.contract.facts import Unchecked
 
 _NAMES_SHOWN = 3
 
@@ -64,7 +65,8 @@ def _gaps(report: Report, unchecked: list[Finding]) -> Iterator[str]:
     loaded = report.loaded
     affected: dict[tuple[str, Coverage | None], set[Key]] = {}
     for finding in unchecked:
-        gap = (finding.facts.get("kind", finding.message), finding.facts.get("coverage"))
+        facts = finding.facts
+        gap = (facts.kind, facts.coverage) if isinstance(facts, Unchecked) else (finding.message, None)
         affected.setdefault(gap, set()).add(finding.object)
     for (kind, coverage), keys in sorted(affected.items(), key=lambda item: item[0][0]):
         if coverage is Coverage.PARTIAL:

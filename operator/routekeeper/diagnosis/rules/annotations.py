@@ -8,7 +8,7 @@ from routekeeper.cluster.views import FieldPath
 from routekeeper.diagnosis.rules import similar_names, translation
 from routekeeper.diagnosis.subject import Subject
 from routekeeper.dialects import registry
-from routekeeper.dialects.contract.faults import Fault, Setting, error_if, on_annotation, quoted
+from routekeeper.dialects.contract.faults import Dropped, Fault, Setting, error_if, on_annotation, quoted
 from routekeeper.dialects.contract.identity import Dialect
 from routekeeper.dialects.contract.reading import Link, reader_class
 from routekeeper.dialects.contract.vocabulary import SHARED_PREFIX, Vocabulary
@@ -58,7 +58,7 @@ class _Annotation:
         self.on_ingress = holder.kind == kinds.INGRESS.name
 
     def fault(self, code: str, message: str, cure: tuple[Setting, ...] = (), breaks: bool = False) -> Fault:
-        drops = None
+        drops: Dropped = None
         if breaks and self.reader.bad_backend_drops and code != "AnnotationValueInvalid":
             drops = "ingress" if self.on_ingress else "path"
         severity = error_if(breaks)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from routekeeper.cluster import kinds
 from routekeeper.diagnosis.rules import endpoints, similar_names, upstreams
 from routekeeper.diagnosis.subject import Subject, Use, backends, default_backend_field
+from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract.faults import Fault, Severity, error_if, listing, quoted
 from routekeeper.dialects.contract.reading import Link, is_address
 from routekeeper.dialects.shared.references import not_checked
@@ -24,7 +25,7 @@ def faults(subject: Subject) -> Iterator[Fault]:
     for backend, field in backends(ingress) if reader.known else ():
         if backend.resource:
             message = f"{reader.title} does not support resource backends such as {backend.resource}. Use a Service."
-            yield Fault("BackendUnsupported", message, field, facts={"drops": "path"})
+            yield Fault("BackendUnsupported", message, field, drops="path")
     if ingress.default_backend and not reader.reads_default_backend(ingress):
         message = (
             f"{reader.title} ignores defaultBackend on an Ingress with rules. Add a rule for the path /."
@@ -73,8 +74,8 @@ def _missing_service(subject: Subject, use: Use) -> Fault:
     if others:
         message += f" There is one in {listing(others)}, but an Ingress reaches only its own namespace."
     message += " Correct the backend, or create the Service."
-    facts = {"candidates": tuple(near), "namespaces": tuple(others)}
-    return Fault("ServiceNotFound", message, severity=error_if(certain), facts=facts)
+    elsewhere = facts.OtherNamespaces(tuple(others)) if others else None
+    return Fault("ServiceNotFound", message, severity=error_if(certain), facts=elsewhere)
 
 
 def _external_name(subject: Subject, link: Link) -> Iterator[Fault]:
@@ -129,7 +130,6 @@ def _no_port(subject: Subject, link: Link) -> Fault:
             "TargetPortNotFound",
             f"The ExternalName Service {service.name} has the targetPort {quoted(str(entry.target))}. "
             f"{reader.title} dials the targetPort, and a name means nothing outside a Pod. Make it a number.",
-            facts={"entry": entry, "candidates": ()},
         )
     if link.external and not service.ports:
         needs = "needs one" if isinstance(link.port, int) else f"cannot tell what {quoted(link.port)} means"
@@ -139,14 +139,13 @@ def _no_port(subject: Subject, link: Link) -> Fault:
             "Add the upstream's port to the Service, and name it by number in the backend.",
         )
     entries = tuple(each for each in service.ports if each.protocol == "TCP")
-    facts = {"candidates": (entry,) if entry else entries}
     if entry:
         message = f"{reader.title} needs a number for the port of an ExternalName Service. Use {entry.port}."
-        return Fault("ServicePortNotFound", message, facts=facts)
+        return Fault("ServicePortNotFound", message)
     offered = listing(f"{each.port} ({each.name})" if each.name else each.port for each in entries)
     message = f"Service {service.name} has no port {link.port}. Its TCP ports: {offered or 'none'}."
     behind = next((each for each in entries if each.target == link.port), None)
     if behind:
         message += f" {link.port} is the Pods' port: use the Service's, {behind.port}."
     # Some controllers do take a targetPort.
-    return Fault("ServicePortNotFound", message, severity=error_if(reader.known or not behind), facts=facts)
+    return Fault("ServicePortNotFound", message, severity=error_if(reader.known or not behind))

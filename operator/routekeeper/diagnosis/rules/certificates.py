@@ -51,10 +51,7 @@ def _secret(subject: Subject, entry: views.IngressTLS, written: str, field: Fiel
         message += f" There is one in {listing(others)}, but it must be in the Ingress's namespace."
     # Secrets are often kept out of the files, and copied between namespaces by other tools.
     certain = proven and not (entry.hosts and all(_is_certified(subject, host) for host in entry.hosts))
-    facts = {"secret": name, "namespaces": tuple(others)}
-    yield Fault(
-        "TLSSecretNotFound", f"{message} Create it, or correct the name.", field, error_if(certain), facts
-    )
+    yield Fault("TLSSecretNotFound", f"{message} Create it, or correct the name.", field, error_if(certain))
 
 
 def _is_certified(subject: Subject, host: str) -> bool:
@@ -105,5 +102,4 @@ def _hosts(subject: Subject) -> Iterator[Fault]:
         Severity.ERROR
         if reader.binds_certificates_to_rules and len(stray) == len(certified)
         else Severity.WARNING,
-        {"tls_hosts": tuple(stray), "rule_hosts": tuple(bare)},
     )

@@ -8,6 +8,7 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import ServicePort
 from routekeeper.diagnosis.rules import runtime_labels, similar_names
 from routekeeper.diagnosis.subject import Subject
+from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract.faults import Fault, error_if, listing, quoted
 from routekeeper.dialects.contract.reading import Link
 from routekeeper.dialects.shared.references import not_checked
@@ -35,11 +36,10 @@ def faults(subject: Subject, link: Link, entry: ServicePort) -> Iterator[Fault]:
     if any(reader.takes_traffic(endpoint) for group in fitting for endpoint in group.endpoints):
         return
     if fitting:
-        count = sum(len(group.endpoints) for group in fitting)
         message = (
             f"None of the endpoints of Service {service.name} is ready. Check the readiness of its Pods."
         )
-        yield Fault("NoReadyEndpoints", message, facts={"endpoints": count})
+        yield Fault("NoReadyEndpoints", message)
     elif service.selector:
         yield from _behind_selector(snapshot, service, entry, has_endpoints=bool(groups))
     elif groups:
@@ -96,14 +96,14 @@ def _behind_selector(
     if workloads:
         if all(each.replicas == 0 for each in workloads):
             message = f"Service {service.name} has no endpoints: {_named(workloads[0])} is scaled to zero."
-            yield Fault("NoReadyEndpoints", message, severity=error_if(proven_empty), facts={"endpoints": 0})
+            yield Fault("NoReadyEndpoints", message, severity=error_if(proven_empty))
         elif proven_empty:
             message = (
                 f"Service {service.name} has no ready endpoints. Check the Pods of {_named(workloads[0])}."
             )
             # A workload without a status has not been started yet.
             started = any(each.ready is not None for each in workloads)
-            yield Fault("NoReadyEndpoints", message, severity=error_if(started), facts={"endpoints": 0})
+            yield Fault("NoReadyEndpoints", message, severity=error_if(started))
         elif snapshot.live:
             yield not_checked(
                 snapshot, kinds.ENDPOINT_SLICE, namespace, f"The readiness of {service.name}", ()
@@ -123,7 +123,7 @@ def _no_target(service: views.Service, entry: ServicePort, ports: list[views.Con
         "TargetPortNotFound",
         f"Service {service.name} has the targetPort {quoted(str(entry.target))}, but no container port has that "
         f"name.{f' The Pods have: {offered}.' if offered else ''} Correct the name, or use a number.",
-        facts={"entry": entry, "candidates": tuple(ports)},
+        facts=facts.PodPorts(tuple(ports)),
     )
 
 
@@ -144,8 +144,8 @@ def _no_workload(snapshot: Snapshot, service: views.Service, entry: ServicePort,
         labels = {key: value for key, value in near[0].pod_labels.items() if key in service.selector}
         message += f" {_named(near[0])} comes close, with {_labels(labels or near[0].pod_labels)}."
     message += " Correct the selector or the Pods' labels."
-    facts = {"candidates": tuple(each.key for each in near)}
-    return Fault("SelectorMatchesNothing", message, severity=error_if(certain), facts=facts)
+    candidates = facts.NearWorkloads(tuple(each.key for each in near))
+    return Fault("SelectorMatchesNothing", message, severity=error_if(certain), facts=candidates)
 
 
 def _is_slip(service: views.Service, workload: views.Workload) -> bool:

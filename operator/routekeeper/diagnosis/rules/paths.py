@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from routekeeper.cluster import views
 from routekeeper.diagnosis.subject import Subject
+from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract.faults import Fault, Severity, error_if, quoted
 from routekeeper.dialects.shared import co_tenants, handover
 
@@ -41,7 +42,7 @@ def _taken_literally(subject: Subject, path: views.IngressPath) -> Fault | None:
         + reader.pattern_advice(),
         (*path.field, "path"),
         error_if(reader.known),
-        {"path_type": retyped.path_type} if reader.reads_pattern(ingress, retyped) else {},
+        facts.WorkingPathType(retyped.path_type) if reader.reads_pattern(ingress, retyped) else None,
     )
 
 
@@ -88,7 +89,7 @@ def _conflicts(subject: Subject) -> Iterator[Fault]:
             "Remove one, or change its host or path.",
             (*path.field, "path"),
             Severity.WARNING if same else error_if(reader.known),
-            {"holder": holder.key},
+            facts.Conflict(holder.key),
         )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from routekeeper.cluster import kinds
 from routekeeper.diagnosis.subject import Subject, backends
+from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract.faults import Fault, Setting, Severity, on_annotation, quoted
 
 _PATH_TYPES = ("Exact", "Prefix", "ImplementationSpecific")
@@ -19,7 +20,7 @@ def faults(subject: Subject) -> Iterator[Fault]:
         message = f"is not a string, so the API server refuses it. Put it in quotes: {quoted(value)}."
         fault = on_annotation("AnnotationValueInvalid", ingress, key, message, Severity.ERROR)
         scalar = not value.startswith(("[", "{"))
-        yield fault._replace(facts={**fault.facts, "settings": (Setting(ingress.key, key, value),) * scalar})
+        yield fault._replace(settings=(Setting(ingress.key, key, value),) * scalar)
     if ingress.api_version != kinds.INGRESS.api_version:
         message = (
             f"{ingress.api_version} was removed in Kubernetes 1.22. Convert to {kinds.INGRESS.api_version}."
@@ -40,8 +41,13 @@ def _shape(subject: Subject) -> Iterator[Fault]:
         if path.path_type not in _PATH_TYPES:
             meant = next((each for each in _PATH_TYPES if each.lower() == path.path_type.lower()), None)
             message = f"{_REFUSED} pathType must be Exact, Prefix or ImplementationSpecific."
-            facts = {"path_type": meant or "ImplementationSpecific"} if meant or not path.path_type else {}
-            yield Fault("InvalidIngress", message, (*path.field, "path"), facts=facts)
+            meant = meant or (None if path.path_type else "ImplementationSpecific")
+            yield Fault(
+                "InvalidIngress",
+                message,
+                (*path.field, "path"),
+                facts=facts.WorkingPathType(meant) if meant else None,
+            )
         elif not path.path.startswith("/") and (path.path or path.path_type != "ImplementationSpecific"):
             message = f"{_REFUSED} path {quoted(path.path)} must start with a slash."
             yield Fault("InvalidIngress", message, (*path.field, "path"))

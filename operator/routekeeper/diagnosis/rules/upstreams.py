@@ -48,8 +48,7 @@ def _mismatch(subject: Subject, link: Link, upstream: Upstream) -> Fault | None:
     cure = reader.tls_settings(link, on=not upstream.tls)
     spoken = "TLS" if upstream.tls else "plain HTTP"
     message = f"{reader.title} speaks {spoken} to Service {link.service.name}, but {reason}. {advice(cure)}"
-    facts = {"wants": "http" if upstream.tls else "https", "settings": cure}
-    return Fault("BackendProtocolMismatch", message.strip(), severity=error_if(certain), facts=facts)
+    return Fault("BackendProtocolMismatch", message.strip(), severity=error_if(certain), settings=cure)
 
 
 def _says_https(entry: ServicePort) -> bool:
@@ -111,13 +110,11 @@ def _outside(subject: Subject, link: Link, upstream: Upstream) -> Iterator[Fault
             "UpstreamHostNotSet",
             f"{name} gets the client's Host header, which fails if it routes by name. "
             + (advice(cure) or f"{reader.title} cannot replace it for an Ingress."),
-            facts={"name": name, "settings": cure},
+            settings=cure,
         )
     if upstream.tls and upstream.sni is None:
         message = f"No server name is sent in the TLS handshake with {name}. {reader.sni_advice(link)}"
-        yield Fault(
-            "UpstreamSNINotSet", message, facts={"name": name, "settings": reader.sni_settings(link, name)}
-        )
+        yield Fault("UpstreamSNINotSet", message, settings=reader.sni_settings(link, name))
     if upstream.tls and not upstream.verifies:
         message = (
             f"{reader.title} accepts any certificate from {name}. An ExternalRoute verifies it by default."

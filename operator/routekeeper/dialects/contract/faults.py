@@ -1,10 +1,14 @@
 """What a rule or a dialect found. The engine turns each Fault into a Finding on the Ingress."""
 
 import enum
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
 
-from routekeeper.cluster.views import FieldPath, Key, View
+from routekeeper.cluster.views import FieldPath, Key, Port, View
+from routekeeper.dialects.contract.facts import Facts
+
+Dropped = Literal["path", "ingress"] | None
+"""What a controller leaves out of its routing table because of a fault: one path, the whole object, or nothing."""
 
 
 class Severity(enum.StrEnum):
@@ -29,13 +33,30 @@ class Setting(NamedTuple):
         return f"set {self.key}: {quoted(self.value)} on {place}"
 
 
+class BackendUse(NamedTuple):
+    """The backends of one route that name the same Service and port."""
+
+    service: str
+    port: Port
+    """As the route writes it."""
+    fields: tuple[FieldPath, ...]
+
+
 class Fault(NamedTuple):
     code: str
     message: str
     path: FieldPath = ()
     severity: Severity | None = None
     """None for the catalogue's."""
-    facts: Mapping[str, Any] = {}
+    facts: Facts | None = None
+    drops: Dropped = None
+    settings: tuple[Setting, ...] = ()
+    """The changes to annotations that mend it, where only one answer is right."""
+    backend: BackendUse | None = None
+    annotation: str = ""
+    """The key of the annotation that is at fault, if one is."""
+    symptom: str = ""
+    """What a client sees, where the catalogue's account does not fit."""
 
 
 def error_if(certain: bool | None) -> Severity:
@@ -67,18 +88,19 @@ def on_annotation(
     *,
     settings: tuple[Setting, ...] = (),
     field: FieldPath = (),
-    drops: str | None = None,
+    drops: Dropped = None,
 ) -> Fault:
     """The message goes on from the key's name. `field` is the backend, for an annotation on a Service."""
     on_ingress = holder.kind == "Ingress"
     subject = key if on_ingress else f"{key} on {holder.kind} {holder.name}"
-    facts = {"holder": holder.key, "key": key, "settings": settings, "drops": drops}
     return Fault(
         code,
         f"{subject} {message} {advice(settings)}".strip(),
         annotation_path(key) if on_ingress else field,
         severity,
-        {name: value for name, value in facts.items() if value},
+        drops=drops,
+        settings=settings,
+        annotation=key,
     )
 
 

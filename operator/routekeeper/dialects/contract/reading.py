@@ -5,17 +5,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple, cast
+from typing import ClassVar, NamedTuple, cast
 
 from routekeeper.cluster import kinds, loose, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import FieldPath, Port, ServicePort
 from routekeeper.dialects import registry
-from routekeeper.dialects.contract.faults import Fault, Setting
+from routekeeper.dialects.contract.faults import Dropped, Fault, Setting
 from routekeeper.dialects.contract.identity import Controller, Dialect
 from routekeeper.dialects.contract.vocabulary import Vocabulary
 
-Dropped = Literal["path", "ingress"] | None
 _BAD_BACKEND = (
     "ServiceNotFound",
     "ServicePortNotFound",

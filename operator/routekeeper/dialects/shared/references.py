@@ -4,6 +4,7 @@ from routekeeper.cluster import kinds, views
 from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.cluster.views import FieldPath
+from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract.faults import Fault, annotation_path, error_if, on_annotation
 
 
@@ -15,8 +16,9 @@ def not_checked(snapshot: Snapshot, kind: Kind, namespace: str | None, what: str
         reason = "Secrets are read only with --read-secrets, and the right to list them"
     else:
         reason = f"{kind.resource} could not be read"
-    facts = {"kind": kind.name, "coverage": coverage}
-    return Fault("NotChecked", f"{what} was not checked: {reason}.", path, None, facts)
+    return Fault(
+        "NotChecked", f"{what} was not checked: {reason}.", path, None, facts.Unchecked(kind.name, coverage)
+    )
 
 
 def secret_is_coming(snapshot: Snapshot, namespace: str, name: str) -> bool:

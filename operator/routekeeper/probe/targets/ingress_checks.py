@@ -193,7 +193,5 @@ def _steps(settings: tuple[Setting, ...]) -> str:
 
 
 def _touches(finding: Finding, entry: Entry) -> bool:
-    fields = (finding.path, *finding.facts.get("backends", ()))
-    return finding.facts.get("drops") == "ingress" or any(
-        each[: len(entry.field)] == entry.field for each in fields
-    )
+    fields = (finding.path, *(finding.backend.fields if finding.backend else ()))
+    return finding.drops == "ingress" or any(each[: len(entry.field)] == entry.field for each in fields)

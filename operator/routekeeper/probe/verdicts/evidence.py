@@ -2,11 +2,13 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from routekeeper.cluster import views
 from routekeeper.diagnosis.engine import ignored_codes
 from routekeeper.diagnosis.findings import Finding, Severity
+from routekeeper.dialects.contract.facts import ProbeResult
+from routekeeper.dialects.contract.faults import BackendUse
 from routekeeper.probe.targets.checks import Need, Target
 from routekeeper.probe.targets.ingress_checks import EntryCheck
 from routekeeper.probe.verdicts.reachable import Judgement
@@ -50,7 +52,7 @@ def weigh(ingress: views.Ingress, findings: Sequence[Finding], results: Sequence
 
 
 def _backend(finding: Finding) -> tuple[object, object]:
-    return finding.facts.get("service"), finding.facts.get("port")
+    return (finding.backend.service, finding.backend.port) if finding.backend else (None, None)
 
 
 def _proved(group: Sequence[Probed]) -> list[Finding]:
@@ -63,25 +65,23 @@ def _proved(group: Sequence[Probed]) -> list[Finding]:
     assert judgement
     assert judgement.cure
     cure = judgement.cure
-    tls = Need.TLS in cure.needs or (target.request.tls is not None and Need.PLAIN not in cure.needs)
-    facts: dict[str, Any] = {
-        "probed": True,
-        "service": link.service.name,
-        "port": link.port,
-        "backends": tuple(each.subject.link.field for each in group if each.subject.link),
-        "needs": tuple(need.value for need in cure.needs),
-        "upstream_port": cure.port,
-        "upstream_tls": tls,
-        "upstream_name": target.name,
-        "verified": cure.verified,
-        "wants": "https" if tls else "http",
-        "name": target.name,
-    }
+    facts = ProbeResult(tuple(need.value for need in cure.needs), cure.port, target.name, cure.verified)
+    fields = tuple(each.subject.link.field for each in group if each.subject.link)
+    backend = BackendUse(link.service.name, link.port, fields)
     # One finding, for the fault that a request meets first. Its message and facts have the whole cure.
     symptom = _SYMPTOMS.get(judgement.reason, "An error from the controller or the upstream.")
     message = f"A probe shows that {judgement.message}"
     return [
-        Finding(_CODES[cure.needs[0]], Severity.ERROR, link.ingress.key, message, link.field, symptom, facts)
+        Finding(
+            _CODES[cure.needs[0]],
+            Severity.ERROR,
+            link.ingress.key,
+            message,
+            link.field,
+            symptom,
+            facts,
+            backend=backend,
+        )
     ]
 
 

@@ -5,7 +5,7 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import FieldPath
 from routekeeper.diagnosis.findings import Edit, Finding
 from routekeeper.dialects import detect
-from routekeeper.dialects.contract import faults
+from routekeeper.dialects.contract import facts, faults
 from routekeeper.repair import edits
 from routekeeper.repair.proposals import Proposal, safe_unless, unsafe
 from routekeeper.repair.proposers import backends
@@ -27,14 +27,14 @@ def old_spelling(snapshot: Snapshot, ingress: views.Ingress, finding: Finding) -
 
 def missing_class(snapshot: Snapshot, ingress: views.Ingress, finding: Finding) -> Proposal:
     """An annotation never becomes the field: some controllers read only the annotation."""
-    candidates = finding.facts.get("candidates", ())
-    if len(candidates) != 1:
+    choices = finding.facts
+    if not isinstance(choices, facts.ClassChoices) or len(choices.names) != 1:
         return None
-    [name], changes = candidates, []
+    [name], changes = choices.names, []
     annotated = detect.CLASS_ANNOTATION in ingress.annotations
-    if finding.facts.get("use_annotation") or annotated:
+    if choices.in_annotation or annotated:
         changes.append(Edit(ingress.key, "add", _CLASS_ANNOTATION, name))
-    if finding.facts.get("use_annotation"):
+    if choices.in_annotation:
         changes += [Edit(ingress.key, "remove", _CLASS_FIELD)] if ingress.class_name else []
     elif ingress.class_name or not annotated or ingress.annotations[detect.CLASS_ANNOTATION] == name:
         changes.append(Edit(ingress.key, "add", _CLASS_FIELD, name))
@@ -59,10 +59,10 @@ def conflicting_class(snapshot: Snapshot, ingress: views.Ingress, finding: Findi
 
 
 def path_type(snapshot: Snapshot, ingress: views.Ingress, finding: Finding) -> Proposal:
-    wanted = finding.facts.get("path_type")
     path = next((each for each in ingress.paths if finding.path[: len(each.field)] == each.field), None)
-    if not wanted or path is None:
+    if not isinstance(finding.facts, facts.WorkingPathType) or path is None:
         return None
+    wanted = finding.facts.type
     return unsafe(
         f"Give the path {faults.quoted(path.path)} the type {wanted}",
         "the type decides which requests reach the backend",
@@ -83,7 +83,7 @@ def tls_host(snapshot: Snapshot, ingress: views.Ingress, finding: Finding) -> Pr
 
 
 def settings(snapshot: Snapshot, ingress: views.Ingress, finding: Finding) -> Proposal:
-    wanted: tuple[faults.Setting, ...] = tuple(finding.facts.get("settings", ()))
+    wanted = finding.settings
     if not wanted:
         return None
     only_quotes = all(

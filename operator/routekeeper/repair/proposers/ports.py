@@ -6,6 +6,7 @@ from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import ServicePort
 from routekeeper.diagnosis.findings import Edit, Finding, Severity
+from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract.reading import Link
 from routekeeper.repair import memory
 from routekeeper.repair.proposals import Proposal, listed, safe_unless, unsafe
@@ -55,7 +56,8 @@ def external_port(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
 
 
 def target_port(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
-    found = {port for port in finding.facts.get("candidates", ()) if port.protocol == "TCP"}
+    declared = finding.facts.ports if isinstance(finding.facts, facts.PodPorts) else ()
+    found = {port for port in declared if port.protocol == "TCP"}
     if len(found) != 1 or link.entry is None:
         return None
     port = found.pop()
@@ -68,7 +70,8 @@ def target_port(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
 
 
 def selector(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
-    service, near = link.service, list(finding.facts.get("candidates", ()))
+    service = link.service
+    near = list(finding.facts.keys) if isinstance(finding.facts, facts.NearWorkloads) else []
     near = [key for key in near if key.name == service.name] or near
     workload = cast("views.Workload | None", snapshot.get(near[0])) if len(near) == 1 else None
     if workload is None:
@@ -101,9 +104,9 @@ def endpoint_port_name(snapshot: Snapshot, link: Link, finding: Finding) -> Prop
 
 
 def service_type(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
-    wanted = finding.facts.get("service_type")
-    if not wanted or link.external or link.service.headless:
+    if not isinstance(finding.facts, facts.WorkingServiceType) or link.external or link.service.headless:
         return None
+    wanted = finding.facts.type
     return unsafe(
         f"Make Service {link.service.name} a {wanted}",
         "it opens a port on every node",

@@ -10,6 +10,7 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Port, ServicePort
 from routekeeper.diagnosis.findings import Edit, Finding, Severity
 from routekeeper.dialects import detect
+from routekeeper.dialects.contract import facts
 from routekeeper.repair import edits, memory
 from routekeeper.repair.proposals import Proposal, listed, safe_unless, unsafe
 from routekeeper.repair.proposers import backends, names, rancher, services
@@ -29,8 +30,7 @@ class _Candidate(NamedTuple):
 
 def backend(snapshot: Snapshot, ingress: views.Ingress, finding: Finding) -> Proposal:
     """For a Service that is missing, or that Rancher generated and no longer fills."""
-    name = finding.facts.get("service")
-    uses = backends.uses(ingress, name) if name else []
+    uses = backends.uses(ingress, finding.backend.service) if finding.backend else []
     if not uses:
         return None
     search = _Search(snapshot, ingress, uses, proven=finding.severity is Severity.ERROR)
@@ -46,7 +46,7 @@ def backend(snapshot: Snapshot, ingress: views.Ingress, finding: Finding) -> Pro
     else:
         proposal = search.by_rancher(old.workloads if old else (), old.ports if old else ())
     # A Service of that very name in another namespace is the likelier story, and has several remedies.
-    return proposal or (None if finding.facts.get("namespaces") else search.by_name())
+    return proposal or (None if isinstance(finding.facts, facts.OtherNamespaces) else search.by_name())
 
 
 @dataclass

@@ -8,6 +8,7 @@ from routekeeper.cluster.views import ServicePort
 from routekeeper.diagnosis.findings import Edit, Finding, Severity
 from routekeeper.dialects import detect
 from routekeeper.dialects.contract import faults
+from routekeeper.dialects.contract.facts import ProbeResult
 from routekeeper.dialects.contract.faults import Setting
 from routekeeper.dialects.contract.reading import Link, Reader
 from routekeeper.repair import edits
@@ -16,18 +17,17 @@ from routekeeper.repair.proposers import backends, services
 
 
 def conversation(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
-    if finding.facts.get("probed"):
-        return _as_probed(snapshot, link, finding)
+    if isinstance(finding.facts, ProbeResult):
+        return _as_probed(snapshot, link, finding.facts)
     # Advice is a guess about a route that may well work. It becomes a fix once a probe confirms it.
-    settings = tuple(finding.facts.get("settings", ())) if finding.severity is Severity.ERROR else ()
+    settings = finding.settings if finding.severity is Severity.ERROR else ()
     doubt = "no request has shown that the backend wants this"
     return unsafe(faults.advice(settings)[:-1], doubt, edits.from_settings(settings)) if settings else None
 
 
-def _as_probed(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
+def _as_probed(snapshot: Snapshot, link: Link, probe: ProbeResult) -> Proposal:
     """Makes at once all the changes that the probe needed to get an answer."""
-    reader, facts = detect.serving(snapshot, link.ingress).reader, finding.facts
-    needs, port = facts.get("needs", ()), facts.get("upstream_port")
+    reader, port = detect.serving(snapshot, link.ingress).reader, probe.port
     changes: list[Edit] = []
     steps = []
     if port and link.external and port != reader.dialled(link):
@@ -37,11 +37,11 @@ def _as_probed(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
         changes += backends.point_at(link.ingress, link.service.name, dict.fromkeys(uses, port))
         steps.append(f"Use port {port} of Service {link.service.name}.")
         link = replace(link, port=port, entry=entry)
-    settings = _settings(reader, link, needs, facts.get("upstream_name", ""))
+    settings = _settings(reader, link, probe.needs, probe.name)
     if settings is None or not (changes or settings):
         return None
     summary = " ".join([*steps, faults.advice(settings)]).strip().removesuffix(".")
-    return safe_unless(summary, _doubt(snapshot, link, finding), [*changes, *edits.from_settings(settings)])
+    return safe_unless(summary, _doubt(snapshot, link, probe), [*changes, *edits.from_settings(settings)])
 
 
 def _settings(reader: Reader, link: Link, needs: tuple[str, ...], name: str) -> tuple[Setting, ...] | None:
@@ -57,12 +57,12 @@ def _settings(reader: Reader, link: Link, needs: tuple[str, ...], name: str) -> 
     return tuple(dict.fromkeys(setting for group in groups for setting in group)) if all(groups) else None
 
 
-def _doubt(snapshot: Snapshot, link: Link, finding: Finding) -> str:
-    needs = finding.facts.get("needs", ())
+def _doubt(snapshot: Snapshot, link: Link, probe: ProbeResult) -> str:
+    needs = probe.needs
     users = snapshot.ingresses_using(link.service.namespace, link.service.name)
     if "plain" in needs:
         return "it turns off encryption to the backend"
-    if not finding.facts.get("verified"):
+    if not probe.verified:
         return "no request with these changes has succeeded"
     if len(users) > 1 or len({(use.service, use.port) for use in backends.uses(link.ingress)}) > 1:
         return "the settings may reach other backends or Ingresses"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from routekeeper.cluster import kinds, views
+from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract import vocabulary as v
 from routekeeper.dialects.contract.faults import (
     Fault,
@@ -116,7 +117,7 @@ class ALBReader(Reader):
                 f"Service {service.name} is a ClusterIP, which does not work with target-type instance{unless}. "
                 f"{advice(cure)} Or make the Service NodePort.",
                 severity=error_if(certain),
-                facts={"service_type": "NodePort"},
+                facts=facts.WorkingServiceType("NodePort"),
             )
         elif target_type == "ip" and self.lacks_pods(service):
             message = f"The endpoints of Service {service.name} are not Pods, which target-type ip skips."
@@ -131,7 +132,7 @@ class ALBReader(Reader):
                     "AnnotationReferenceNotFound",
                     message,
                     (*path.field, "backend"),
-                    facts={"drops": "ingress"},
+                    drops="ingress",
                 )
         used = {self.vocabulary.key(f"actions.{path.backend.service}") for path in ingress.paths}
         for key in sorted(used & ingress.annotations.keys()):

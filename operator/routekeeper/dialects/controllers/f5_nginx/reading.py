@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.views import FieldPath, Port, ServicePort
+from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract import vocabulary as v
 from routekeeper.dialects.contract.faults import (
     Fault,
@@ -119,7 +120,7 @@ class F5Reader(Reader):
     def ingress_faults(self, ingress: views.Ingress) -> Iterable[Fault]:
         for problem, path, certain in self._rejections(ingress):
             message = f"F5 NGINX rejects the Ingress: {problem}."
-            yield Fault("IngressRejected", message, path, error_if(certain), {"drops": "ingress"})
+            yield Fault("IngressRejected", message, path, error_if(certain), drops="ingress")
         backends = [*(path.backend for path in ingress.paths), ingress.default_backend]
         used = {backend.service for backend in backends if backend}
         for name in (*_SERVICE_LISTS, "rewrites"):
@@ -164,7 +165,7 @@ class F5Reader(Reader):
             field = ("spec", "rules", index, "host")
             if not holder and is_minion and self.snapshot.proves_absence(kinds.INGRESS):
                 message = f"F5 NGINX ignores a minion without a master, and {quoted(host)} has none. Add one."
-                yield Fault("IngressRejected", message, field, facts={"drops": "ingress"})
+                yield Fault("IngressRejected", message, field, drops="ingress")
             elif (
                 holder
                 and holder.key != ingress.key
@@ -175,7 +176,8 @@ class F5Reader(Reader):
                     f"F5 NGINX gives all of {quoted(host)} to {holder.key}. Merge the two, or declare a master "
                     f"and minions with {self.vocabulary.key(_MERGEABLE)}.",
                     field,
-                    facts={"holder": holder.key, "drops": "ingress" if len(ingress.hosts) == 1 else "path"},
+                    facts=facts.Conflict(holder.key),
+                    drops="ingress" if len(ingress.hosts) == 1 else "path",
                 )
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 
 from routekeeper.cluster import kinds, loose, views
+from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract import vocabulary as v
 from routekeeper.dialects.contract.faults import Fault, Setting, error_if
 from routekeeper.dialects.contract.reading import Link, Reader, Upstream
@@ -104,7 +105,7 @@ class GKEReader(Reader):
                 f"Service {service.name} is a plain ClusterIP, which GKE cannot reach. Make it NodePort or, on a "
                 f"VPC-native cluster, annotate it with {_NEG}: '{{\"ingress\": true}}'.",
                 severity=error_if(certain),
-                facts={"service_type": "NodePort"},
+                facts=facts.WorkingServiceType("NodePort"),
             )
         elif has_neg and self.lacks_pods(service):
             message = (

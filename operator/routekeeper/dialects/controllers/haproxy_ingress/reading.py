@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Port, ServicePort
-from routekeeper.dialects.contract.faults import Fault, Setting, advice, on_annotation, quoted
+from routekeeper.dialects.contract.faults import Dropped, Fault, Setting, advice, on_annotation, quoted
 from routekeeper.dialects.contract.identity import Controller
-from routekeeper.dialects.contract.reading import CLIENTS, Dropped, Link, Upstream
+from routekeeper.dialects.contract.reading import CLIENTS, Link, Upstream
 from routekeeper.dialects.contract.vocabulary import GO_TRUE, split_list
 from routekeeper.dialects.controllers.haproxy_ingress import DIALECT, keys
 from routekeeper.dialects.shared import references
@@ -184,7 +184,7 @@ class HAProxyIngressReader(HAProxyReader):
             message = (
                 f"Requests to Service {link.service.name} carry SNI, but health checks do not. {advice(cure)}"
             )
-            yield Fault("HealthCheckWithoutSNI", message, link.field, facts={"settings": cure})
+            yield Fault("HealthCheckWithoutSNI", message, link.field, settings=cure)
 
     def _secret(self, link: Link, name: str, data_key: str, effect: str) -> list[Fault]:
         holder = self._place(link, name)

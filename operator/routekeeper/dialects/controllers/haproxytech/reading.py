@@ -171,7 +171,7 @@ class HAProxyTechReader(HAProxyReader):
     def path_fault(self, ingress: views.Ingress, path: views.IngressPath) -> Fault | None:
         if not path.host and _is_on(self.vocabulary.get(ingress, "ssl-passthrough")):
             message = "Passthrough goes by the TLS server name, and this rule has no host. Give it one."
-            return Fault("AnnotationIneffective", message, path.field, Severity.ERROR, {"drops": "path"})
+            return Fault("AnnotationIneffective", message, path.field, Severity.ERROR, drops="path")
         rewrite = (self.vocabulary.get(ingress, "path-rewrite") or "").split()
         if len(rewrite) == 1 and path.path_type != "Exact":
             message = (
@@ -201,7 +201,7 @@ class HAProxyTechReader(HAProxyReader):
                     f"ssl-redirect-port. {advice(cure)}"
                 )
                 severity = Severity.INFO if config is None else None
-                yield Fault("RedirectToWrongPort", message, ("spec", "tls"), severity, {"settings": cure})
+                yield Fault("RedirectToWrongPort", message, ("spec", "tls"), severity, settings=cure)
 
 
 READER = HAProxyTechReader

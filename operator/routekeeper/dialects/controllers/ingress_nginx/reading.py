@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Port, ServicePort
+from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract.faults import (
     Fault,
     Setting,
@@ -219,7 +220,8 @@ class IngressNginxReader(NginxFamilyReader):
             (*path.field, "path"),
             # One that has an address got past the webhook, and works until it is next applied.
             error_if(not ingress.addresses),
-            {"path_type": "ImplementationSpecific", "drops": "ingress"},
+            facts.WorkingPathType("ImplementationSpecific"),
+            drops="ingress",
         )
 
     def ingress_faults(self, ingress: views.Ingress) -> Iterable[Fault]:
@@ -282,7 +284,7 @@ class IngressNginxReader(NginxFamilyReader):
             if config is not None or not ingress.addresses:
                 message = f"{key} makes ingress-nginx refuse the Ingress unless its ConfigMap has {needs}."
                 severity = error_if(config is not None)
-                yield Fault("IngressRejected", message, annotation_path(key), severity, {"drops": "ingress"})
+                yield Fault("IngressRejected", message, annotation_path(key), severity, drops="ingress")
 
 
 READER = IngressNginxReader

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from routekeeper.cluster import views
 from routekeeper.cluster.views import Port, ServicePort
+from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract.faults import (
     Fault,
     Setting,
@@ -110,10 +111,11 @@ class TraefikNginxReader(NginxFamilyReader):
                 f"Traefik skips the Ingress: path {quoted(path.path)} cannot be used with pathType "
                 f"{path.path_type}. Use ImplementationSpecific.",
                 field,
-                facts={"path_type": "ImplementationSpecific", "drops": "ingress"},
+                facts=facts.WorkingPathType("ImplementationSpecific"),
+                drops="ingress",
             )
         gap = self.passthrough_gap(ingress, path, root="")
-        return Fault("AnnotationIneffective", gap, field, Severity.ERROR, {"drops": "path"}) if gap else None
+        return Fault("AnnotationIneffective", gap, field, Severity.ERROR, drops="path") if gap else None
 
     def ingress_faults(self, ingress: views.Ingress) -> Iterable[Fault]:
         yield from super().ingress_faults(ingress)
@@ -134,9 +136,7 @@ class TraefikNginxReader(NginxFamilyReader):
                         f"{key} makes Traefik skip the Ingress without --{_PROVIDER}.allowsnippetannotations."
                     )
                     severity = error_if(allowed is False)
-                    yield Fault(
-                        "IngressRejected", message, annotation_path(key), severity, {"drops": "ingress"}
-                    )
+                    yield Fault("IngressRejected", message, annotation_path(key), severity, drops="ingress")
             elif self._is_unimplemented(name):
                 message = "is an ingress-nginx annotation that Traefik 3.7 does not implement."
                 yield on_annotation("AnnotationIneffective", ingress, key, message)
@@ -161,7 +161,7 @@ class TraefikNginxReader(NginxFamilyReader):
             effect="Traefik skips the Ingress",
             data_key=None if is_keypair else "ca.crt",
         )
-        return [fault._replace(facts={**fault.facts, "drops": "ingress"}) for fault in faults]
+        return [fault._replace(drops="ingress") for fault in faults]
 
 
 READER = TraefikNginxReader

@@ -1,0 +1,94 @@
+"""What a rule worked out on its way to a finding, so that repairs, probes and explain need not do it again.
+
+A finding carries at most one of these. Whoever reads it narrows the type with `isinstance`, so mypy checks
+both ends. They live with the dialects, not with the rules, because dialects report faults too.
+"""
+
+from dataclasses import dataclass
+
+from routekeeper.cluster.snapshot import Coverage
+from routekeeper.cluster.views import ContainerPort, Key
+
+
+@dataclass(frozen=True, slots=True)
+class Unchecked:
+    """A rule could not run, because objects of this kind are not all in view."""
+
+    kind: str
+    coverage: Coverage
+
+
+@dataclass(frozen=True, slots=True)
+class OtherNamespaces:
+    """The missing object has namesakes in these namespaces."""
+
+    namespaces: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class PodPorts:
+    """The ports that the Pods behind a Service declare."""
+
+    ports: tuple[ContainerPort, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class NearWorkloads:
+    """The workloads that a selector nearly matches."""
+
+    keys: tuple[Key, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class WorkingServiceType:
+    """A type of Service that the controller would accept."""
+
+    type: str
+
+
+@dataclass(frozen=True, slots=True)
+class WorkingPathType:
+    """The `pathType` under which the path at the finding's field would match."""
+
+    type: str
+
+
+@dataclass(frozen=True, slots=True)
+class ClassChoices:
+    """The classes that an Ingress could name instead."""
+
+    names: tuple[str, ...]
+    in_annotation: bool = False
+    """Whether the controller reads the name only from the class annotation."""
+
+
+@dataclass(frozen=True, slots=True)
+class Conflict:
+    holder: Key
+    """The route that keeps the traffic."""
+
+
+@dataclass(frozen=True, slots=True)
+class ProbeResult:
+    """A probe has proved the fault. The fields say what it had to change to get an answer."""
+
+    needs: tuple[str, ...] = ()
+    """Some of `tls`, `plain`, `sni` and `host`."""
+    port: int | None = None
+    name: str = ""
+    """The name to send as SNI or Host."""
+    verified: bool = False
+    """Whether a request with all those changes succeeded."""
+
+
+Facts = (
+    Unchecked
+    | OtherNamespaces
+    | PodPorts
+    | NearWorkloads
+    | WorkingServiceType
+    | WorkingPathType
+    | ClassChoices
+    | Conflict
+    | ProbeResult
+)
