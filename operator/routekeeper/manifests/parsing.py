@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from routekeeper.manifests import decoding, templates
+from routekeeper.manifests import templates
 from routekeeper.manifests.json_values import json_values
 from routekeeper.manifests.model import Document, Manifests, Problem, Section, Source, Unreadable
 from routekeeper.manifests.yaml_values import YamlReader
@@ -36,8 +36,8 @@ def parse(source: Source, *, expect_objects: bool = True) -> Manifests:
         )
     if expect_objects and not source.text.strip():
         parser.report(None, "is empty; did the command that makes it fail?", None)
-    if source.encoding == decoding.LEGACY_ENCODING and (found := _NOT_ASCII.search(source.text)):
-        cause = "not UTF-8, so it was read as Windows-1252; save it as UTF-8"
+    if not source.encoding.startswith("utf") and (found := _NOT_ASCII.search(source.text)):
+        cause = f"not UTF-8, so it was read as {source.encoding.title()}; save it as UTF-8"
         parser.report(source.text.count("\n", 0, found.start()) + 1, cause, None)
     return parser.found
 
