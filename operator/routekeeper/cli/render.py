@@ -58,7 +58,7 @@ def render(
 
 
 def _routes(loaded: "Loaded") -> list[Resource]:
-    """Where only --controller says who serves a route, its class is that controller's usual one."""
+    """The ExternalRoutes to render. With --controller, one without a class gets that controller's."""
     import dataclasses
 
     from routekeeper.cluster import kinds

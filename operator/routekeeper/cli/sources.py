@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from routekeeper.cli.kube import Cluster
 
 _KEPT_RAW = (kinds.INGRESS, kinds.SERVICE, kinds.EXTERNAL_ROUTE, kinds.INGRESS_REPORT)
-# Other namespaces hold conflicts, slips and the controller itself, but these bulky kinds matter only nearby.
+# Most kinds are read everywhere, to find conflicts and the controller. These only matter beside a route.
 _ONLY_NEARBY = (
     kinds.ENDPOINT_SLICE,
     kinds.ENDPOINTS,
@@ -121,8 +121,8 @@ def from_manifests(
     snapshot = Snapshot(coverage=Coverage.FULL if complete else Coverage.PARTIAL, controllers=controllers)
     loaded = Loaded(snapshot, namespace, problems=list(manifests.problems))
     for document in manifests.documents:
-        if slip := typos.find(document):
-            loaded.problems.append(slip)
+        if typo := typos.find(document):
+            loaded.problems.append(typo)
             continue
         view = registry.parse_manifest(document.body, namespace)
         if view is None:
@@ -144,7 +144,7 @@ def from_manifests(
 
 
 def _respell_annotations(ingress: views.Ingress, document: Document) -> None:
-    """What lacks its quotes was meant as it is written."""
+    """Gives unquoted annotations, such as `1.10`, the text that the file has instead of the parsed value."""
     from routekeeper.manifests.editing import editor
 
     spelt = {
@@ -155,7 +155,7 @@ def _respell_annotations(ingress: views.Ingress, document: Document) -> None:
 
 
 def _kinds_lost(problems: Iterable[Problem]) -> list[Kind]:
-    """An object that is missing may be in the part that could not be read, even with --complete."""
+    """The kinds that the skipped input may hold. None of them is called missing, even with --complete."""
     names: set[str] = set()
     for problem in problems:
         if problem.skipped:

@@ -15,19 +15,19 @@ _WIDEST = 110
 
 
 def printable(text: str) -> str:
-    """One line, with control characters spelt out."""
+    """The text as one line, with control characters spelt out."""
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def styled(text: str, *styles: str) -> str:
-    """`printable` text, coloured if standard output is a terminal."""
+    """The text made safe to print, and coloured if standard output is a terminal."""
     if not styles or not _has_colour():
         return printable(text)
     return f"\x1b[{';'.join(_STYLES[style] for style in styles)}m{printable(text)}\x1b[0m"
 
 
 def wrapped(text: str, indent: str = "", *styles: str) -> str:
-    """`styled` and indented. It is folded only on a terminal, so that a log keeps one line for grep."""
+    """Styles and indents the text. It is folded only on a terminal, so that a log keeps one line."""
     lines = [text]
     if sys.stdout.isatty():
         width = max(min(shutil.get_terminal_size().columns, _WIDEST) - len(indent), 40)

@@ -31,7 +31,7 @@ def build(kustomization: Path) -> Source:
 
 
 def outermost(kustomizations: Sequence[Path]) -> list[Path]:
-    """Those that no other one includes. A base is checked through its overlays, as it is deployed."""
+    """The kustomizations that no other includes. A base is deployed, and checked, through its overlays."""
     included: set[Path] = set()
     for kustomization in kustomizations:
         try:

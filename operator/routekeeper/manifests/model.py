@@ -13,7 +13,7 @@ FieldPath = Sequence[str | int]
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """One input. `bom + text.encode(encoding)` gives its bytes back, line ends included."""
+    """The text of one input. `bom + text.encode(encoding)` gives its bytes back, line ends included."""
 
     name: str
     text: str = field(repr=False)
@@ -44,7 +44,7 @@ class Section:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Document:
-    """One Kubernetes object as it was written: nothing is defaulted but the kind of a typed list's item."""
+    """One Kubernetes object as it was written. Only a typed list's items are given their kind."""
 
     body: dict[str, Any]
     section: Section
@@ -55,7 +55,7 @@ class Document:
         return self.section.source
 
     def line(self, path: FieldPath = ()) -> int | None:
-        """The line, from 1, of a field or else of its nearest ancestor. None for kustomize's output."""
+        """The line (from 1) of a field, or of its nearest ancestor. kustomize's output has no lines."""
         if self.source.built:
             return None
         return self.section.first_line + positions.line_of(self.section.outline, (*self.prefix, *path))

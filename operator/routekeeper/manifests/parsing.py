@@ -1,4 +1,4 @@
-"""One source's text to documents. A broken document costs only itself."""
+"""Parses a source's text into Kubernetes objects. A broken document does not stop the others."""
 
 import re
 from collections.abc import Iterator
@@ -51,7 +51,7 @@ class _Parser:
         self._is_template = False
 
     def report(self, line: int | None, cause: str, lost: str | None) -> None:
-        """`lost` is the text that was skipped, or None if it was read all the same."""
+        """Records a problem. `lost` is the text that had to be skipped, or None for a mere warning."""
         self.failed |= lost is not None
         line = None if self.source.built else line
         kinds = frozenset(_KIND.findall(lost or ""))

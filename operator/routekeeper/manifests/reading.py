@@ -1,4 +1,4 @@
-"""Files, folders, standard input and kustomize folders to documents."""
+"""Reads the Kubernetes objects in files, folders, standard input and kustomize folders."""
 
 import os
 import sys

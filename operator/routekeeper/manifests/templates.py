@@ -25,7 +25,7 @@ def explains_error(text: str, line: int) -> bool:
 
 
 def is_unrendered(body: dict[str, Any]) -> bool:
-    """For a template that happens to be valid YAML, as with `name: "{{ .Release.Name }}"`."""
+    """Whether an object is a template that happens to be valid YAML, such as `name: "{{ .Values.a }}"`."""
     metadata = body.get("metadata")
     if not isinstance(metadata, dict):
         return False

@@ -1,4 +1,4 @@
-"""Slips of the pen that the API server rejects, and that would otherwise make an object vanish in silence."""
+"""Finds typing mistakes that the API server rejects, and that would make us overlook an object."""
 
 import re
 import unicodedata

@@ -15,7 +15,7 @@ class Format(enum.StrEnum):
 
 
 class Threshold(enum.StrEnum):
-    """Most severe first."""
+    """The values of --fail-on, from the one that fails on nothing to the one that fails on everything."""
 
     NEVER = "never"
     ERROR = "error"

@@ -21,7 +21,7 @@ class Located(NamedTuple):
 
     @property
     def line(self) -> int | None:
-        """Parses the document again, so only what is printed should ask."""
+        """Finding a line parses the document again, so ask only for findings that are printed."""
         return self.document.line(self.finding.path) if self.document else None
 
     @property
@@ -33,7 +33,7 @@ class Located(NamedTuple):
 class Report:
     loaded: Loaded
     findings: list[Located]
-    """By object, and the most severe first."""
+    """Sorted by object, and within an object the most severe first."""
     ingress_count: int
     route_count: int
 

@@ -80,7 +80,7 @@ def _rewrite_section(section: Section, changed: Mapping[Document, Body], newline
 
 
 def spelling(document: Document, path: Sequence[str | int]) -> str | None:
-    """A scalar as it is written: `1.10`, `on` or `0123`, whose values would be spelt otherwise."""
+    """The text of a scalar in the file. Parsing would turn `1.10` into 1.1, and `on` into true."""
     root = _root(document.section)
     entry = _descend(root, (*document.prefix, *path)) if root else None
     return entry.value.value if entry and isinstance(entry.value, nodes.Scalar) else None
@@ -127,7 +127,7 @@ def encode(source: Source, text: str) -> bytes:
 
 
 def check_writable(source: Source) -> Path:
-    """The file behind any symbolic links, provided that it is still as it was read."""
+    """Returns the file behind any symbolic links. Raises if it is read-only or has changed."""
     if source.path is None:
         raise RoutekeeperError(f"{source.name} is not a file that can be edited")
     path = source.path.resolve()
@@ -144,7 +144,7 @@ def check_writable(source: Source) -> Path:
 
 
 def save(source: Source, text: str) -> None:
-    """Readers see the old file or the new one, never a part. Mode, owner and symbolic links stay."""
+    """Replaces the file atomically, keeping its mode, its owner and symbolic links to it."""
     data, path = encode(source, text), check_writable(source)
     try:
         status = path.stat()

@@ -32,7 +32,7 @@ def same(one: Any, other: Any) -> bool:
 
 
 def spliced(text: str, splices: list[Splice]) -> str:
-    """Splices at one offset keep the order in which they were made."""
+    """The text with the splices applied. Those at one offset keep the order in which they were made."""
     parts, position = [], 0
     for splice in sorted(splices, key=lambda splice: (splice.start, splice.end)):
         parts += [text[position : splice.start], splice.text]
@@ -41,7 +41,7 @@ def spliced(text: str, splices: list[Splice]) -> str:
 
 
 class Splicer:
-    """Collects splices for one section. It makes no promise: the caller reads the result back."""
+    """Collects the splices for one section. Odd layouts can defeat it, so the caller checks the result."""
 
     def __init__(self, text: str, is_json: bool, newline: str) -> None:
         self.splices: list[Splice] = []
@@ -158,7 +158,7 @@ class Splicer:
         return "".join(self._newline + " " * column + line for line in dump(value).split("\n")[:-1])
 
     def _flow(self, value: Any, beside: int) -> str:
-        """JSON that is laid out on lines stays so; `beside` is where the value's entry starts."""
+        """A value in flow style, or as indented JSON if the entry at offset `beside` has its own line."""
         if not isinstance(value, _CONTAINER):
             return self._scalar(value)
         if self._is_json and self._starts_line(beside):
@@ -179,7 +179,7 @@ class Splicer:
         self.splices.append(Splice(start, end, text))
 
     def _comments(self, node: Node, start: int, end: int | None = None) -> list[str]:
-        """Those among the node's scalars, and around them from `start` to `end`."""
+        """The comments from `start` to `end`. A `#` inside one of the node's scalars starts none."""
         found = []
         for leaf in nodes.leaves(node):
             found += _COMMENT.findall(self._text, start, leaf.start)

@@ -1,0 +1,45 @@
+from pathlib import Path
+
+SHOP = """\
+apiVersion: networking.k8s.io/v1
+kind: IngressClass
+metadata: {name: traefik}
+spec: {controller: traefik.io/ingress-controller}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: shop-web}
+spec:
+  selector: {app: web}
+  ports: [{port: 80}]
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web, labels: {app: web}}
+spec: {containers: [{name: web, image: web, ports: [{containerPort: 80}]}]}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: shop}
+spec:
+  ingressClassName: traefik
+  rules:
+    - host: shop.example.com
+      http:
+        paths:
+          - path: /
+            pathType: Prefix
+            backend:
+              service: {name: web, port: {number: 80}}
+"""
+HEALTHY = SHOP.replace("name: shop-web", "name: web")
+FAULT = [("ServiceNotFound", "Ingress/default/shop")]
+
+
+def errors(result):
+    return [(each["code"], each["object"]) for each in result.json["findings"] if each["severity"] == "error"]
+
+
+def check(cli, text, *flags):
+    Path("shop.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return cli("check", "-f", "shop.yaml", *flags)
