@@ -116,19 +116,19 @@ class Reader:
         self.version = controller.version if controller else None
         self.flags = controller.flags if controller else None
 
-    def switch(self, flag: str) -> bool | None:
-        """A flag that is off by default. None where the flags are not visible."""
-        if self.flags is None:
-            return None
-        return self.flags.get(flag, "false").lower() in ("true", "t", "1")
+    def switch(self, flag: str, default: bool = False) -> bool | None:
+        """None where the flags are not visible."""
+        return self.controller.switch(flag, default) if self.controller else None
+
+    def section(self, name: str) -> bool | None:
+        return self.controller.section(name) if self.controller else None
 
     def older_than(self, *version: int) -> bool:
         """False for an unknown version, which is taken to be current."""
-        # A tag such as 3.2 floats to the newest patch.
-        return self.version is not None and (*self.version, 999) < version
+        return self.controller is not None and self.controller.older_than(*version)
 
     def flag(self, name: str, default: str = "") -> str:
-        return (self.flags or {}).get(name) or default
+        return self.controller.flag(name, default) if self.controller else default
 
     def config(self, flag: str = "configmap") -> views.Json | None:
         """The data of the ConfigMap that the flag names. None where it is not visible."""

@@ -73,13 +73,6 @@ class Site:
     resolve: Callable[[str], route_spec.Resolution]
     neighbours: Callable[[str], Neighbours]
 
-    def flag(self, name: str) -> str | None:
-        return (self.controller.flags or {}).get(name)
-
-    def lacks_flag(self, name: str) -> bool:
-        """True only where the controller's flags are visible and this switch is not on."""
-        return self.controller.flags is not None and self.flag(name) != "true"
-
 
 class Writer:
     """Each dialect's `writing` module has a subclass, and an instance of it named `WRITER`."""

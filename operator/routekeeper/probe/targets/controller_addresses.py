@@ -26,7 +26,7 @@ def stated_by_class(snapshot: Snapshot, class_name: str | None) -> str | None:
 def external_name_hint(controller: Controller | None) -> str:
     """For a route to an ExternalName Service that the controller has left out."""
     switch = controller.dialect.external_name_switch if controller else ""
-    if not controller or not switch or (controller.flags or {}).get(switch.lstrip("-").lower()) == "true":
+    if not controller or not switch or controller.switch(switch.lstrip("-").lower()):
         return ""
     return f"{controller.dialect.title} refuses ExternalName Services unless {switch} is true."
 

@@ -65,8 +65,7 @@ def _check(rule: route_spec.Rule, site: Site) -> None:
         )
     if not site.route.tls and f"{PREFIX}certificate-arn" in site.route.annotations:
         raise unsupported("with certificate-arn alone an ALB serves only HTTPS: add `tls: {}`, or remove it")
-    version = site.controller.version
-    if rule.rewrites and version and (*version, 999) < _FIRST_THAT_REWRITES:
+    if rule.rewrites and site.controller.older_than(*_FIRST_THAT_REWRITES):
         raise unsupported(
             "this release of the controller cannot rewrite a path: upgrade it to 2.14.1, or remove stripPrefix"
         )

@@ -87,7 +87,7 @@ class F5Writer(Writer):
 
 def _check_route(rule: route_spec.Rule, site: Site) -> None:
     route = site.route
-    if site.flag("enable-custom-resources") == "false":
+    if site.controller.switch("enable-custom-resources", default=True) is False:
         raise unsupported("a route needs F5's own resources: remove -enable-custom-resources=false")
     whole_hosts.refuse_certificate_requests(site)
     if keys := [key for key in route.annotations if key.startswith("external-dns.")]:
@@ -98,7 +98,7 @@ def _check_route(rule: route_spec.Rule, site: Site) -> None:
         route.tls
         and not route.passthrough
         and not route.tls.secret_name
-        and not site.flag("wildcard-tls-secret")
+        and not site.controller.flag("wildcard-tls-secret")
     ):
         raise unsupported(
             "F5 NGINX has no certificate for the route: set tls.secretName, or run it with -wildcard-tls-secret"
@@ -165,7 +165,7 @@ def _part(rule: route_spec.Rule, host: str, site: Site, spec: Json) -> Json:
 
 
 def _passthrough(rule: route_spec.Rule, host: str, site: Site, backend: Json) -> Json:
-    if site.lacks_flag("enable-tls-passthrough"):
+    if site.controller.switch("enable-tls-passthrough") is False:
         raise unsupported("F5 NGINX passes TLS through only with -enable-tls-passthrough: set that flag")
     if site.route.tls and site.route.tls.redirect:
         raise unsupported("F5 NGINX serves no plain HTTP on a passthrough host: remove tls.redirect")

@@ -29,7 +29,7 @@ class HAProxyIngressWriter(Writer):
         settings = _client_settings(site)
         secrets: list[Json] = []
         upstream = rule.upstream
-        if upstream and not upstream.ip_version and site.flag("disable-external-name") == "true":
+        if upstream and not upstream.ip_version and site.controller.switch("disable-external-name"):
             raise unsupported(
                 "the controller runs with --disable-external-name: remove that flag, or use an IP"
             )
@@ -76,7 +76,7 @@ def _name_settings(tls: route_spec.UpstreamTLS, site: Site) -> dict[str, str]:
         return {}
     if _ACCEPTED_NAME.fullmatch(name):
         return {"secure-sni": name} | ({"secure-verify-hostname": name} if tls.verify else {})
-    if {"*", "default-server"} & set((site.flag("disable-config-keywords") or "").split(",")):
+    if {"*", "default-server"} & set(site.controller.flag_list("disable-config-keywords")):
         raise unsupported(
             f"HAProxy Ingress takes {name} as SNI only in a snippet, which --disable-config-keywords forbids:"
             " set external.tls.serverName to a name whose last label has 2 to 6 letters, or allow default-server"

@@ -24,7 +24,7 @@ class HAProxyTechWriter(Writer):
         secrets: list[Json] = []
         snippet: list[str] = []
         upstream = rule.upstream
-        if upstream and not upstream.ip_version and site.flag("disable-service-external-name") == "true":
+        if upstream and not upstream.ip_version and site.controller.switch("disable-service-external-name"):
             raise unsupported(
                 "the controller runs with --disable-service-external-name: remove that flag, or use an IP"
             )
@@ -90,7 +90,7 @@ def _request_settings(upstream: route_spec.Upstream) -> dict[str, str]:
 
 
 def _takes_snippets(site: Site) -> bool:
-    return not {"all", "backend"} & set((site.flag("disable-config-snippets") or "").split(","))
+    return not {"all", "backend"} & set(site.controller.flag_list("disable-config-snippets"))
 
 
 def _name_snippet(tls: route_spec.UpstreamTLS, site: Site) -> list[str]:

@@ -104,11 +104,11 @@ class IngressNginxWriter(NginxAnnotationWriter):
             raise unsupported(
                 "ingress-nginx would proxy plain HTTP on a passthrough host: remove tls.redirect"
             )
-        if site.lacks_flag("enable-ssl-passthrough"):
+        if site.controller.switch("enable-ssl-passthrough") is False:
             raise unsupported("passthrough is off: start ingress-nginx with --enable-ssl-passthrough")
 
     def protocol_settings(self, upstream: route_spec.Upstream, site: Site) -> dict[str, str]:
-        if not upstream.ip_version and site.flag("disable-svc-external-name") == "true":
+        if not upstream.ip_version and site.controller.switch("disable-svc-external-name"):
             raise unsupported(
                 "the controller runs with --disable-svc-external-name: remove that flag, or use an IP"
             )

@@ -131,7 +131,7 @@ class KongReader(Reader):
 
     def ingress_faults(self, ingress: views.Ingress) -> Iterable[Fault]:
         key = self.vocabulary.key_on(ingress, "rewrite")
-        if key and "rewriteuris=true" not in self.flag("feature-gates").lower():
+        if key and not (self.controller and self.controller.feature_gate("RewriteURIs")):
             message = "needs the feature gate RewriteURIs, which is off by default. Turn it on."
             if self.flags is not None or not ingress.addresses:
                 yield on_annotation("AnnotationIneffective", ingress, key, message)

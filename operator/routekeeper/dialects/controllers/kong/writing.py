@@ -103,7 +103,7 @@ def _check_tls(upstream: route_spec.Upstream, tls: route_spec.UpstreamTLS, site:
             "Kong uses the Host that it sends as SNI, and checks the certificate against that:"
             " set external.hostHeader and external.tls.serverName to the same name, without preserveHost"
         )
-    if tls.verify and (site.controller.version or _FIRST_THAT_VERIFIES)[:2] < _FIRST_THAT_VERIFIES:
+    if tls.verify and site.controller.older_than(*_FIRST_THAT_VERIFIES):
         raise unsupported(
             "this release of Kong's controller cannot check an upstream's certificate: upgrade it to 3.4"
         )

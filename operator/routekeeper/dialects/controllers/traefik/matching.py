@@ -53,13 +53,12 @@ class TraefikMatcher(ByPriority):
         wanted = f"traefik.ingress.kubernetes.io/{key}"
         return next((value for own, value in ingress.annotations.items() if own.lower() == wanted), "")
 
-    def _flags(self) -> dict[str, str]:
-        return dict(self.controller.flags or {}) if self.controller else {}
-
     def _kind(self, ingress: Ingress, rule: IngressPath) -> str:
         kind = {"Exact": "Path", "Prefix": "PathPrefix"}.get(rule.path_type)
         kind = kind or self.annotation(ingress, "router.pathmatcher") or "PathPrefix"
-        strict = is_true(self._flags().get("providers.kubernetesingress.strictprefixmatching", ""))
+        strict = self.controller and self.controller.switch(
+            "providers.kubernetesingress.strictprefixmatching"
+        )
         return "Segments" if strict and kind == "PathPrefix" else kind
 
     def path_fit(self, ingress: Ingress, rule: IngressPath) -> Fit:
@@ -97,14 +96,15 @@ class TraefikMatcher(ByPriority):
         return ""
 
     def _scheme_of(self, entry_point: str) -> str | None:
-        own = f"entrypoints.{entry_point}.http.tls"
-        if any(flag.startswith(own) and value != "false" for flag, value in self._flags().items()):
+        if self.controller and self.controller.section(f"entrypoints.{entry_point}.http.tls"):
             return "https"
         return _SCHEME_BY_USUAL_NAME.get(entry_point)
 
     def _entry_points_lack_tls(self) -> bool:
-        flags = {flag: value for flag, value in self._flags().items() if flag.startswith("entrypoints.")}
-        return bool(flags) and not any(".http.tls" in flag and flags[flag] != "false" for flag in flags)
+        if not (controller := self.controller):
+            return False
+        names = {flag.split(".")[1] for flag in controller.flags or () if flag.startswith("entrypoints.")}
+        return bool(names) and not any(controller.section(f"entrypoints.{name}.http.tls") for name in names)
 
     def priority(self, entry: Entry) -> int:
         if not (rule := entry.rule):

@@ -73,7 +73,11 @@ def _priority(rule: route_spec.Rule, host: str, site: Site) -> int:
 
 def _default(host: str, path: str, *, exact: bool, site: Site) -> int:
     matcher = f'Path("{path}")' if exact else f'PathPrefix("{path}")'
-    if not exact and path != "/" and site.flag("providers.kubernetesingress.strictprefixmatching") == "true":
+    if (
+        not exact
+        and path != "/"
+        and site.controller.switch("providers.kubernetesingress.strictprefixmatching")
+    ):
         prefix = path.rstrip("/")
         matcher = f'(Path("{prefix}") || PathPrefix("{prefix}/"))'
     return len(f'Host("{host}") && {matcher}' if path else f'Host("{host}")')

@@ -1,6 +1,6 @@
 """How Traefik's kubernetesIngress provider reads an Ingress."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from routekeeper.cluster import loose, views
 from routekeeper.cluster.kinds import Kind
@@ -25,11 +25,6 @@ _PROVIDER = "providers.kubernetesingress"
 _NO_ENDPOINTS = ("NoReadyEndpoints", "SelectorMatchesNothing", "TargetPortNotFound")
 
 
-def provider_is_on(flags: Mapping[str, str], provider: str) -> bool:
-    mentioned = any(name == provider or name.startswith(f"{provider}.") for name in flags)
-    return mentioned and flags.get(provider, "true").lower() != "false"
-
-
 def serves(endpoint: views.Endpoint) -> bool:
     """Traefik goes by `serving`, not by `ready`."""
     return endpoint.serving is not False and not endpoint.terminating
@@ -45,7 +40,7 @@ class TraefikReader(Reader):
     oldest_wins = False
 
     def runs(self) -> bool:
-        return self.flags is None or provider_is_on(self.flags, _PROVIDER)
+        return self.section(_PROVIDER) is not False
 
     def owns(self, ingress_class: views.IngressClass) -> bool:
         named = self.flag(self.class_flag, ingress_class.name) == ingress_class.name
@@ -219,7 +214,7 @@ class TraefikReader(Reader):
         elif (
             self.flags is not None
             and references.CRD in holder.annotations[key]
-            and not provider_is_on(self.flags, "providers.kubernetescrd")
+            and not self.section("providers.kubernetescrd")
         ):
             problem = "Traefik runs without --providers.kubernetescrd"
         else:

@@ -74,8 +74,7 @@ class TraefikWriter(Writer):
 
 
 def _require_crd_provider(site: Site) -> None:
-    flags = site.controller.flags
-    if flags is not None and not any(name.startswith("providers.kubernetescrd") for name in flags):
+    if site.controller.section("providers.kubernetescrd") is False:
         raise unsupported(
             "this rule needs Traefik's own resources: start Traefik with --providers.kubernetescrd"
         )
@@ -114,7 +113,7 @@ def _transport(rule: route_spec.Rule, upstream: route_spec.Upstream, site: Site)
         if tls.ca_bundle:
             secrets.append(objects.ca_secret(site, tls.ca_bundle, "ca.crt"))
             name = objects.name_of(secrets[0])
-            is_old = (site.controller.version or _FIRST_WITH_ROOT_CAS) < _FIRST_WITH_ROOT_CAS
+            is_old = site.controller.older_than(*_FIRST_WITH_ROOT_CAS)
             spec |= {"rootCAsSecrets": [name]} if is_old else {"rootCAs": [{"secret": name}]}
     if rule.timeout:
         if not tls and upstream.protocol != "HTTP1":
@@ -165,7 +164,7 @@ def _passthrough(rule: route_spec.Rule, site: Site) -> Json:
             "Traefik cannot redirect one passthrough host: remove tls.redirect, and redirect on the entry point"
         )
     flag = "providers.kubernetescrd.allowexternalnameservices"
-    if rule.upstream and not rule.upstream.ip_version and site.lacks_flag(flag):
+    if rule.upstream and not rule.upstream.ip_version and site.controller.switch(flag) is False:
         raise unsupported(f"Traefik refuses ExternalName Services: start it with --{flag}=true")
     if unread := [key for key in site.route.annotations if key.startswith(PREFIX) and key != _ENTRY_POINTS]:
         raise unsupported(f"{unread[0]} has no effect on a passthrough route: remove it")
@@ -177,7 +176,7 @@ def _passthrough(rule: route_spec.Rule, site: Site) -> Json:
     if entry_points := site.route.annotations.get(_ENTRY_POINTS):
         spec["entryPoints"] = [name.strip() for name in entry_points.split(",")]
     annotations = objects.claim(rule, site)
-    if own_class := site.flag("providers.kubernetescrd.ingressclass"):
+    if own_class := site.controller.flag("providers.kubernetescrd.ingressclass"):
         annotations["kubernetes.io/ingress.class"] = own_class
     return objects.manifest(INGRESS_ROUTE_TCP, rule.name, annotations, spec=spec)
 

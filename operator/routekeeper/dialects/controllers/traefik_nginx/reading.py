@@ -20,7 +20,7 @@ from routekeeper.dialects.contract.vocabulary import NETWORKS, Value, Vocabulary
 from routekeeper.dialects.controllers import ingress_nginx
 from routekeeper.dialects.controllers.ingress_nginx import keys
 from routekeeper.dialects.controllers.ingress_nginx.family import PLAIN_PATH, NginxFamilyReader
-from routekeeper.dialects.controllers.traefik.reading import provider_is_on, serves
+from routekeeper.dialects.controllers.traefik.reading import serves
 from routekeeper.dialects.shared import references
 
 _PROVIDER = "providers.kubernetesingressnginx"
@@ -42,7 +42,7 @@ class TraefikNginxReader(NginxFamilyReader):
     oldest_wins = False
 
     def runs(self) -> bool:
-        return self.flags is not None and provider_is_on(self.flags, _PROVIDER)
+        return bool(self.section(_PROVIDER))
 
     def owns(self, ingress_class: views.IngressClass) -> bool:
         if self.switch(f"{_PROVIDER}.ingressclassbyname") and self.accepts_annotation(ingress_class.name):
@@ -104,7 +104,7 @@ class TraefikNginxReader(NginxFamilyReader):
 
     def path_fault(self, ingress: views.Ingress, path: views.IngressPath) -> Fault | None:
         field = (*path.field, "path")
-        strict = self.flag(f"{_PROVIDER}.strictvalidatepathtype", "true").lower() == "true"
+        strict = self.switch(f"{_PROVIDER}.strictvalidatepathtype", default=True) is not False
         if strict and path.path_type in ("Exact", "Prefix") and not PLAIN_PATH.fullmatch(path.path or "/"):
             return Fault(
                 "PathNeverMatches",

@@ -119,7 +119,7 @@ def _refuse_outranking_exact(rule: route_spec.Rule, site: Site) -> None:
 
 def _refuse_disabled_name(upstream: route_spec.Upstream, site: Site) -> None:
     flag = "providers.kubernetesingressnginx.disablesvcexternalname"
-    if not upstream.ip_version and site.flag(flag) == "true":
+    if not upstream.ip_version and site.controller.switch(flag):
         raise unsupported(f"Traefik runs with --{flag}: remove that flag, or use an IP")
 
 
