@@ -14,6 +14,8 @@ from routekeeper.probe.prober import Prober
 from routekeeper.probe.targets.checks import Check, Endpoint, Excuse, Front, Target, Visit
 from routekeeper.probe.targets.ingress_checks import Builder
 from routekeeper.probe.targets.route_checks import check_for_request
+from routekeeper.probe.transport import dns
+from routekeeper.probe.transport.dns_cache import DNSCache
 from routekeeper.probe.verdicts import conditions
 from routekeeper.probe.verdicts.reachable import Judgement
 
@@ -47,18 +49,19 @@ def probe_url(
         own = Endpoint(usual.host, parts.port) if usual.port in (80, 443) else usual
         front = Front(visit.front.http, own) if secure else Front(own, visit.front.https)
         check = check._replace(visit=visit._replace(front=front))
-    return asyncio.run(_probe(Prober(snapshot, policy or UpstreamPolicy()), check))
+    return asyncio.run(_probe(snapshot, policy or UpstreamPolicy(), check))
 
 
-async def _probe(prober: Prober, check: Check) -> list[Step]:
-    result = await prober.probe(check, 0.0)
+async def _probe(snapshot: Snapshot, policy: UpstreamPolicy, check: Check) -> list[Step]:
+    names = DNSCache(dns.look_up)
+    result = await Prober(snapshot, policy, names).probe(check, 0.0)
     steps = []
     if isinstance(target := check.target, Target):
         direct = result.reachable
         if direct and direct.reason == "DNSFailure":
             steps.append(Step("dns", False, direct.reason, direct.message))
         else:
-            if result.direct and (found := (await prober.resolve(target.name)).addresses) != (target.name,):
+            if result.direct and (found := (await names.get(target.name)).addresses) != (target.name,):
                 steps.append(Step("dns", True, "Resolved", f"{target.name} is {', '.join(found)}"))
             steps.append(_step("upstream", target, direct, result.direct))
     elif isinstance(target, Excuse):

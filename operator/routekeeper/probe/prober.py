@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from routekeeper.cluster.snapshot import Snapshot
@@ -11,6 +10,7 @@ from routekeeper.probe.model import TLS, Failure, Outcome, Protocol, Request
 from routekeeper.probe.scheduling.coalescing import Shared
 from routekeeper.probe.targets.checks import UNROUTED_HOST, Check, Endpoint, Sample, Target, Trip, Visit
 from routekeeper.probe.transport import dns, wire
+from routekeeper.probe.transport.dns_cache import LONGEST_TTL, DNSCache
 from routekeeper.probe.transport.keep_alive import Connections
 from routekeeper.probe.verdicts import answers, experiments, reachable, serving
 from routekeeper.probe.verdicts.reachable import Judgement
@@ -19,8 +19,7 @@ _MAX_HOPS = 5
 _JUST_NOW = 1.0
 _CONTROL_AGE = 10.0
 _CONTROL_LIMIT = 5.0
-_LONGEST_TTL = 300.0
-_LOOK_UPS_A_SECOND = 20
+_LOOK_UPS_A_SECOND = 10
 _FORGET_CONTROLLER = 86400.0
 
 # A controller may well be on loopback or inside the cluster, which an upstream may not.
@@ -41,16 +40,10 @@ class Prober:
         self,
         snapshot: Snapshot,
         policy: UpstreamPolicy,
+        names: DNSCache,
         connections: Connections | None = None,
-        look_up: Callable[[str], Awaitable[dns.Answer]] = dns.look_up,
     ) -> None:
-        self._snapshot, self._policy, self._connections, self._look_up = (
-            snapshot,
-            policy,
-            connections,
-            look_up,
-        )
-        self._names: Shared[str, tuple[dns.Answer, float]] = Shared()
+        self._snapshot, self._policy, self._names, self._connections = snapshot, policy, names, connections
         self._samples: Shared[Target, Sample] = Shared()
         self._controls: Shared[tuple[Endpoint, bool, Protocol], Outcome] = Shared()
         self._reached: dict[Endpoint, float] = {}
@@ -109,7 +102,7 @@ class Prober:
 
     def sweep(self, longest_interval: float) -> None:
         now = time.monotonic()
-        self._names.sweep(now - _LONGEST_TTL)
+        self._names.sweep()
         self._samples.sweep(now - longest_interval)
         self._controls.sweep(now - _CONTROL_AGE)
         self._reached = {each: at for each, at in self._reached.items() if at > now - _FORGET_CONTROLLER}
@@ -117,24 +110,11 @@ class Prober:
             self._connections.sweep()
 
     def close(self) -> None:
-        for shared in (self._names, self._samples, self._controls):
-            shared.cancel()
+        self._names.close()
+        self._samples.cancel()
+        self._controls.cancel()
         if self._connections is not None:
             self._connections.sweep(everything=True)
-
-    async def resolve(self, name: str, leeway: float = 0.0) -> dns.Answer:
-        """`leeway` is how many seconds past its TTL an answer with addresses may still be used."""
-
-        async def look_up() -> tuple[dns.Answer, float]:
-            answer = await self._look_up(name)
-            # A name that is being created should not stay missing for its negative TTL.
-            life = min(answer.ttl, _LONGEST_TTL) if answer.addresses and not answer.error else 0
-            return answer, time.monotonic() + life
-
-        known = self._names.recent(name, 0)
-        if known and known[1] + (leeway if known[0].addresses else 0) > time.monotonic():
-            return known[0]
-        return (await asyncio.shield(self._names.start(name, look_up)))[0]
 
     # Directly
 
@@ -144,8 +124,8 @@ class Prober:
         # With many names, those whose addresses still work are looked up less often.
         last = self._samples.recent(target, 0)
         is_working = last and last.outcome and answers.is_good(last.outcome, target)
-        leeway = min(len(self._names) / _LOOK_UPS_A_SECOND, _LONGEST_TTL) if is_working else 0.0
-        answer = await self.resolve(target.name, leeway)
+        leeway = min(len(self._names) / _LOOK_UPS_A_SECOND, LONGEST_TTL) if is_working else 0.0
+        answer = await self._names.get(target.name, leeway)
         if denied := self._policy.objection(self._snapshot, target.name, answer.addresses, answer.aliases):
             return Sample(denied=denied)
         if answer.missing:
@@ -218,10 +198,10 @@ class Prober:
 
     async def _ask_controller(self, endpoint: Endpoint, request: Request) -> tuple[Outcome, str]:
         """The outcome, and the objection to the address if there is one."""
-        answer = await self.resolve(endpoint.host)
+        answer = await self._names.get(endpoint.host)
         # Such as `proxy.ingress.svc`, which only the Pod's search domains complete.
         for domain in dns.search_domains() if answer.missing else ():
-            if not (answer := await self.resolve(f"{endpoint.host}.{domain}")).missing:
+            if not (answer := await self._names.get(f"{endpoint.host}.{domain}")).missing:
                 break
         addresses = answer.addresses
         if not addresses:

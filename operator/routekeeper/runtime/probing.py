@@ -47,7 +47,7 @@ class Probing:
             min(_AT_ONCE, files // 4), self._metrics.lateness.observe, services.client.leadership.held
         )
         connections = Connections(min(_KEPT_CONNECTIONS, files // 4))
-        prober = Prober(self._snapshot, services.config.routes.policy, connections)
+        prober = Prober(self._snapshot, services.config.routes.policy, services.resolver.answers, connections)
         self._monitor = Monitor(
             prober, schedule, self._settings.grace, services.queue.add, self._metrics.record
         )

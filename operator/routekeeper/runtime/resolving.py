@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from routekeeper.cluster.views import Term
 from routekeeper.dialects.contract.route_spec import Resolution
 from routekeeper.probe.transport import dns
+from routekeeper.probe.transport.dns_cache import DNSCache
 from routekeeper.runtime.watch.cache import Cache
 
 _AT_ONCE = 256
@@ -43,6 +44,8 @@ def _close_term(name: str) -> Term:
 class Resolver:
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
+        self.answers = DNSCache(dns.look_up)
+        """Shared with the probes, which sweep it."""
         self._names: dict[str, _Name] = {}
         self._due: asyncio.Queue[str] = asyncio.Queue()
         # Each sort has its own, so that names which time out do not hold up the close ones.
@@ -83,7 +86,7 @@ class Resolver:
 
     async def _refresh(self, name: str, state: _Name) -> None:
         async with self._slots[self._cache.dependencies.is_read(_close_term(name))]:
-            answer = await dns.look_up(name)
+            answer = await self.answers.refresh(name)
         before, state.resolution = state.resolution, _merged(state, answer)
         if state.resolution != before:
             # A first answer is part of new work, which must not get ahead of restoring what broke.

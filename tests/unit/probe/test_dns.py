@@ -3,13 +3,14 @@
 import asyncio
 import socket
 
-import dns.flags
+import dns.asyncresolver
 import dns.message
+import dns.nameserver
 import dns.rcode
 import dns.rrset
 import pytest
 
-from routekeeper.probe.transport.dns import Answer, look_up, servers_in
+from routekeeper.probe.transport.dns import Answer, look_up, resolver_from
 
 SOA = dns.rrset.from_text("test.", 60, "IN", "SOA", "ns.test. admin.test. 1 1 1 1 7")
 ZONE = {
@@ -68,8 +69,11 @@ def ask(name, before=(), limit=3.0):
         async with await asyncio.start_server(over_tcp, "127.0.0.1", 0) as server:
             address = server.sockets[0].getsockname()
             udp, _ = await asyncio.get_running_loop().create_datagram_endpoint(OverUDP, address)
+            resolver = dns.asyncresolver.Resolver(configure=False)
+            resolver.nameservers = [dns.nameserver.Do53Nameserver(*each) for each in (*before, address)]
+            resolver.timeout = limit / 3
             try:
-                return await look_up(name, [*before, address], limit)
+                return await look_up(name, resolver, limit)
             finally:
                 udp.close()
 
@@ -81,7 +85,7 @@ def ask(name, before=(), limit=3.0):
     [
         ("both.test", Answer(("192.0.2.1", "192.0.2.9", "2001:db8::1"), ttl=20)),
         ("alias.test.", Answer(("192.0.2.2",), ("middle.test", "end.test"), ttl=5)),
-        ("circle.test", Answer((), ("circle.test",), ttl=5, missing=True)),
+        ("circle.test", Answer(ttl=7, error="the A query failed: its CNAME chain does not end")),
         ("gone.test", Answer(ttl=7, missing=True)),
         ("empty.test", Answer(ttl=7, missing=True)),
         ("half.test", Answer(("192.0.2.4",), (), 30, "the AAAA query failed: 127.0.0.1 answered SERVFAIL")),
@@ -112,7 +116,16 @@ def test_the_next_server_is_asked_when_one_is_silent():
     assert (len(answer.addresses), answer.error) == (3, None)
 
 
-def test_servers_are_read_as_the_c_library_reads_them():
-    text = "# nameserver 192.0.2.9\nsearch a.b\nnameserver 192.0.2.1 # x\r\nnameserver\nnameserver ::1\n"
-    assert servers_in(text) == (("192.0.2.1", 53), ("::1", 53))
-    assert servers_in("") == (("127.0.0.1", 53),)
+@pytest.mark.parametrize(
+    ("text", "servers"),
+    [
+        (
+            "# nameserver 192.0.2.9\nnameserver 192.0.2.1 # x\r\nnameserver\nnameserver ::1\n",
+            ["192.0.2.1", "::1"],
+        ),
+        ("", ["127.0.0.1"]),
+    ],
+)
+def test_servers_are_read_as_the_c_library_reads_them(tmp_path, text, servers):
+    (tmp_path / "resolv.conf").write_text(text)
+    assert resolver_from(str(tmp_path / "resolv.conf")).nameservers == servers

@@ -11,6 +11,7 @@ from routekeeper.probe.prober import Prober
 from routekeeper.probe.targets.checks import Advice, Check, Endpoint, Front, Need, Sample, Target, Trip, Visit
 from routekeeper.probe.transport import dns, wire
 from routekeeper.probe.transport.dns import Answer
+from routekeeper.probe.transport.dns_cache import DNSCache
 from routekeeper.probe.verdicts import reachable, serving
 
 TARGET = Target("api.test", Request(443, "api.test", tls=TLS("api.test")))
@@ -127,7 +128,7 @@ def probe(monkeypatch, records, reply, checks=(CHECK,)):
         return Answer((records[name],), ttl=30) if name in records else Answer(missing=True)
 
     async def run():
-        prober = Prober(Snapshot(), UpstreamPolicy(), look_up=look_up)
+        prober = Prober(Snapshot(), UpstreamPolicy(), DNSCache(look_up))
         return await asyncio.gather(*(prober.probe(check, 0) for check in checks))
 
     monkeypatch.setattr(wire, "send_to_any", send_to_any)

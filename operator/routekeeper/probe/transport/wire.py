@@ -2,7 +2,6 @@
 
 import asyncio
 import functools
-import re
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
@@ -10,6 +9,7 @@ import h2.config
 import h2.connection
 import h2.events
 import h2.exceptions
+import h11
 
 from routekeeper.probe.model import NOT_CONNECTED, Failure, Outcome, ProbeError, Protocol, Reply, Request
 from routekeeper.probe.transport.channel import Channel
@@ -21,9 +21,6 @@ USER_AGENT = "routekeeper-probe"
 
 _REUSE_LIMIT = 2.0
 _BODY_LIMIT = 0.25
-_LAST_CHUNK = b"0\r\n\r\n"
-_STATUS_LINE = re.compile(rb"HTTP/1\.[01] +([1-9]\d\d)\b")
-_END_OF_HEAD = re.compile(rb"\n\r?\n")
 _GRPC_SERVING = b"\x08\x01"
 _REWRITTEN_BY_PROXIES = frozenset(
     {
@@ -93,11 +90,10 @@ async def _exchange(
                     on_timeout = Failure.HANDSHAKE_TIMEOUT
                     await channel.start_tls(request.tls, http2)
             on_timeout = Failure.RESPONSE_TIMEOUT
-            reply, rest = (
-                (await _http2(channel, request), b"") if http2 else await _http1(channel, request, keep)
-            )
+            http1 = None if http2 else _HTTP1(channel)
+            reply = await (http1.ask(request, keep) if http1 else _http2(channel, request))
         seconds = loop.time() - started
-        reusable = keep and reply.status < 500 and await _skip_body(channel, reply, rest)
+        reusable = keep and reply.status < 500 and http1 is not None and await http1.skip_body()
     except TimeoutError:
         failure = on_timeout
     except ProbeError as error:
@@ -113,24 +109,6 @@ async def _exchange(
     return Outcome(reply, failure, detail, certificate, seconds if reply else loop.time() - started)
 
 
-async def _skip_body(channel: Channel, reply: Reply, start: bytes) -> bool:
-    """Whether the body ended soon enough for the connection to serve again."""
-    length = int(reply.length) if reply.length.isdecimal() else 0 if reply.status in (204, 304) else None
-    if length is not None and length > MAX_BYTES:
-        return False
-    received, tail = len(start), start[-5:]
-    try:
-        async with asyncio.timeout(_BODY_LIMIT):
-            while received < length if length is not None else tail != _LAST_CHUNK:
-                if received > MAX_BYTES:
-                    return False
-                data = await channel.receive()
-                received, tail = received + len(data), (tail + data[-5:])[-5:]
-    except (TimeoutError, ProbeError):
-        return False
-    return True
-
-
 def _escaped(text: str) -> str:
     """Hosts and paths come from users' objects: a line break in one must not start a header."""
     return quote(text, safe="/%:@!$&'()*+,;=?[]~", errors="replace")
@@ -141,31 +119,51 @@ def _headers(request: Request) -> list[tuple[str, str]]:
     return [*common, ("x-forwarded-proto", "https")] if request.as_proxy else common
 
 
-async def _http1(channel: Channel, request: Request, keep_open: bool) -> tuple[Reply, bytes]:
-    """The reply, and as much of the body as came with it."""
-    lines = [f"GET {_escaped(request.path)} HTTP/1.1", f"Host: {_escaped(request.host)}"]
-    lines += [] if keep_open else ["Connection: close"]
-    lines += [f"{name.title()}: {value}" for name, value in _headers(request)]
-    await channel.send("\r\n".join([*lines, "", ""]).encode())
-    buffer, received, searched = b"", 0, 0
-    while True:
-        if not b"HTTP/1.".startswith(buffer[:7]):
-            raise ProbeError(Failure.NOT_HTTP)
-        if end := _END_OF_HEAD.search(buffer, searched):
-            head, buffer, searched = buffer[: end.start()], buffer[end.end() :], 0
-            if not (first := _STATUS_LINE.match(head)):
-                raise ProbeError(Failure.NOT_HTTP)
-            status = int(first[1])
-            if status >= 200 or status == 101:
-                fields = (line.partition(":") for line in head.decode("latin-1").split("\n")[1:])
-                return _reply(status, ((name.lower(), value.strip()) for name, _, value in fields)), buffer
-            continue
-        if received > MAX_BYTES:
-            raise ProbeError(Failure.TOO_LARGE)
-        searched = max(0, len(buffer) - 2)
-        data = await channel.receive()
-        buffer += data
-        received += len(data)
+class _HTTP1:
+    """One request and its response, which h11 writes and parses."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._parser = h11.Connection(h11.CLIENT, max_incomplete_event_size=2 * MAX_BYTES)
+        self._received = 0
+
+    async def ask(self, request: Request, keep_open: bool) -> Reply:
+        headers = [
+            ("Host", _escaped(request.host)),
+            *((name.title(), value) for name, value in _headers(request)),
+        ]
+        headers += [] if keep_open else [("Connection", "close")]
+        head = h11.Request(method="GET", target=_escaped(request.path), headers=headers)
+        await self._channel.send(self._parser.send(head))
+        while not isinstance(event := await self._next_event(), h11.Response):
+            pass  # Informational responses, such as 103, come first.
+        fields = ((name.decode("latin-1"), value.decode("latin-1")) for name, value in event.headers)
+        return _reply(event.status_code, fields)
+
+    async def skip_body(self) -> bool:
+        """Reads past the body. Returns whether it ended soon enough for the connection to be used again."""
+        try:
+            async with asyncio.timeout(_BODY_LIMIT):
+                while not isinstance(await self._next_event(), h11.EndOfMessage):
+                    pass
+        except (TimeoutError, ProbeError):
+            return False
+        return self._parser.their_state is h11.DONE
+
+    async def _next_event(self) -> object:
+        try:
+            while (event := self._parser.next_event()) is h11.NEED_DATA:
+                if self._received > MAX_BYTES:
+                    raise ProbeError(Failure.TOO_LARGE)
+                data = await self._channel.receive()
+                # h11 waits for a blank line, which a server of another protocol may never send.
+                if not self._received and not b"HTTP/".startswith(data[:5]):
+                    raise ProbeError(Failure.NOT_HTTP)
+                self._received += len(data)
+                self._parser.receive_data(data)
+        except h11.RemoteProtocolError:
+            raise ProbeError(Failure.NOT_HTTP) from None
+        return event
 
 
 async def _http2(channel: Channel, request: Request) -> Reply:

@@ -133,7 +133,8 @@ def overruled(check: Check, sample: Sample, direct: Judgement) -> Judgement:
             f"the controller reaches {check.target} but the operator does not. Allow the operator's egress."
         )
         return Judgement(None, "NoDirectAccess", message)
-    if check.imitated:
+    # Some controllers forgive a malformed header that our HTTP parser rejects.
+    if check.imitated or (sample.outcome and sample.outcome.failure is Failure.NOT_HTTP):
         message = f"{check.target} answers the controller, though not a direct request made the same way."
         return Judgement(None, "Inconclusive", message, not_needed=frozenset(Need))
     return direct
