@@ -16,7 +16,7 @@ class TLS(NamedTuple):
     """Sent as SNI and checked in the certificate. None sends no SNI."""
     verify: bool = False
     ca_bundle: str | None = None
-    """PEM. None stands for the public roots."""
+    """The trusted CAs in PEM, or None for the public roots."""
 
 
 class Request(NamedTuple):
@@ -29,7 +29,7 @@ class Request(NamedTuple):
     limit: float = 10.0
     """Seconds for everything from connecting to the last header."""
     as_proxy: bool = False
-    """Says that the client used HTTPS, so that only an unconditional redirect shows."""
+    """Sends `X-Forwarded-Proto: https`, so that an upstream redirects to HTTPS only if it always does."""
     grpc_service: str = ""
 
 
@@ -93,11 +93,11 @@ class Outcome:
     reply: Reply | None = None
     failure: Failure | None = None
     detail: str = ""
-    """The TLS library's word for the failure. Never text from the other end."""
+    """The TLS library's description of the failure. It never holds text that the peer sent."""
     certificate: Certificate | None = None
     seconds: float = 0.0
 
     @property
     def status(self) -> int:
-        """0 without a reply."""
+        """The HTTP status, or 0 if there was no reply."""
         return self.reply.status if self.reply else 0

@@ -11,7 +11,14 @@ from routekeeper.dialects.contract.matching import Entry
 from routekeeper.planning.policy import UpstreamPolicy
 from routekeeper.probe.model import Outcome
 from routekeeper.probe.prober import Prober
-from routekeeper.probe.targets.checks import Check, Endpoint, Excuse, Front, Target, Visit
+from routekeeper.probe.targets.checks import (
+    Check,
+    ClientRequest,
+    ControllerAddress,
+    Endpoint,
+    NotProbed,
+    Target,
+)
 from routekeeper.probe.targets.ingress_checks import Builder
 from routekeeper.probe.targets.route_checks import check_for_request
 from routekeeper.probe.transport import dns
@@ -45,10 +52,18 @@ def probe_url(
     if owner := ingress.route_owner:
         route = snapshot.resource(kinds.EXTERNAL_ROUTE, ingress.namespace, owner.name)
         check = (route and check_for_request(route, ingress, check, host, target)) or check
-    if parts.port and isinstance(visit := check.visit, Visit) and (usual := visit.front.endpoint(secure)):
+    if (
+        parts.port
+        and isinstance(client := check.client, ClientRequest)
+        and (usual := client.address.endpoint(secure))
+    ):
         own = Endpoint(usual.host, parts.port) if usual.port in (80, 443) else usual
-        front = Front(visit.front.http, own) if secure else Front(own, visit.front.https)
-        check = check._replace(visit=visit._replace(front=front))
+        address = (
+            ControllerAddress(client.address.http, own)
+            if secure
+            else ControllerAddress(own, client.address.https)
+        )
+        check = check._replace(client=client._replace(address=address))
     return asyncio.run(_probe(snapshot, policy or UpstreamPolicy(), check))
 
 
@@ -64,15 +79,15 @@ async def _probe(snapshot: Snapshot, policy: UpstreamPolicy, check: Check) -> li
             if result.direct and (found := (await names.get(target.name)).addresses) != (target.name,):
                 steps.append(Step("dns", True, "Resolved", f"{target.name} is {', '.join(found)}"))
             steps.append(_step("upstream", target, direct, result.direct))
-    elif isinstance(target, Excuse):
+    elif isinstance(target, NotProbed):
         steps.append(_step("upstream", target, None, None))
-    return [*steps, _step("controller", check.visit, result.serving, result.through)]
+    return [*steps, _step("controller", check.client, result.serving, result.through)]
 
 
 def _step(
-    hop: str, asked: Target | Visit | Excuse, judged: Judgement | None, outcome: Outcome | None
+    hop: str, asked: Target | ClientRequest | NotProbed, judged: Judgement | None, outcome: Outcome | None
 ) -> Step:
-    if isinstance(asked, Excuse):
+    if isinstance(asked, NotProbed):
         return Step(hop, None, asked.reason, conditions.sentence(asked.message))
     if judged is None:
         return Step(hop, None, "NotProbed", "This machine could not open a connection.")

@@ -12,11 +12,11 @@ from routekeeper.cluster.views import Json, Key
 from routekeeper.diagnosis.findings import Finding
 from routekeeper.planning.plan import Plan
 from routekeeper.probe.prober import Prober
-from routekeeper.probe.scheduling.monitor import Monitor, Subject
+from routekeeper.probe.scheduling.monitor import Monitor, ProbedObject
 from routekeeper.probe.scheduling.schedule import Schedule
 from routekeeper.probe.targets import ingress_checks, route_checks
-from routekeeper.probe.targets.checks import Check, Excuse
-from routekeeper.probe.transport.keep_alive import Connections
+from routekeeper.probe.targets.checks import Check, NotProbed
+from routekeeper.probe.transport.pool import ConnectionPool
 from routekeeper.probe.verdicts import conditions, evidence
 from routekeeper.runtime.services import Services
 from routekeeper.runtime.telemetry.probing_metrics import ProbeMetrics
@@ -46,13 +46,13 @@ class Probing:
         schedule = Schedule(
             min(_AT_ONCE, files // 4), self._metrics.lateness.observe, services.client.leadership.held
         )
-        connections = Connections(min(_KEPT_CONNECTIONS, files // 4))
+        connections = ConnectionPool(min(_KEPT_CONNECTIONS, files // 4))
         prober = Prober(self._snapshot, services.config.routes.policy, services.resolver.answers, connections)
         self._monitor = Monitor(
             prober, schedule, self._settings.grace, services.queue.add, self._metrics.record
         )
         self._metrics.checks.set_function(
-            lambda: sum(len(each.watches) for each in self._monitor.subjects.values())
+            lambda: sum(len(each.checks) for each in self._monitor.objects.values())
         )
         self._metrics.running.set_function(lambda: schedule.running)
 
@@ -67,9 +67,9 @@ class Probing:
         checks = (
             route_checks.checks_for(plan, self._snapshot) if self._settings.enabled else conditions.PROBES_OFF
         )
-        if isinstance(checks, Excuse):
+        if isinstance(checks, NotProbed):
             self.forget(view.key)
-            return conditions.excused(checks)
+            return conditions.not_probed(checks)
         previous = conditions.stated(view.status, view.generation)
         return self._want(view, checks, previous).verdicts(previous)
 
@@ -82,27 +82,34 @@ class Probing:
             self.forget(ingress.key)
             return Observed(list(findings), [])
         previous = conditions.stated(report)
-        subject = self._want(ingress, [each.check for each in wanted], previous)
-        watches = ((each, subject.watches[each.check]) for each in wanted)
+        probed = self._want(ingress, [each.check for each in wanted], previous)
+        checks = ((each, probed.checks[each.check]) for each in wanted)
         results = [
-            evidence.Probed(each, watch.reachable.state, watch.serving.state) for each, watch in watches
+            evidence.Probed(each, state.reachable.state, state.serving.state) for each, state in checks
         ]
         return Observed(
-            evidence.weigh(ingress, findings, results), subject.verdicts(previous), subject.is_catching_up
+            evidence.apply_results(ingress, findings, results),
+            probed.verdicts(previous),
+            probed.is_catching_up,
         )
 
     def announce(self, about: views.View, old_status: Json, new_status: Json) -> None:
-        if news := conditions.news(old_status, new_status):
-            self._events.emit(about, news.reason, news.message, warning=not news.holds)
+        if change_to_announce := conditions.change_to_announce(old_status, new_status):
+            self._events.emit(
+                about,
+                change_to_announce.reason,
+                change_to_announce.message,
+                warning=not change_to_announce.holds,
+            )
 
     def forget(self, key: Key) -> None:
         if self._monitor.forget(key):
             self._metrics.forget(key)
 
-    def _want(self, view: views.View, checks: Sequence[Check], previous: dict[str, Verdict]) -> Subject:
-        subject = self._monitor.want(view.key, view.uid, checks, previous)
-        self._metrics.show(view.key, subject)
-        return subject
+    def _want(self, view: views.View, checks: Sequence[Check], previous: dict[str, Verdict]) -> ProbedObject:
+        probed = self._monitor.want(view.key, view.uid, checks, previous)
+        self._metrics.show(view.key, probed)
+        return probed
 
 
 def _allow_open_files() -> int:

@@ -15,9 +15,9 @@ _AT_ONCE = 256
 _SHORTEST, _LONGEST = 2.0, 300.0
 _LONGEST_AFTER_FAILURE = 15.0
 _LOOK_UPS_A_SECOND = 10
-"""With many names, short TTLs are stretched to stay near this."""
+"""With many names, short TTLs are stretched to stay near this rate."""
 _CLOSE_SLACK = 2.0
-"""But by no more than this where traffic goes to the addresses that the operator publishes."""
+"""The most seconds by which a TTL is stretched where traffic goes to addresses that the operator publishes."""
 _SETTLE_BURST, _SETTLE_EVERY = 3.0, 120.0
 """A name may move its settled addresses three times in a row, and then once in two minutes."""
 
@@ -48,7 +48,7 @@ class Resolver:
         """Shared with the probes, which sweep it."""
         self._names: dict[str, _Name] = {}
         self._due: asyncio.Queue[str] = asyncio.Queue()
-        # Each sort has its own, so that names which time out do not hold up the close ones.
+        # Closely followed names have their own limit, so that other names that time out do not delay them.
         self._slots = {is_close: asyncio.Semaphore(_AT_ONCE) for is_close in (False, True)}
 
     def look_up(self, name: str) -> Resolution | None:
@@ -104,7 +104,7 @@ class Resolver:
 
 
 def _merged(state: _Name, answer: dns.Answer) -> Resolution:
-    """A failure takes no address away."""
+    """Adds an answer to what is known of a name. A failed look-up keeps the earlier addresses."""
     before = state.resolution or Resolution()
     if not answer.addresses:
         return before._replace(

@@ -46,7 +46,7 @@ class Schedule:
         self._slow: deque[Job] = deque()
         self._running: set[asyncio.Task[None]] = set()
         self._running_slow = 0
-        self._pump: asyncio.Handle | None = None
+        self._starter: asyncio.Handle | None = None
         self._closed = False
 
     @property
@@ -76,8 +76,8 @@ class Schedule:
         self._wake()
 
     def _wake(self) -> None:
-        if self._pump is None and (self._quick or self._slow):
-            self._pump = asyncio.get_running_loop().call_soon(self._start_some)
+        if self._starter is None and (self._quick or self._slow):
+            self._starter = asyncio.get_running_loop().call_soon(self._start_some)
 
     def _next(self) -> Job | None:
         if self._closed or len(self._running) >= self._capacity:
@@ -87,7 +87,7 @@ class Schedule:
         return self._slow.popleft() if self._slow and self._running_slow < self._capacity * 3 // 4 else None
 
     def _start_some(self) -> None:
-        self._pump = None
+        self._starter = None
         started = 0
         while job := self._next():
             if job.stopped:
@@ -96,7 +96,7 @@ class Schedule:
             self._running.add(asyncio.create_task(self._run(job)))
             started += 1
             if started == _BATCH:
-                self._pump = asyncio.get_running_loop().call_later(_PAUSE, self._start_some)
+                self._starter = asyncio.get_running_loop().call_later(_PAUSE, self._start_some)
                 return
 
     async def _run(self, job: Job) -> None:

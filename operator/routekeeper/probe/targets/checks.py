@@ -17,8 +17,8 @@ class Endpoint(NamedTuple):
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
-class Front(NamedTuple):
-    """Where a controller takes requests."""
+class ControllerAddress(NamedTuple):
+    """Where a controller takes plain and TLS requests."""
 
     http: Endpoint | None
     https: Endpoint | None
@@ -41,15 +41,15 @@ class Target(NamedTuple):
         return str(Endpoint(self.name, self.request.port))
 
 
-class Visit(NamedTuple):
+class ClientRequest(NamedTuple):
     """A request through the controller, made as a client would make it."""
 
-    front: Front
+    address: ControllerAddress
     host: str
     path: str
     secure: bool
     upstream_path: str
-    """What the upstream should see."""
+    """The path that the upstream should get, after any rewrite."""
     protocol: Protocol = Protocol.HTTP1
     limit: float = 12.0
     scope: str | None = None
@@ -76,7 +76,7 @@ class Advice(NamedTuple):
     not_routed: str
 
 
-class Excuse(NamedTuple):
+class NotProbed(NamedTuple):
     """Why a probe is not made."""
 
     reason: str
@@ -84,6 +84,8 @@ class Excuse(NamedTuple):
 
 
 class Need(enum.StrEnum):
+    """A change that an upstream needs in how it is called: TLS, plain HTTP, or its own name as SNI or Host."""
+
     TLS = "tls"
     PLAIN = "plain"
     SNI = "sni"
@@ -91,15 +93,17 @@ class Need(enum.StrEnum):
 
 
 class Check(NamedTuple):
+    """The two requests that probe one host and path: straight to the upstream, and through the controller."""
+
     label: str
-    """Starts each message, such as `rules[0]`."""
-    target: Target | Excuse | None
-    """None where there is no outside upstream."""
-    visit: Visit | Excuse
+    """Names the rule at the start of each message, such as `rule /api`. Empty if the object has one rule."""
+    target: Target | NotProbed | None
+    """The direct request, or None for a backend inside the cluster."""
+    client: ClientRequest | NotProbed
     advice: Advice
     interval: float = 30.0
     imitated: bool = False
-    """The target is our reading of someone else's annotations, so what the controller gets outranks it."""
+    """The target was inferred from an Ingress's annotations, so an answer through the controller outranks it."""
     verifies: bool = False
     """The controller checks the certificate, against roots that we cannot see."""
     known_broken: bool = False
@@ -108,31 +112,31 @@ class Check(NamedTuple):
     """What the controller may be doing already, through settings that routekeeper cannot read."""
 
 
-class Cure(NamedTuple):
-    """The changes after which the upstream answered better."""
+class Correction(NamedTuple):
+    """The changes to a failed direct request after which the upstream answered better."""
 
     needs: tuple[Need, ...]
     port: int
     verified: bool
-    """With all of them, a request got a good answer."""
+    """Whether a request with all of the changes got a good answer."""
 
 
-class Sample(NamedTuple):
-    """What came of probing a Target."""
+class DirectResult(NamedTuple):
+    """The result of probing a Target."""
 
     outcome: Outcome | None = None
-    """None where nothing was sent."""
-    cure: Cure | None = None
+    """None if nothing was sent, because of `dns_error` or `denied`."""
+    correction: Correction | None = None
     dns_error: str = ""
     denied: str = ""
     addresses: tuple[str, ...] = ()
 
 
-class Trip(NamedTuple):
-    """What came of a Visit."""
+class ControllerResult(NamedTuple):
+    """The result of a ClientRequest, with the other answers that it is compared with."""
 
     answer: Outcome
-    """After the controller's own redirect to HTTPS, if it made one."""
+    """If the controller redirected to HTTPS, this is the answer over HTTPS."""
     secure: bool
     looped: bool = False
     has_cookie: bool = False

@@ -13,12 +13,12 @@ from routekeeper.dialects.contract.matching import Entry
 from routekeeper.dialects.contract.reading import CLIENTS, Link, Reader, Upstream
 from routekeeper.probe.model import TLS, Protocol, Request
 from routekeeper.probe.targets import controller_addresses, paths
-from routekeeper.probe.targets.checks import Advice, Check, Excuse, Need, Target, Visit
+from routekeeper.probe.targets.checks import Advice, Check, ClientRequest, Need, NotProbed, Target
 
 PROBE = f"{kinds.GROUP}/probe"
 PROBE_PATH = f"{kinds.GROUP}/probe-path"
 MAX_CHECKS = 50
-"""Of one Ingress."""
+"""The most paths of one Ingress that are probed."""
 INTERVAL = 30.0
 
 _PROTOCOLS = {"HTTP1": Protocol.HTTP1, "HTTP2": Protocol.HTTP2, "GRPC": Protocol.GRPC}
@@ -33,7 +33,7 @@ class EntryCheck(NamedTuple):
 def checks_for(
     snapshot: Snapshot, ingress: views.Ingress, findings: Sequence[Finding], interval: float = INTERVAL
 ) -> list[EntryCheck]:
-    """Empty for an Ingress that is not probed."""
+    """Returns nothing for an Ingress that is not probed."""
     switch = ingress.annotations.get(PROBE, "").strip().lower()
     if switch == "false" or ingress.route_owner:
         return []
@@ -67,7 +67,7 @@ class Builder:
         self.reader: Reader = self.serving.reader
 
     def for_entry(self, entry: Entry) -> EntryCheck | None:
-        """None for a path that no request can be made up for."""
+        """Returns None if no request could be found that this path, and not another, would take."""
         pattern = entry.rule.host if entry.rule else next(iter(self.ingress.hosts), "")
         host = paths.example_host(pattern)
         link = self._link(entry)
@@ -84,13 +84,13 @@ class Builder:
         upstream = self.reader.upstream(link) if link else Upstream(None)
         target = self._target(link, upstream, host, path) if link and link.external else None
         if target and not self.serving.is_served:
-            target = Excuse("NotServed", "no controller serves this Ingress: see its findings.")
+            target = NotProbed("NotServed", "no controller serves this Ingress: see its findings.")
         protocol = Protocol.GRPC if upstream.protocol == "GRPC" else Protocol.HTTP1
         errors = [each for each in self.findings if each.severity is Severity.ERROR and _touches(each, entry)]
         check = Check(
             f"{entry.rule.host}{entry.rule.path}" if entry.rule else "default backend",
             target,
-            self._visit(entry, host, path, secure or upstream.passthrough, protocol),
+            self._client_request(entry, host, path, secure or upstream.passthrough, protocol),
             self._advice(link, errors),
             self.interval,
             imitated=True,
@@ -125,14 +125,14 @@ class Builder:
         best = max((each for each in standings if each.fit.matches), key=lambda each: each.rank, default=None)
         return best is not None and best.entry.field == entry.field
 
-    def _target(self, link: Link, upstream: Upstream, host: str, path: str) -> Target | Excuse:
+    def _target(self, link: Link, upstream: Upstream, host: str, path: str) -> Target | NotProbed:
         if not isinstance(upstream.port, int) or not 0 < upstream.port < 65536 or not link.external_name:
-            return Excuse(
+            return NotProbed(
                 "NotServed", f"the controller finds no port to dial on Service {link.service.name}."
             )
         # Variables, such as $host, are the proxy's to fill in.
         if upstream.protocol not in _PROTOCOLS or "$" in f"{upstream.host}{upstream.sni}":
-            return Excuse(
+            return NotProbed(
                 "NothingToProbe", "the probe cannot imitate how the controller calls this upstream."
             )
         sni = host if upstream.sni == CLIENTS or upstream.passthrough else upstream.sni
@@ -144,22 +144,26 @@ class Builder:
         )
         return Target(link.external_name.lower(), request, passthrough=upstream.passthrough)
 
-    def _visit(self, entry: Entry, host: str, path: str, secure: bool, protocol: Protocol) -> Visit | Excuse:
+    def _client_request(
+        self, entry: Entry, host: str, path: str, secure: bool, protocol: Protocol
+    ) -> ClientRequest | NotProbed:
         if not self.serving.is_served:
-            return Excuse("NotServed", "no controller serves this Ingress: see its findings.")
+            return NotProbed("NotServed", "no controller serves this Ingress: see its findings.")
         if entry.rule and self.reader.claim(self.ingress, entry.rule) is None:
-            return Excuse(
+            return NotProbed(
                 "NothingToProbe", "the path is shared with another Ingress, which may be the one to answer."
             )
         stated = controller_addresses.stated_by_class(self.snapshot, self.serving.class_name)
-        front = controller_addresses.front(stated, self.ingress.addresses, secure)
-        if isinstance(front, Excuse):
-            return front
+        address = controller_addresses.address(stated, self.ingress.addresses, secure)
+        if isinstance(address, NotProbed):
+            return address
         rule = entry.rule
         scope = (
             None if rule and rule.path_type == "Exact" else paths.literal_start(rule.path if rule else "/")
         )
-        return Visit(front, host, path, secure, path, protocol, paths.time_limit(self.interval) + 2, scope)
+        return ClientRequest(
+            address, host, path, secure, path, protocol, paths.time_limit(self.interval) + 2, scope
+        )
 
     def _advice(self, link: Link | None, errors: Sequence[Finding]) -> Advice:
         reader, title = self.reader, self.reader.title

@@ -15,7 +15,7 @@ def example_host(pattern: str) -> str:
 
 
 def literal_start(path: str) -> str:
-    """What comes before any wildcard or regular expression."""
+    """The part of a path that comes before any wildcard or regular expression."""
     return _PATTERN_SYNTAX.split(path.removeprefix("^"), maxsplit=1)[0] or "/"
 
 

@@ -10,10 +10,17 @@ from routekeeper.planning import spec, status
 from routekeeper.planning.plan import Plan
 from routekeeper.probe.model import TLS, Protocol, Request
 from routekeeper.probe.targets import controller_addresses, gateway_addresses, neighbours, paths
-from routekeeper.probe.targets.checks import Advice, Check, Excuse, Front, Target, Visit
+from routekeeper.probe.targets.checks import (
+    Advice,
+    Check,
+    ClientRequest,
+    ControllerAddress,
+    NotProbed,
+    Target,
+)
 
 MAX_HOSTS = 5
-"""Of one rule."""
+"""The most hosts of one rule that are probed."""
 
 _ADVICE = Advice(
     use_tls="make external.url start with {origin}",
@@ -26,13 +33,13 @@ _ADVICE = Advice(
     protocol="change external.protocol",
     not_routed="Check its log, and that it watches this namespace and class.",
 )
-_NO_EXTERNAL_RULE = Excuse("NothingToProbe", "The route has no external rule.")
-_DISABLED = Excuse("ProbeDisabled", "healthCheck.enabled is false.")
+_NO_EXTERNAL_RULE = NotProbed("NothingToProbe", "The route has no external rule.")
+_DISABLED = NotProbed("ProbeDisabled", "healthCheck.enabled is false.")
 
 
-def checks_for(plan: Plan, snapshot: Snapshot) -> list[Check] | Excuse:
+def checks_for(plan: Plan, snapshot: Snapshot) -> list[Check] | NotProbed:
     if plan.route is None:
-        return Excuse("NotProgrammed", "The spec is not valid.")
+        return NotProbed("NotProgrammed", "The spec is not valid.")
     external = [each for each in sorted(plan.rules, key=lambda each: each.rule.index) if each.rule.upstream]
     wanted = [each for each in external if each.rule.health.enabled]
     if not wanted:
@@ -43,10 +50,12 @@ def checks_for(plan: Plan, snapshot: Snapshot) -> list[Check] | Excuse:
         rule = planned.rule
         label = f"rule {rule.path}" if len(plan.rules) > 1 else ""
         if planned.problems or plan.site is None:
-            excuse = Excuse("NotProgrammed", "not probed until it is in place: see the condition Ready.")
-            checks.append(Check(label, excuse, excuse, _ADVICE))
+            not_probed = NotProbed(
+                "NotProgrammed", "not probed until it is in place: see the condition Ready."
+            )
+            checks.append(Check(label, not_probed, not_probed, _ADVICE))
         else:
-            checks += _rule_checks(label, rule, plan.site, _front(plan.site, addresses, rule))
+            checks += _rule_checks(label, rule, plan.site, _controller_address(plan.site, addresses, rule))
     return checks
 
 
@@ -62,12 +71,12 @@ def check_for_request(
     if rule is None or rule.upstream is None or marks.FENCE in child.annotations:
         return None
     target = _target(rule, route, host, rule.upstream_path(path))
-    visit = (
-        read.visit._replace(upstream_path=target.request.path)
-        if isinstance(read.visit, Visit)
-        else read.visit
+    client = (
+        read.client._replace(upstream_path=target.request.path)
+        if isinstance(read.client, ClientRequest)
+        else read.client
     )
-    return Check("", target, visit, _ADVICE._replace(not_routed=read.advice.not_routed))
+    return Check("", target, client, _ADVICE._replace(not_routed=read.advice.not_routed))
 
 
 def _target(rule: route_spec.Rule, route: route_spec.Route, host: str, path: str) -> Target:
@@ -88,14 +97,18 @@ def _target(rule: route_spec.Rule, route: route_spec.Route, host: str, path: str
     return Target(upstream.host, request, passthrough=route.passthrough)
 
 
-def _front(site: Site, addresses: Sequence[str], rule: route_spec.Rule) -> Front | Excuse:
+def _controller_address(
+    site: Site, addresses: Sequence[str], rule: route_spec.Rule
+) -> ControllerAddress | NotProbed:
     if site.route.parent_refs:
-        return gateway_addresses.front(site, rule)
+        return gateway_addresses.address(site, rule)
     stated = controller_addresses.stated_by_class(site.snapshot, site.class_name)
-    return controller_addresses.front(stated, addresses, site.route.tls is not None)
+    return controller_addresses.address(stated, addresses, site.route.tls is not None)
 
 
-def _rule_checks(label: str, rule: route_spec.Rule, site: Site, front: Front | Excuse) -> Iterator[Check]:
+def _rule_checks(
+    label: str, rule: route_spec.Rule, site: Site, address: ControllerAddress | NotProbed
+) -> Iterator[Check]:
     upstream = rule.upstream
     assert upstream
     protocol, route = Protocol(upstream.protocol), site.route
@@ -106,24 +119,24 @@ def _rule_checks(label: str, rule: route_spec.Rule, site: Site, front: Front | E
         own_path = _own_path(rule, site, pattern, protocol)
         health_path = _health_path(rule, protocol, own_path)
         target = _target(rule, route, host, health_path)._replace(expect=rule.health.expect_status)
-        visit: Visit | Excuse
-        if isinstance(front, Excuse):
-            visit = front
+        client: ClientRequest | NotProbed
+        if isinstance(address, NotProbed):
+            client = address
         else:
             path = _way_to(health_path, rule, site, pattern) or own_path
             # The controller speaks HTTP/2 to the upstream whatever the client speaks.
             spoken = protocol if protocol is Protocol.GRPC or route.passthrough else Protocol.HTTP1
-            visit = Visit(
-                front,
+            client = ClientRequest(
+                address,
                 host,
                 path,
-                route.tls is not None or front.http is None,
+                route.tls is not None or address.http is None,
                 rule.upstream_path(path),
                 spoken,
                 target.request.limit + 2,
                 None if rule.exact else rule.path,
             )
-        yield Check(label, target, visit, advice, rule.health.interval)
+        yield Check(label, target, client, advice, rule.health.interval)
 
 
 def _own_path(rule: route_spec.Rule, site: Site, host: str, protocol: Protocol) -> str:

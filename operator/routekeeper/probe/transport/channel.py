@@ -23,7 +23,7 @@ _VERIFY_FAILURES = {
     62: Failure.CERTIFICATE_NAME,
     64: Failure.CERTIFICATE_NAME,
 }
-"""By OpenSSL's X509_V_ERR number."""
+"""The keys are OpenSSL's X509_V_ERR numbers."""
 _NOT_TLS = {"WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE", "PACKET_LENGTH_TOO_LONG", "UNKNOWN_PROTOCOL"}
 
 
@@ -86,7 +86,7 @@ class Channel:
                 raise _transfer_error(error) from None
 
     async def receive(self) -> bytes:
-        """At least one byte."""
+        """Returns at least one byte."""
         # Always waiting first gives other tasks, and the timeout, their turn while a peer floods us.
         writing = False
         while True:
@@ -120,7 +120,7 @@ def _wake(ready: asyncio.Future[None]) -> None:
 @functools.lru_cache(maxsize=4096)
 def _context(verify: bool, ca_bundle: str | None, http2: bool) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    # What proxies accept, which is more than Python's own list.
+    # Proxies accept OpenSSL's default ciphers, which are more than Python's.
     context.set_ciphers("DEFAULT")
     context.set_alpn_protocols(["h2" if http2 else "http/1.1"])
     context.options |= ssl.OP_NO_TICKET
@@ -137,7 +137,7 @@ def _context(verify: bool, ca_bundle: str | None, http2: bool) -> ssl.SSLContext
 
 
 def _certificate(secured: ssl.SSLSocket) -> Certificate | None:
-    from cryptography import x509  # 7 MB that an operator without TLS probes never needs.
+    from cryptography import x509  # It takes 7 MB, which an operator without TLS probes never needs.
 
     leaf = secured.getpeercert(binary_form=True)
     if not leaf:

@@ -75,7 +75,7 @@ async def _query(
     try:
         chain = (await resolver.resolve(name, kind, raise_on_no_answer=False, lifetime=limit)).chaining_result
     except dns.resolver.NXDOMAIN as error:
-        chain = error.response(name).resolve_chaining()
+        chain = error.kwargs["responses"][name].resolve_chaining()
     except dns.exception.DNSException as error:
         return Answer(error=_cause(error))
     return Answer(

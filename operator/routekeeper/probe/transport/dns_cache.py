@@ -4,8 +4,8 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 
-from routekeeper.probe.scheduling.coalescing import Shared
 from routekeeper.probe.transport import dns
+from routekeeper.probe.transport.single_flight import SingleFlight
 
 LONGEST_TTL = 300.0
 
@@ -13,7 +13,7 @@ LONGEST_TTL = 300.0
 class DNSCache:
     def __init__(self, look_up: Callable[[str], Awaitable[dns.Answer]]) -> None:
         self._look_up = look_up
-        self._answers: Shared[str, tuple[dns.Answer, float]] = Shared()
+        self._answers: SingleFlight[str, tuple[dns.Answer, float]] = SingleFlight()
 
     def __len__(self) -> int:
         return len(self._answers)

@@ -7,7 +7,7 @@ from routekeeper.probe.model import Failure, Outcome, Protocol, Reply, Request
 from routekeeper.probe.targets.checks import Target
 
 _REDIRECTS = (301, 302, 303, 307, 308)
-# OK; PERMISSION_DENIED and UNAUTHENTICATED, like a 401; UNIMPLEMENTED, for want of a health service.
+# These show a live server: OK, PERMISSION_DENIED, UNIMPLEMENTED (no health service) and UNAUTHENTICATED.
 _GRPC_ANSWERS = (0, 7, 12, 16)
 _AFTER_HANDSHAKE = (Failure.NOT_HTTP, Failure.CLIENT_CERTIFICATE, Failure.RESPONSE_TIMEOUT, Failure.CLOSED)
 
@@ -17,7 +17,7 @@ class Location(NamedTuple):
     host: str
     port: int | None
     path: str
-    """With the query."""
+    """The path and the query."""
 
 
 def location(reply: Reply | None, request: Request) -> Location | None:
@@ -44,11 +44,11 @@ def same_page(path: str, other: str) -> bool:
 
 
 def https_port_wanted(outcome: Outcome, request: Request, name: str) -> int | None:
-    """The port that a plain request is told to use instead."""
+    """If a plain request was redirected to the same page over HTTPS, returns the port of that redirect."""
     to = None if request.tls else location(outcome.reply, request)
     if not to or not to.secure or to.host not in (bare_host(request.host), name):
         return None
-    # A redirect to another page, such as a login, is the application's answer and no remark on the port.
+    # A redirect to another page, such as a login, does not mean that the port is wrong.
     return (to.port or 443) if same_page(to.path, request.path) else None
 
 
@@ -96,7 +96,7 @@ def is_good(outcome: Outcome, target: Target) -> bool:
         return shook_hands(outcome)
     if not outcome.reply or not acceptable(outcome.reply, request.protocol, target.expect):
         return False
-    # Whoever lists a redirect's status has said that it is the right answer.
+    # A redirect is a good answer if the user listed its status in expectStatus.
     return bool(target.expect) or not (
         https_port_wanted(outcome, request, target.name) or redirects_to_itself(outcome, request)
     )

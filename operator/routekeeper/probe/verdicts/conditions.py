@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from routekeeper.api.conditions import Verdict, by_type
 from routekeeper.cluster import loose
 from routekeeper.cluster.views import Json
-from routekeeper.probe.targets.checks import Excuse
+from routekeeper.probe.targets.checks import NotProbed
 from routekeeper.probe.verdicts.reachable import Judgement
 
 REACHABLE, SERVING, HEALTHY = TYPES = ("Reachable", "Serving", "Healthy")
 PENDING = "ProbePending"
-PROBES_OFF = Excuse("ProbeDisabled", "The operator runs with --no-probe.")
+PROBES_OFF = NotProbed("ProbeDisabled", "The operator runs with --no-probe.")
 
 State = tuple[str, Judgement | None]
 """A Check's label, and its state, which is None until there is a result."""
@@ -29,8 +29,8 @@ _NO_UPSTREAM = Verdict(
 )
 
 
-def excused(excuse: Excuse) -> list[Verdict]:
-    return [Verdict(type_, None, *excuse) for type_ in TYPES]
+def not_probed(not_probed: NotProbed) -> list[Verdict]:
+    return [Verdict(type_, None, *not_probed) for type_ in TYPES]
 
 
 def stated(status: Json, generation: int | None = None) -> dict[str, Verdict]:
@@ -47,8 +47,8 @@ def stated(status: Json, generation: int | None = None) -> dict[str, Verdict]:
     }
 
 
-def news(old_status: Json, new_status: Json) -> Verdict | None:
-    """Healthy, if it deserves an Event: a fault has appeared, changed or cleared."""
+def change_to_announce(old_status: Json, new_status: Json) -> Verdict | None:
+    """Returns the condition Healthy if it deserves an Event, because a fault has appeared, changed or cleared."""
     before, after = stated(old_status).get(HEALTHY), stated(new_status).get(HEALTHY)
     if after is None or after.holds is None or (before and before.reason == after.reason):
         return None
@@ -58,7 +58,7 @@ def news(old_status: Json, new_status: Json) -> Verdict | None:
 def summarise(
     reachable: Sequence[State], serving: Sequence[State], held: Mapping[str, Verdict]
 ) -> list[Verdict]:
-    """`held` has the conditions that stand until every Check has a result."""
+    """Combines the Checks' states. The earlier conditions in `held` stand until every Check has a result."""
     direct = _combine(REACHABLE, reachable, held.get(REACHABLE)) if reachable else _NO_UPSTREAM
     through = _combine(SERVING, serving, held.get(SERVING))
     return [direct, through, _healthy(direct, through)]

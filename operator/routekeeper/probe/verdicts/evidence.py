@@ -23,16 +23,18 @@ _SYMPTOMS = {"RedirectsToHTTPS": "A redirect loop.", "UnexpectedStatus": "The up
 
 
 class Probed(NamedTuple):
-    subject: EntryCheck
+    entry_check: EntryCheck
     reachable: Judgement | None
     serving: Judgement | None
 
 
-def weigh(ingress: views.Ingress, findings: Sequence[Finding], results: Sequence[Probed]) -> list[Finding]:
-    """Errors first. What is proved for a backend replaces what was suspected of it."""
+def apply_results(
+    ingress: views.Ingress, findings: Sequence[Finding], results: Sequence[Probed]
+) -> list[Finding]:
+    """Returns the findings, errors first, with what was proved of a backend in place of what was suspected."""
     by_backend: dict[tuple[object, object], list[Probed]] = {}
     for result in results:
-        if link := result.subject.link:
+        if link := result.entry_check.link:
             by_backend.setdefault((link.service.name, link.port), []).append(result)
     ignored = ignored_codes(ingress)
     proved = [
@@ -56,24 +58,26 @@ def _backend(finding: Finding) -> tuple[object, object]:
 
 
 def _proved(group: Sequence[Probed]) -> list[Finding]:
-    failing = next((each for each in group if each.reachable and each.reachable.cure), None)
+    failing = next((each for each in group if each.reachable and each.reachable.correction), None)
     if failing is None:
         return []
-    link, target, judgement = failing.subject.link, failing.subject.check.target, failing.reachable
+    link, target, judgement = failing.entry_check.link, failing.entry_check.check.target, failing.reachable
     assert link
     assert isinstance(target, Target)
     assert judgement
-    assert judgement.cure
-    cure = judgement.cure
-    facts = ProbeResult(tuple(need.value for need in cure.needs), cure.port, target.name, cure.verified)
-    fields = tuple(each.subject.link.field for each in group if each.subject.link)
+    assert judgement.correction
+    correction = judgement.correction
+    facts = ProbeResult(
+        tuple(need.value for need in correction.needs), correction.port, target.name, correction.verified
+    )
+    fields = tuple(each.entry_check.link.field for each in group if each.entry_check.link)
     backend = BackendUse(link.service.name, link.port, fields)
-    # One finding, for the fault that a request meets first. Its message and facts have the whole cure.
+    # One finding, for the fault that a request meets first. Its message and facts list every change.
     symptom = _SYMPTOMS.get(judgement.reason, "An error from the controller or the upstream.")
     message = f"A probe shows that {judgement.message}"
     return [
         Finding(
-            _CODES[cure.needs[0]],
+            _CODES[correction.needs[0]],
             Severity.ERROR,
             link.ingress.key,
             message,
@@ -86,21 +90,21 @@ def _proved(group: Sequence[Probed]) -> list[Finding]:
 
 
 def _dismissed(finding: Finding, group: Sequence[Probed]) -> bool:
-    """Only when every path to that backend was seen to work as it is."""
+    """A finding is dropped only when every path to its backend was seen to work unchanged."""
     if finding.code == "ExternalNameUnsupported" and finding.severity is Severity.WARNING:
         return bool(group) and all(each.serving and each.serving.holds for each in group)
     states = [each.reachable for each in group]
     if not states or finding.code not in _CODES.values():
         return False
     if finding.code == _CODES[Need.TLS]:
-        # The rule goes by the port's number and name. An answer outranks both.
+        # The finding was inferred from the port's number and name, and a real answer outranks both.
         return all(state and Need.HOST in state.not_needed for state in states)
     need = Need.HOST if finding.code == _CODES[Need.HOST] else Need.SNI
     return all(state and need in state.not_needed for state in states)
 
 
 def _confirmed(finding: Finding, group: Sequence[Probed]) -> Finding:
-    """A warning that hung on flags that are out of sight becomes an error when the route is seen missing."""
+    """A warning that depends on the controller's unseen flags becomes an error once a probe finds no route."""
     unrouted = any(each.serving and each.serving.reason == "NotRouted" for each in group)
     if finding.code != "ExternalNameUnsupported" or finding.severity is Severity.ERROR or not unrouted:
         return finding

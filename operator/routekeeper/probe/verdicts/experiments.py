@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from routekeeper.probe.model import TLS, Failure, Outcome, Request
-from routekeeper.probe.targets.checks import Cure, Need, Target
+from routekeeper.probe.targets.checks import Correction, Need, Target
 from routekeeper.probe.verdicts import answers
 
 Send = Callable[[Request], Awaitable[Outcome]]
@@ -19,8 +19,8 @@ _SPOKE_TLS = (
 _MISDIRECTED = 421
 
 
-async def find_cure(target: Target, first: Outcome, send: Send) -> tuple[Outcome, Cure | None]:
-    """The outcome to judge, and what cures it. Sends nothing after a plainly good answer."""
+async def find_correction(target: Target, first: Outcome, send: Send) -> tuple[Outcome, Correction | None]:
+    """Returns the outcome to judge, and the changes that improve it. Sends nothing after a good answer."""
     if target.passthrough or (target.expect and answers.is_good(first, target)):
         return first, None
     request, outcome = target.request, first
@@ -32,7 +32,7 @@ async def find_cure(target: Target, first: Outcome, send: Send) -> tuple[Outcome
     if not needs:
         return first, None
     if Need.TLS in needs and outcome.reply and request.tls and request.tls.server_name:
-        # Some controllers send no SNI unless they are told to, so turning TLS on may be only half the cure.
+        # Some controllers send no SNI unless they are told to, so turning TLS on may not be enough.
         nameless = await send(request._replace(tls=TLS(None)))
         if nameless.status != outcome.status:
             needs.append(Need.SNI)
@@ -42,7 +42,7 @@ async def find_cure(target: Target, first: Outcome, send: Send) -> tuple[Outcome
         if again.status != first.status or bool(again.failure) != bool(first.failure):
             return again, None
     verified = answers.is_good(outcome, target._replace(request=request)) and outcome.status != _MISDIRECTED
-    return first, Cure(tuple(needs), request.port, verified)
+    return first, Correction(tuple(needs), request.port, verified)
 
 
 Better = tuple[Need, Request, Outcome] | None

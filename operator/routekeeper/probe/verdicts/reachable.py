@@ -4,19 +4,21 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from routekeeper.probe.model import Failure, Outcome
-from routekeeper.probe.targets.checks import Check, Cure, Endpoint, Need, Sample, Target
+from routekeeper.probe.targets.checks import Check, Correction, DirectResult, Endpoint, Need, Target
 from routekeeper.probe.verdicts import answers
 
 
 class Judgement(NamedTuple):
+    """What one probe shows of one hop, in the terms of a condition. `holds` is None for Unknown."""
+
     holds: bool | None
     reason: str
     message: str = ""
-    cure: Cure | None = None
+    correction: Correction | None = None
     explained: bool = False
     """The upstream itself shows the fault, so it is not that the controller has yet to load the route."""
     not_needed: frozenset[Need] = frozenset()
-    """What the upstream was seen to do without."""
+    """The changes without which the upstream was seen to work."""
 
 
 _FAILURES = {
@@ -80,20 +82,22 @@ _FAILURES = {
 }
 
 
-def judge(check: Check, target: Target, sample: Sample, now: float) -> Judgement | None:
-    """None where the sample says nothing of the upstream."""
-    if sample.denied:
-        message = f"not probed, as {sample.denied}. An administrator can allow it with --upstream-allow."
+def judge(check: Check, target: Target, direct_result: DirectResult, now: float) -> Judgement | None:
+    """Returns None if the result says nothing about the upstream."""
+    if direct_result.denied:
+        message = (
+            f"not probed, as {direct_result.denied}. An administrator can allow it with --upstream-allow."
+        )
         return Judgement(None, "UpstreamDenied", message)
-    outcome = sample.outcome
+    outcome = direct_result.outcome
     if outcome is None:
         return _fault(
-            "DNSFailure", f"{target.name} {sample.dns_error}. Check its spelling and its DNS records."
+            "DNSFailure", f"{target.name} {direct_result.dns_error}. Check its spelling and its DNS records."
         )
     if outcome.failure is Failure.LOCAL:
         return None
-    if sample.cure:
-        return _with_cure(check, target, outcome, sample.cure)
+    if direct_result.correction:
+        return _with_correction(check, target, outcome, direct_result.correction)
     if check.verifies and outcome.certificate and outcome.certificate.expires < now:
         day = datetime.fromtimestamp(outcome.certificate.expires, UTC).date()
         return _fault(
@@ -124,34 +128,34 @@ def judge(check: Check, target: Target, sample: Sample, now: float) -> Judgement
     )
 
 
-def overruled(check: Check, sample: Sample, direct: Judgement) -> Judgement:
-    """What is left of a direct failure when a request through the controller has just succeeded."""
+def overruled(check: Check, direct_result: DirectResult, direct: Judgement) -> Judgement:
+    """Softens a direct failure to Unknown where a success through the controller shows the probe to be wrong."""
     if direct.holds is not False:
         return direct
-    if sample.outcome and sample.outcome.failure in (Failure.CONNECT_TIMEOUT, Failure.NO_ROUTE):
+    if direct_result.outcome and direct_result.outcome.failure in (Failure.CONNECT_TIMEOUT, Failure.NO_ROUTE):
         message = (
             f"the controller reaches {check.target} but the operator does not. Allow the operator's egress."
         )
         return Judgement(None, "NoDirectAccess", message)
     # Some controllers forgive a malformed header that our HTTP parser rejects.
-    if check.imitated or (sample.outcome and sample.outcome.failure is Failure.NOT_HTTP):
+    if check.imitated or (direct_result.outcome and direct_result.outcome.failure is Failure.NOT_HTTP):
         message = f"{check.target} answers the controller, though not a direct request made the same way."
         return Judgement(None, "Inconclusive", message, not_needed=frozenset(Need))
     return direct
 
 
 def unconfirmed(check: Check, direct: Judgement) -> Judgement:
-    """What is left of a direct failure that no request through the controller has borne out."""
-    if not direct.cure or direct.cure.needs[0] not in check.hidden:
+    """Softens a direct failure to Unknown where settings that we cannot read may already correct it."""
+    if not direct.correction or direct.correction.needs[0] not in check.hidden:
         return direct
     message = f"routekeeper cannot read all of how the controller calls {check.target}, so cannot imitate it."
     return Judgement(None, "Inconclusive", message)
 
 
-def remedy(check: Check, target: Target, cure: Cure) -> str:
-    """The whole cure as one sentence."""
-    advice, needs = check.advice, cure.needs
-    moved = cure.port != target.request.port
+def remedy(check: Check, target: Target, correction: Correction) -> str:
+    """Tells the user, in one sentence, how to make every change of the correction."""
+    advice, needs = check.advice, correction.needs
+    moved = correction.port != target.request.port
     steps = {
         Need.TLS: advice.move_to_tls if moved else advice.use_tls,
         Need.PLAIN: advice.use_plain,
@@ -162,15 +166,15 @@ def remedy(check: Check, target: Target, cure: Cure) -> str:
         steps[Need.SNI] = ""  # An https URL brings its SNI along.
     secure = Need.PLAIN not in needs
     text = _place(
-        "; also ".join(filter(None, (steps[need] for need in needs))), target.name, cure.port, secure
+        "; also ".join(filter(None, (steps[need] for need in needs))), target.name, correction.port, secure
     )
     return f"{text[:1].upper()}{text[1:]}."
 
 
-def _with_cure(check: Check, target: Target, outcome: Outcome, cure: Cure) -> Judgement:
+def _with_correction(check: Check, target: Target, outcome: Outcome, correction: Correction) -> Judgement:
     request = target.request
     got = answers.shown(outcome.reply, request.protocol) if outcome.reply else "no answer"
-    first = cure.needs[0]
+    first = correction.needs[0]
     if first is Need.TLS and answers.https_port_wanted(outcome, request, target.name):
         reason, cause = (
             "RedirectsToHTTPS",
@@ -186,7 +190,9 @@ def _with_cure(check: Check, target: Target, outcome: Outcome, cure: Cure) -> Ju
         cause = f"{target} needs its own name as SNI, and fails {_sni(target)}"
     else:
         reason, cause = "UnexpectedStatus", f"{target} needs its own Host, and gives {got} for {request.host}"
-    return Judgement(False, reason, f"{cause}. {remedy(check, target, cure)}", cure, explained=True)
+    return Judgement(
+        False, reason, f"{cause}. {remedy(check, target, correction)}", correction, explained=True
+    )
 
 
 def _fault(reason: str, message: str) -> Judgement:

@@ -1,10 +1,10 @@
-"""Judges a request through the controller, by holding its answer against two others.
+"""Judges a request through the controller, by comparing its answer with two others.
 
 One is the upstream's own answer. The other is what the controller says for a host that it has no route for.
 """
 
 from routekeeper.probe.model import NOT_CONNECTED, Failure, Outcome, Reply, Request
-from routekeeper.probe.targets.checks import Check, Target, Trip, Visit
+from routekeeper.probe.targets.checks import Check, ClientRequest, ControllerResult, Target
 from routekeeper.probe.targets.controller_addresses import PROBE_ADDRESS
 from routekeeper.probe.verdicts import answers
 from routekeeper.probe.verdicts.reachable import Judgement
@@ -13,60 +13,70 @@ _SERVED = Judgement(True, "Served")
 _NOT_ASKED = Judgement(None, "NotProbed")
 
 
-def judge(check: Check, visit: Visit, trip: Trip, direct: Judgement | None) -> Judgement | None:
-    """None where the trip says nothing of the route."""
-    if trip.answer.failure is Failure.LOCAL:
+def judge(
+    check: Check, client: ClientRequest, through: ControllerResult, direct: Judgement | None
+) -> Judgement | None:
+    """Returns None if the result says nothing about the route."""
+    if through.answer.failure is Failure.LOCAL:
         return None
-    return _Case(check, visit._replace(secure=trip.secure), trip, direct or _NOT_ASKED).judge()
+    return _Comparison(check, client._replace(secure=through.secure), through, direct or _NOT_ASKED).judge()
 
 
 def is_plainly_the_upstreams(answer: Outcome, direct: Outcome | None) -> bool:
-    """Whether no control request is needed."""
+    """Whether the answer is so like the upstream's that the controller need not be asked for an unknown host."""
     if not answer.reply or not direct or not direct.reply:
         return False
     return answer.status != 404 and answer.reply.resembles(direct.reply)
 
 
-class _Case:
-    def __init__(self, check: Check, visit: Visit, trip: Trip, direct: Judgement) -> None:
-        self.check, self.visit, self.trip, self.direct = check, visit, trip, direct
+class _Comparison:
+    def __init__(
+        self, check: Check, client: ClientRequest, through: ControllerResult, direct: Judgement
+    ) -> None:
+        self.check, self.client, self.through, self.direct = check, client, through, direct
         self.target = check.target if isinstance(check.target, Target) else None
-        self.own = trip.direct.reply if trip.direct else None
-        self.control = trip.control.reply if trip.control else None
-        self.is_health_check = not self.target or self.target.request.path == visit.upstream_path
+        self.own = through.direct.reply if through.direct else None
+        self.control = through.control.reply if through.control else None
+        self.is_health_check = not self.target or self.target.request.path == client.upstream_path
 
     def judge(self) -> Judgement:
-        trip, reply = self.trip, self.trip.answer.reply
-        if trip.denied:
-            return Judgement(None, "NoAddress", f"the controller's address is not probed, as {trip.denied}.")
+        through, reply = self.through, self.through.answer.reply
+        if through.denied:
+            return Judgement(
+                None, "NoAddress", f"the controller's address is not probed, as {through.denied}."
+            )
         if self.target and self.target.passthrough and (verdict := self._passed_through()):
             return verdict
         if reply is None:
             return self._without_reply()
         if verdict := self._redirected(reply):
             return verdict
-        status = answers.status(reply, self.visit.protocol)
+        status = answers.status(reply, self.client.protocol)
         if status == 404 and (verdict := self._not_found(reply)):
             return verdict
-        if self.own and reply.resembles(self.own) and status == answers.status(self.own, self.visit.protocol):
+        if (
+            self.own
+            and reply.resembles(self.own)
+            and status == answers.status(self.own, self.client.protocol)
+        ):
             return self._upstreams_answer(reply)
         if status >= 500:
             return self._server_error(reply)
         return self._unlike_the_upstreams(reply, status)
 
     def _passed_through(self) -> Judgement | None:
-        trip = self.trip
-        seen, own = trip.answer.certificate, trip.direct.certificate if trip.direct else None
-        if seen and seen == own and not trip.answer.reply:
+        through = self.through
+        seen, own = through.answer.certificate, through.direct.certificate if through.direct else None
+        if seen and seen == own and not through.answer.reply:
             return _SERVED
-        if seen and seen != own and trip.control and seen == trip.control.certificate:
+        if seen and seen != own and through.control and seen == through.control.certificate:
             return self._not_routed("ends TLS itself, with its default certificate")
-        return _SERVED if answers.shook_hands(trip.answer) and not trip.answer.reply else None
+        return _SERVED if answers.shook_hands(through.answer) and not through.answer.reply else None
 
     def _without_reply(self) -> Judgement:
-        trip, endpoint = self.trip, self.visit.front.endpoint(self.trip.secure)
-        if trip.answer.failure in NOT_CONNECTED or not self.control:
-            if trip.reached_before and trip.answer.failure is not Failure.CLIENT_CERTIFICATE:
+        through, endpoint = self.through, self.client.address.endpoint(self.through.secure)
+        if through.answer.failure in NOT_CONNECTED or not self.control:
+            if through.reached_before and through.answer.failure is not Failure.CLIENT_CERTIFICATE:
                 message = (
                     f"the controller at {endpoint} has stopped answering. Check its Pods and its Service."
                 )
@@ -78,47 +88,47 @@ class _Case:
                 f"address that it can reach in the annotation {PROBE_ADDRESS}.",
             )
         wants_more = (Failure.CLIENT_CERTIFICATE, Failure.HANDSHAKE_REJECTED, Failure.NO_HTTP2)
-        if trip.answer.failure in wants_more and not (self.target and self.target.passthrough):
+        if through.answer.failure in wants_more and not (self.target and self.target.passthrough):
             return _inconclusive(
-                f"the controller takes no request for {self.visit} from a client like the probe."
+                f"the controller takes no request for {self.client} from a client like the probe."
             )
         return self._bad_gateway("no answer")
 
     def _redirected(self, reply: Reply) -> Judgement | None:
-        visit, direct = self.visit, self.direct
-        to = answers.location(reply, Request(0, visit.host, visit.path))
+        client, direct = self.client, self.direct
+        to = answers.location(reply, Request(0, client.host, client.path))
         if to and to.secure and direct.reason == "RedirectsToHTTPS":
-            if to.host == visit.host:
-                return self._explained("RedirectLoop", f"{visit} redirects to HTTPS without end")
-            return self._explained("RedirectsToHTTPS", f"{visit} sends clients away from the route")
-        if self.trip.looped:
+            if to.host == client.host:
+                return self._explained("RedirectLoop", f"{client} redirects to HTTPS without end")
+            return self._explained("RedirectsToHTTPS", f"{client} sends clients away from the route")
+        if self.through.looped:
             if direct.holds is False:
-                return self._explained("RedirectLoop", f"{visit} redirects to itself")
-            if self.trip.has_cookie:
+                return self._explained("RedirectLoop", f"{client} redirects to itself")
+            if self.through.has_cookie:
                 return _inconclusive(
-                    f"{visit} sets a cookie and redirects to itself; the probe keeps no cookies."
+                    f"{client} sets a cookie and redirects to itself; the probe keeps no cookies."
                 )
             return Judgement(
                 False,
                 "RedirectLoop",
-                f"{visit} redirects in a circle. Either the backend insists on HTTPS and is sent plain HTTP, "
+                f"{client} redirects in a circle. Either the backend insists on HTTPS and is sent plain HTTP, "
                 "so turn on TLS to it; or TLS ends in front of the controller, so turn off its redirect.",
             )
-        upgraded = to and to.secure and not visit.secure and to.host == visit.host
-        if to and upgraded and answers.same_page(to.path, visit.path):
+        upgraded = to and to.secure and not client.secure and to.host == client.host
+        if to and upgraded and answers.same_page(to.path, client.path):
             return _inconclusive(
-                f"{visit} redirects to HTTPS, where the operator gets no answer from the controller. Give "
+                f"{client} redirects to HTTPS, where the operator gets no answer from the controller. Give "
                 f"its HTTPS address in the annotation {PROBE_ADDRESS}."
             )
         return None
 
     def _not_found(self, reply: Reply) -> Judgement | None:
-        """None where the 404 is the upstream's own."""
+        """Returns None if the 404 is the upstream's own."""
         own, control = self.own, self.control
         if control and _alike(reply, control):
             if not self.check.known_broken and (not self.target or (own and _could_be(reply, own))):
                 return _inconclusive(
-                    f"{self.visit} gives a 404 that could be the backend's or the controller's. To tell them "
+                    f"{self.client} gives a 404 that could be the backend's or the controller's. To tell them "
                     f"apart, {self.check.advice.expect}."
                 )
             return self._not_routed("answers with its own 404")
@@ -126,53 +136,55 @@ class _Case:
             return None
         if self.check.imitated:
             return _inconclusive(
-                f"{self.visit} gives 404 but a direct request does not; the path may be rewritten."
+                f"{self.client} gives 404 but a direct request does not; the path may be rewritten."
             )
         return self._not_routed("gives a 404 that is not the upstream's")
 
     def _upstreams_answer(self, reply: Reply) -> Judgement:
-        got = answers.shown(reply, self.visit.protocol)
-        if self.direct.holds is False and (self.is_health_check or self.direct.cure):
-            return self._explained("UnexpectedStatus", f"{self.visit} gets the upstream's own {got}")
-        # Another path than the health check's may answer as it likes.
+        got = answers.shown(reply, self.client.protocol)
+        if self.direct.holds is False and (self.is_health_check or self.direct.correction):
+            return self._explained("UnexpectedStatus", f"{self.client} gets the upstream's own {got}")
+        # Only the health check's path has to give a good status. For another, it is enough that the answers match.
         return _SERVED
 
     def _server_error(self, reply: Reply) -> Judgement:
-        got = answers.shown(reply, self.visit.protocol)
+        got = answers.shown(reply, self.client.protocol)
         if self.target is None and reply.status not in (502, 503, 504):
-            return Judgement(False, "UnexpectedStatus", f"{self.visit} gives {got}. Check the backend's log.")
+            return Judgement(
+                False, "UnexpectedStatus", f"{self.client} gives {got}. Check the backend's log."
+            )
         if self.own and reply.status == self.own.status and self.direct.holds and not reply.grpc_status:
             return _inconclusive(
-                f"{self.visit} gives {got}, which could be the upstream's or the controller's."
+                f"{self.client} gives {got}, which could be the upstream's or the controller's."
             )
         return self._bad_gateway(got)
 
     def _unlike_the_upstreams(self, reply: Reply, status: int) -> Judgement:
-        own, got = self.own, answers.shown(reply, self.visit.protocol)
+        own, got = self.own, answers.shown(reply, self.client.protocol)
         if self.control and _alike(reply, self.control):
             if self.target and 200 <= status < 300 and not self.check.imitated:
                 return self._not_routed("gives what it gives for any unknown host")
-            return _inconclusive(f"{self.visit} gives {got}, as any unknown host does.")
+            return _inconclusive(f"{self.client} gives {got}, as any unknown host does.")
         if own and (reply.status, reply.media_type) == (own.status, own.media_type):
             return self._upstreams_answer(reply)
         if own and reply.status == own.status and not self.check.imitated:
-            return _inconclusive(f"{self.visit} gives another kind of content than the upstream does.")
+            return _inconclusive(f"{self.client} gives another kind of content than the upstream does.")
         expect = self.target.expect if self.target and self.is_health_check else ()
         if status in expect or (not expect and (status < 300 or not self.target)):
             return _SERVED
         if expect and status < 300:
             return Judgement(
-                False, "UnexpectedStatus", f"{self.visit} gives {got}: {self.check.advice.expect}."
+                False, "UnexpectedStatus", f"{self.client} gives {got}: {self.check.advice.expect}."
             )
         return _inconclusive(
-            f"{self.visit} gives {got}, unlike a direct request. Authentication may stand in between."
+            f"{self.client} gives {got}, unlike a direct request. Authentication may stand in between."
         )
 
     def _bad_gateway(self, got: str) -> Judgement:
-        symptom = f"{self.visit} gives {got}"
+        symptom = f"{self.client} gives {got}"
         if self.direct.holds is False:
             return self._explained("BadGateway", symptom)
-        checked = self.trip.public_roots
+        checked = self.through.public_roots
         if checked and checked.failure in (Failure.CERTIFICATE_UNTRUSTED, Failure.CERTIFICATE_NAME):
             cause = (
                 f"The controller checks the certificate of {self.target}, which does not pass against the "
@@ -188,7 +200,7 @@ class _Case:
         return Judgement(False, "BadGateway", f"{symptom}. {cause}")
 
     def _not_routed(self, what: str) -> Judgement:
-        message = f"the controller has no route for {self.visit}, and {what}. {self.check.advice.not_routed}"
+        message = f"the controller has no route for {self.client}, and {what}. {self.check.advice.not_routed}"
         return Judgement(False, "NotRouted", message)
 
     def _explained(self, reason: str, symptom: str) -> Judgement:

@@ -3,7 +3,7 @@
 from routekeeper.cluster.views import Key
 from routekeeper.probe.model import Outcome
 from routekeeper.probe.prober import Round
-from routekeeper.probe.scheduling.monitor import Subject
+from routekeeper.probe.scheduling.monitor import ProbedObject
 from routekeeper.probe.verdicts.reachable import Judgement
 from routekeeper.runtime.telemetry.metrics import Metrics
 
@@ -30,25 +30,25 @@ class ProbeMetrics:
         self.checks = metrics.gauge("probe_checks", "Pairs of host and path that are being probed.")
         self.running = metrics.gauge("probes_running", "Probes under way.")
 
-    def record(self, key: Key, subject: Subject, result: Round) -> None:
+    def record(self, key: Key, probed: ProbedObject, result: Round) -> None:
         for hop, judged, _ in _hops(result):
             if judged:
                 self._total.labels(hop, _RESULTS[judged.holds]).inc()
-        self.show(key, subject)
+        self.show(key, probed)
 
-    def show(self, key: Key, subject: Subject) -> None:
+    def show(self, key: Key, probed: ProbedObject) -> None:
         success: dict[str, float] = {}
         duration: dict[str, float] = {}
         status: dict[str, float] = {}
         expiry: dict[str, float] = {}
-        for watch in subject.watches.values():
-            for hop, judged, outcome in _hops(watch.last) if watch.last else ():
+        for state in probed.checks.values():
+            for hop, judged, outcome in _hops(state.last) if state.last else ():
                 if judged and judged.holds is not None:
                     success[hop] = min(success.get(hop, 1), int(judged.holds))
                 if outcome:
                     duration[hop] = max(duration.get(hop, 0), round(outcome.seconds, 4))
                     status[hop] = max(status.get(hop, 0), outcome.status)
-            for hop, expires in zip(("upstream", "controller"), watch.expiries, strict=True):
+            for hop, expires in zip(("upstream", "controller"), state.expiries, strict=True):
                 if expires is not None:
                     expiry[hop] = min(expiry.get(hop, expires), expires)
         for gauge, values in zip(self._gauges, (success, duration, status, expiry), strict=True):

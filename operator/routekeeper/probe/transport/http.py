@@ -13,7 +13,7 @@ import h11
 
 from routekeeper.probe.model import NOT_CONNECTED, Failure, Outcome, ProbeError, Protocol, Reply, Request
 from routekeeper.probe.transport.channel import Channel
-from routekeeper.probe.transport.keep_alive import Connections, Lease
+from routekeeper.probe.transport.pool import ConnectionPool, PooledConnection
 
 MAX_BYTES = 64 * 1024
 MAX_ADDRESSES = 3
@@ -39,43 +39,45 @@ _REWRITTEN_BY_PROXIES = frozenset(
 )
 
 
-async def send_to_any(addresses: Sequence[str], request: Request, kept: Connections | None = None) -> Outcome:
-    """Moves on, as a proxy does, from an address that takes no connection."""
+async def send_to_any(
+    addresses: Sequence[str], request: Request, pool: ConnectionPool | None = None
+) -> Outcome:
+    """Tries the next address when one takes no connection, as a proxy does."""
     chosen = sorted(addresses, key=lambda address: ":" in address)[:MAX_ADDRESSES]
     outcomes = []
     for address in chosen:
-        outcome = await send(address, request, kept, request.limit / len(chosen))
+        outcome = await send(address, request, pool, request.limit / len(chosen))
         if outcome.failure not in NOT_CONNECTED:
             return outcome
         outcomes.append(outcome)
-    # Having no route is what a host without IPv6 says of every such address.
+    # A machine without IPv6 has no route to any such address, so another failure says more.
     return next((each for each in outcomes if each.failure is not Failure.NO_ROUTE), outcomes[0])
 
 
 async def send(
-    address: str, request: Request, kept: Connections | None = None, connect_limit: float | None = None
+    address: str, request: Request, pool: ConnectionPool | None = None, connect_limit: float | None = None
 ) -> Outcome:
     """`address` is an IP address that the caller has vetted. Bounded in time and size; never raises."""
-    if kept is None or request.tls is None or request.protocol is not Protocol.HTTP1:
+    if pool is None or request.tls is None or request.protocol is not Protocol.HTTP1:
         return await _exchange(address, request, connect_limit, None)
-    lease = kept.lease((address, request.port, request.tls))
-    if lease.channel:
-        # A firewall may have dropped it in silence. Only a new connection can show a fault.
+    pooled = pool.acquire((address, request.port, request.tls))
+    if pooled.channel:
+        # A firewall may have dropped the idle connection, so a failure counts only on a new one.
         outcome = await _exchange(
-            address, request._replace(limit=min(request.limit, _REUSE_LIMIT)), None, lease
+            address, request._replace(limit=min(request.limit, _REUSE_LIMIT)), None, pooled
         )
         if outcome.reply:
             return outcome
-    return await _exchange(address, request, connect_limit, lease)
+    return await _exchange(address, request, connect_limit, pooled)
 
 
 async def _exchange(
-    address: str, request: Request, connect_limit: float | None, lease: Lease | None
+    address: str, request: Request, connect_limit: float | None, pooled: PooledConnection | None
 ) -> Outcome:
     loop = asyncio.get_running_loop()
     started = loop.time()
-    channel = lease.take() if lease else None
-    keep = bool(lease and lease.uses_left)
+    channel = pooled.take() if pooled else None
+    keep = bool(pooled and pooled.uses_left)
     http2 = request.protocol is not Protocol.HTTP1
     reply, failure, detail, reusable = None, None, "", False
     on_timeout = Failure.CONNECT_TIMEOUT
@@ -101,8 +103,8 @@ async def _exchange(
     except OSError:
         failure = Failure.LOCAL
     finally:
-        if channel and lease and reusable:
-            lease.give_back(channel)
+        if channel and pooled and reusable:
+            pooled.release(channel)
         elif channel:
             channel.close()
     certificate = channel.certificate if channel else None
@@ -195,7 +197,7 @@ async def _http2(channel: Channel, request: Request) -> Reply:
 async def _http2_response(
     channel: Channel, connection: h2.connection.H2Connection, grpc: bool
 ) -> tuple[dict[str, str], bytes]:
-    """Headers with trailers, and for gRPC the few bytes that hold a health status."""
+    """Returns the headers and trailers, and for gRPC the few bytes that hold a health status."""
     fields: dict[str, str] = {}
     message, received = b"", 0
     while received <= MAX_BYTES:

@@ -19,16 +19,16 @@ MAX_AGE = 300.0
 Peer = tuple[str, int, TLS]
 
 
-class Lease:
-    """The right to a peer's connection, which one request holds at a time."""
+class PooledConnection:
+    """A place for one peer's open connection, with its remaining uses. One request holds it at a time."""
 
     __slots__ = ("_deadline", "_peer", "_pool", "channel", "uses_left")
 
-    def __init__(self, pool: "Connections", peer: Peer, uses_left: int) -> None:
+    def __init__(self, pool: "ConnectionPool", peer: Peer, uses_left: int) -> None:
         self._pool, self._peer = pool, peer
         self._deadline = time.time() + MAX_AGE
         self.uses_left = uses_left
-        """After the present request."""
+        """How many more requests may use the connection after the present one."""
         self.channel: Channel | None = None
 
     @property
@@ -39,7 +39,7 @@ class Lease:
         channel, self.channel = self.channel, None
         return channel
 
-    def give_back(self, channel: Channel) -> None:
+    def release(self, channel: Channel) -> None:
         if channel.certificate:
             self._deadline = min(self._deadline, channel.certificate.expires)
         self.channel = channel
@@ -50,10 +50,10 @@ class Lease:
             channel.close()
 
 
-class Connections:
+class ConnectionPool:
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
-        self._idle: dict[Peer, Lease] = {}
+        self._idle: dict[Peer, PooledConnection] = {}
         self._planned: Counter[tuple[Hashable, float]] = Counter()
         self._rate = 0.0
 
@@ -70,22 +70,22 @@ class Connections:
         if not self._planned[key]:
             del self._planned[key]
 
-    def lease(self, peer: Peer) -> Lease:
+    def acquire(self, peer: Peer) -> PooledConnection:
         wanted = self._rate / HANDSHAKES_PER_SECOND
-        if lease := self._idle.pop(peer, None):
-            if wanted > 1 and not lease.expired:
-                lease.uses_left -= 1
-                return lease
-            lease.close()
+        if pooled := self._idle.pop(peer, None):
+            if wanted > 1 and not pooled.expired:
+                pooled.uses_left -= 1
+                return pooled
+            pooled.close()
         # Spread out, or connections that were opened together would all be renewed together.
-        return Lease(self, peer, round(wanted * random.uniform(0.7, 1.3)) - 1 if wanted > 1 else 0)
+        return PooledConnection(self, peer, round(wanted * random.uniform(0.7, 1.3)) - 1 if wanted > 1 else 0)
 
-    def keep(self, peer: Peer, lease: Lease) -> None:
+    def keep(self, peer: Peer, pooled: PooledConnection) -> None:
         if peer in self._idle or len(self._idle) >= self._capacity:
-            lease.close()
+            pooled.close()
         else:
-            self._idle[peer] = lease
+            self._idle[peer] = pooled
 
     def sweep(self, everything: bool = False) -> None:
-        for peer in [peer for peer, lease in self._idle.items() if everything or lease.expired]:
+        for peer in [peer for peer, pooled in self._idle.items() if everything or pooled.expired]:
             self._idle.pop(peer).close()

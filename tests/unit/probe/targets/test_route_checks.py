@@ -38,4 +38,4 @@ def test_the_path_avoids_neighbours(dialect, neighbour, health, asked):
         snapshot, route("shop", external={"url": "http://api.test"}, healthCheck=health)
     )
     [check] = route_checks.checks_for(planned, snapshot)
-    assert check.visit.path == asked
+    assert check.client.path == asked

@@ -9,7 +9,7 @@ K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 
-class Shared(Generic[K, V]):
+class SingleFlight(Generic[K, V]):
     def __init__(self) -> None:
         self._running: dict[K, asyncio.Task[V]] = {}
         self._done: dict[K, tuple[float, V]] = {}
@@ -18,12 +18,12 @@ class Shared(Generic[K, V]):
         return len(self._done)
 
     def recent(self, key: K, since: float) -> V | None:
-        """The result of work that ended after that moment of the monotonic clock."""
+        """Returns the last result for the key, if it came after `since` on the monotonic clock."""
         ended, value = self._done.get(key, (0.0, None))
         return value if ended > since else None
 
     def start(self, key: K, work: Callable[[], Coroutine[Any, Any, V]]) -> asyncio.Task[V]:
-        """Whoever awaits the task shields it, as others may be waiting too."""
+        """Starts the work unless it is running. Await the task with `asyncio.shield`, as others may share it."""
         if key not in self._running:
             self._running[key] = asyncio.create_task(self._run(key, work))
         return self._running[key]

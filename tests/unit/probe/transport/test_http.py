@@ -1,7 +1,6 @@
 """Single requests to misbehaving servers on loopback."""
 
 import asyncio
-import contextlib
 import os
 import ssl
 import tracemalloc
@@ -9,44 +8,15 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from routekeeper.lab.authority import Authority
 from routekeeper.probe.model import TLS, Failure, Protocol, Request
-from routekeeper.probe.transport import keep_alive, wire
-
-CA = Authority()
-TRUSTING = TLS("api.test", True, CA.pem)
-OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
-
-
-def context(name="api.test", **options):
-    server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    CA.issue(name, **options).configure_cert(server)
-    return server
-
-
-@contextlib.asynccontextmanager
-async def serving(first, then=b"", pause=0.0, tls=None, heads=None):
-    """Answers each request with `first`, and then with `then` for ever."""
-
-    async def handle(reader, writer):
-        with contextlib.suppress(OSError, EOFError, asyncio.CancelledError), contextlib.closing(writer):
-            while head := await reader.read(65536):
-                if heads is not None:
-                    heads.append((writer.get_extra_info("peername"), head))
-                writer.write(first)
-                while then:
-                    writer.write(then)
-                    await writer.drain()
-                    await asyncio.sleep(pause)
-
-    async with await asyncio.start_server(handle, "127.0.0.1", 0, ssl=tls) as server:
-        yield server.sockets[0].getsockname()[1]
+from routekeeper.probe.transport import http
+from tests.unit.probe.transport.servers import CA, OK, TRUSTING, context, serving
 
 
 def ask(*script, server_tls=None, heads=None, **request):
     async def run():
         async with serving(*script, tls=server_tls, heads=heads) as port:
-            return await wire.send("127.0.0.1", Request(port, **{"host": "api.test", "limit": 20} | request))
+            return await http.send("127.0.0.1", Request(port, **{"host": "api.test", "limit": 20} | request))
 
     return asyncio.run(run())
 
@@ -132,49 +102,8 @@ def test_users_text_cannot_add_a_header():
 def test_an_address_that_refuses_is_passed_over_and_no_socket_stays_open():
     async def run():
         async with serving(OK) as port:
-            return await wire.send_to_any(["127.0.0.2", "127.0.0.1"], Request(port, "api.test"))
+            return await http.send_to_any(["127.0.0.2", "127.0.0.1"], Request(port, "api.test"))
 
     before = len(os.listdir("/dev/fd"))  # noqa: PTH208
     assert asyncio.run(run()).status == 200
     assert len(os.listdir("/dev/fd")) <= before  # noqa: PTH208
-
-
-def connections_used(answer, probes, between=lambda server: None, then=b"", upstreams=6000):
-    async def run():
-        kept, server, heads = keep_alive.Connections(10), context(), []
-        for number in range(6000):
-            kept.plan(number, 30, 1)
-        for number in range(upstreams, 6000):
-            kept.plan(number, 30, -1)
-        async with serving(answer, then, tls=server, heads=heads) as port:
-            outcomes = []
-            for _ in range(probes):
-                outcomes.append(await wire.send("127.0.0.1", Request(port, "api.test", tls=TRUSTING), kept))
-                between(server)
-            kept.sweep(everything=True)
-        return len({peer for peer, _ in heads}), outcomes
-
-    return asyncio.run(run())
-
-
-def test_every_probe_shakes_hands_while_that_is_affordable():
-    assert connections_used(OK, 5, upstreams=290)[0] == 5
-
-
-@pytest.mark.parametrize(
-    "answer", [OK, b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\nx\r\n0\r\n\r\n"]
-)
-def test_connections_are_kept_under_load(answer):
-    used, outcomes = connections_used(answer, 5)
-    assert (used, {each.status for each in outcomes}) == (1, {200})
-
-
-def test_an_endless_body_is_not_read_to_keep_a_connection():
-    used, outcomes = connections_used(b"HTTP/1.1 200 OK\r\n\r\n", 2, then=b"x" * 65536)
-    assert (used, {each.status for each in outcomes}) == (2, {200})
-
-
-def test_a_kept_connection_hides_a_bad_certificate_only_for_its_maximum_age(monkeypatch):
-    monkeypatch.setattr(keep_alive, "MAX_AGE", 0)
-    _, outcomes = connections_used(OK, 3, CA.issue("other.test").configure_cert)
-    assert [each.failure for each in outcomes] == [None, Failure.CERTIFICATE_NAME, Failure.CERTIFICATE_NAME]

@@ -1,0 +1,123 @@
+"""Whole rounds of probes, with the transport replaced so that nothing is sent."""
+
+import asyncio
+
+import pytest
+
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.planning.policy import UpstreamPolicy
+from routekeeper.probe.model import Failure, Outcome
+from routekeeper.probe.prober import Prober
+from routekeeper.probe.targets.checks import (
+    Need,
+)
+from routekeeper.probe.transport import dns, http
+from routekeeper.probe.transport.dns import Answer
+from routekeeper.probe.transport.dns_cache import DNSCache
+from tests.unit.probe.examples import CHECK, CLIENT, OWN_404, TARGET, answer
+
+
+def probe(monkeypatch, records, reply, checks=(CHECK,)):
+    """Rounds with the network taken away. Returns them, and what would have been sent."""
+    sent = []
+
+    async def send_to_any(addresses, request, pool=None):
+        sent.append((*addresses, request.host))
+        await asyncio.sleep(0)
+        return reply(request)
+
+    async def look_up(name):
+        return Answer((records[name],), ttl=30) if name in records else Answer(missing=True)
+
+    async def run():
+        prober = Prober(Snapshot(), UpstreamPolicy(), DNSCache(look_up))
+        return await asyncio.gather(*(prober.probe(check, 0) for check in checks))
+
+    monkeypatch.setattr(http, "send_to_any", send_to_any)
+    return asyncio.run(run()), sent
+
+
+RECORDS = {"api.test": "192.0.2.1", "lb.test": "192.0.2.2"}
+
+
+@pytest.mark.parametrize("address", ["169.254.169.254", "127.0.0.1", "::ffff:127.0.0.1"])
+def test_nothing_is_sent_for_a_denied_upstream_not_even_through_the_controller(monkeypatch, address):
+    [result], sent = probe(monkeypatch, RECORDS | {"api.test": address}, lambda _: answer(200))
+    assert (sent, result.reachable.reason, result.serving.holds) == ([], "UpstreamDenied", None)
+
+
+def test_a_controller_address_cannot_be_a_metadata_address(monkeypatch):
+    [result], sent = probe(monkeypatch, RECORDS | {"lb.test": "169.254.169.254"}, lambda _: answer(200))
+    assert (sent, result.serving.reason) == ([("192.0.2.1", "api.test")], "NoAddress")
+
+
+def test_routes_with_one_upstream_share_its_probe(monkeypatch):
+    checks = [CHECK._replace(client=CLIENT._replace(host=f"shop{n}.test")) for n in range(20)]
+    results, sent = probe(monkeypatch, RECORDS, lambda _: answer(200), checks)
+    assert all(each.reachable.holds and each.serving.holds for each in results)
+    assert (sent.count(("192.0.2.1", "api.test")), len(sent)) == (1, 21)
+
+
+def test_a_firewall_round_the_operator_is_no_fault_of_the_route(monkeypatch):
+    def reply(request):
+        hosts = {"api.test": Outcome(failure=Failure.CONNECT_TIMEOUT), "shop.test": answer(200)}
+        return hosts.get(request.host, OWN_404)
+
+    [result], _ = probe(monkeypatch, RECORDS, reply)
+    assert (result.reachable[:2], result.serving.holds) == ((None, "NoDirectAccess"), True)
+
+
+@pytest.mark.parametrize(("hidden", "holds"), [((), False), ((Need.HOST,), None)])
+def test_a_snippet_that_may_set_the_host_leaves_the_direct_failure_in_doubt(monkeypatch, hidden, holds):
+    target = TARGET._replace(request=TARGET.request._replace(host="shop.test"))
+    check = CHECK._replace(target=target, client=None, imitated=True, hidden=hidden)
+    [result], _ = probe(
+        monkeypatch, RECORDS, lambda request: answer(200 if request.host == "api.test" else 421), [check]
+    )
+    assert result.reachable.holds is holds
+
+
+@pytest.mark.parametrize(
+    ("redirects", "cookie", "reason", "asked"),
+    [
+        ({"/app": "/app/a", "/app/a": "/app"}, (), "RedirectLoop", 2),
+        ({"/app": "/app/a", "/app/a": "/app"}, ("set-cookie",), "Served", 1),
+        ({"/app": "/app/login"}, (), "Served", 2),
+        ({"/app": "/other", "/other": "/app"}, (), "Served", 1),
+        ({"/app": "http://elsewhere.test/app"}, (), "Served", 1),
+    ],
+)
+def test_redirects_are_followed_within_the_rule_alone(monkeypatch, redirects, cookie, reason, asked):
+    def reply(request):
+        to = redirects.get(request.path)
+        return answer(302, "", *cookie, location=to) if to else answer(200)
+
+    target = TARGET._replace(request=TARGET.request._replace(path="/app"))
+    check = CHECK._replace(
+        target=target, client=CLIENT._replace(path="/app", upstream_path="/app", scope="/app")
+    )
+    [result], sent = probe(monkeypatch, RECORDS, reply, [check])
+    assert (result.serving.reason, sent.count(("192.0.2.2", "shop.test")), len(sent)) == (
+        reason,
+        asked,
+        asked + 1,
+    )
+
+
+def test_a_controllers_name_is_completed_by_the_search_domains_but_an_upstreams_is_not(monkeypatch):
+    monkeypatch.setattr(dns, "search_domains", lambda: ("own.svc.cluster.local", "cluster.local"))
+    records = {f"{name}.cluster.local": address for name, address in RECORDS.items()}
+    [result], sent = probe(monkeypatch, records, lambda _: answer(502))
+    assert (result.reachable.reason, {address for address, _ in sent}) == ("DNSFailure", {"192.0.2.2"})
+
+
+def test_a_passing_fault_is_not_credited_to_the_host_header(monkeypatch):
+    statuses = iter([503])
+    target = TARGET._replace(request=TARGET.request._replace(host="shop.test"))
+    [result], _ = probe(
+        monkeypatch,
+        RECORDS,
+        lambda _: answer(next(statuses, 200)),
+        [CHECK._replace(target=target, client=None)],
+    )
+    assert (result.reachable.holds, result.reachable.correction) == (True, None)

@@ -1,0 +1,25 @@
+"""How failed direct requests are judged."""
+
+import pytest
+
+from routekeeper.probe.model import Failure, Outcome
+from routekeeper.probe.targets.checks import (
+    ControllerResult,
+    DirectResult,
+)
+from routekeeper.probe.verdicts import reachable, serving
+from tests.unit.probe.examples import CHECK, CLIENT, TARGET
+
+
+@pytest.mark.parametrize("failure", [each for each in Failure if each is not Failure.LOCAL])
+def test_every_failure_has_a_reason_and_a_finished_message(failure):
+    result = reachable.judge(CHECK, TARGET, DirectResult(Outcome(failure=failure)), 0)
+    assert result.holds is False
+    assert result.message.endswith(".")
+    assert "{" not in result.message
+
+
+def test_a_shortage_in_the_operator_blames_nobody():
+    local = Outcome(failure=Failure.LOCAL)
+    assert reachable.judge(CHECK, TARGET, DirectResult(local), 0) is None
+    assert serving.judge(CHECK, CLIENT, ControllerResult(local, False), None) is None
