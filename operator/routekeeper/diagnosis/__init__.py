@@ -1,1 +1,1 @@
-"""The finding catalogue, one family a file."""
+"""Finds what is wrong with a route: `engine` runs the `rules`, and the `catalogue` describes each code."""

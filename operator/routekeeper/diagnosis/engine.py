@@ -8,7 +8,9 @@ from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.diagnosis.catalogue import CATALOGUE
 from routekeeper.diagnosis.findings import Finding, Severity
-from routekeeper.diagnosis.rules import annotations, backends, certificates, notes, paths, schema
+from routekeeper.diagnosis.rules import certificates, paths
+from routekeeper.diagnosis.rules.backends import services
+from routekeeper.diagnosis.rules.ingress import annotations, notes, schema
 from routekeeper.diagnosis.subject import Subject, gather
 from routekeeper.dialects.contract import marks
 from routekeeper.dialects.contract.faults import Fault
@@ -17,7 +19,7 @@ from routekeeper.dialects.contract.vocabulary import split_list
 IGNORE_ANNOTATION = f"{kinds.GROUP}/ignore"
 NOT_CHECKED = "NotChecked"
 
-_FAMILIES = (schema, backends, annotations, paths, certificates, notes)
+_FAMILIES = (schema, services, annotations, paths, certificates, notes)
 _NOT_UP_TO_A_ROUTE = ("NoReadyEndpoints", "RouteConflict")
 _RANKS = {severity: rank for rank, severity in enumerate(Severity)}
 _SYMPTOMS_OF_DROPS = {
@@ -72,7 +74,7 @@ def _by_cause(faults: list[Fault]) -> list[Fault]:
 
 
 def _places(fault: Fault) -> list[tuple[views.Key, str, str]]:
-    """The values that the fault's cure sets, whatever their prefix and letter case."""
+    """The values that the fault's remedy sets, whatever their prefix and letter case."""
     return [
         (setting.target, setting.key.rpartition("/")[2].lower(), setting.value.lower())
         for setting in fault.settings

@@ -108,9 +108,9 @@ class _Question:
 
     def unserved(self, code: str, problem: str, path: FieldPath, certain: bool) -> Fault:
         names = tuple(each.name for each in self.snapshot.ingress_classes())
-        cure = f"Set ingressClassName to one of: {listing(names)}." if names else "No IngressClass exists."
+        remedy = f"Set ingressClassName to one of: {listing(names)}." if names else "No IngressClass exists."
         return Fault(
-            code, f"{problem} {cure}", path, error_if(certain), facts.ClassChoices(names), drops="ingress"
+            code, f"{problem} {remedy}", path, error_if(certain), facts.ClassChoices(names), drops="ingress"
         )
 
     @staticmethod

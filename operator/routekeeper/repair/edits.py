@@ -14,7 +14,7 @@ END = "-"
 """The last step of a path that appends to a list."""
 
 
-class Misfit(RoutekeeperError):
+class ShapeError(RoutekeeperError):
     """The object does not have the shape that an Edit was made for."""
 
 
@@ -37,7 +37,7 @@ def apply(body: Json | None, edits: Iterable[Edit]) -> Json | None:
         if not edit.path:
             result = None if edit.op == "remove" else result or copy.deepcopy(edit.value)
         elif result is None:
-            raise Misfit(f"{edit.target} does not exist")
+            raise ShapeError(f"{edit.target} does not exist")
         elif edit.op == "remove":
             _remove(result, edit.path)
         else:
@@ -91,7 +91,7 @@ def _put(body: Json, edit: Edit) -> None:
     elif isinstance(parent, dict) and isinstance(last, str):
         parent[last] = copy.deepcopy(edit.value)
     else:
-        raise Misfit(f"{edit.target} has no place for {json_pointer(edit.path)}")
+        raise ShapeError(f"{edit.target} has no place for {json_pointer(edit.path)}")
 
 
 def contains(actual: Any, wanted: Any) -> bool:

@@ -8,7 +8,7 @@ from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key
 from routekeeper.diagnosis.findings import Finding, Severity
-from routekeeper.repair import edits, harm, policy, propose, trial
+from routekeeper.repair import edits, policy, propose, simulation, trial
 
 Diagnose = Callable[[Snapshot, views.Ingress], list[Finding]]
 
@@ -75,8 +75,8 @@ class Planner:
             step = self._next_step(plan, findings, tried[key])
             if step is None or step.finding.fix is None:
                 continue
-            outcome = trial.outcome(self.snapshot, step.finding.fix.edits)
-            others = harm.neighbours(self.snapshot, self._ingress(key), outcome) or ()
+            outcome = simulation.outcome(self.snapshot, step.finding.fix.edits)
+            others = trial.neighbours(self.snapshot, self._ingress(key), outcome) or ()
             affected = {key, *outcome, *(each.key for each in others)}
             again.add(key)
             if reserved.isdisjoint(affected):
@@ -95,7 +95,7 @@ class Planner:
         for untried in (each for each in findings if _identity(each) not in tried):
             finding = propose.with_fix(self.snapshot, untried)
             if self._wanted(finding) and not self._hold(finding):
-                with contextlib.suppress(edits.Misfit):
+                with contextlib.suppress(edits.ShapeError):
                     return self._step(plan, finding)
             tried.add(_identity(finding))
         return None

@@ -9,9 +9,9 @@ from routekeeper.diagnosis import engine
 from routekeeper.diagnosis.findings import Finding, Fix, Severity
 from routekeeper.dialects import detect
 from routekeeper.dialects.contract.reading import Link
-from routekeeper.repair import edits, harm, policy, trial
-from routekeeper.repair.proposals import Proposal
-from routekeeper.repair.proposers import fields, ports, retarget, upstreams
+from routekeeper.repair import edits, policy, simulation, trial
+from routekeeper.repair.proposers import ingress_fields, ports, retarget, upstreams
+from routekeeper.repair.proposers.proposal import Proposal
 
 Proposer = Callable[[Snapshot, views.Ingress, Finding], Proposal]
 
@@ -38,17 +38,17 @@ _PROPOSERS: Mapping[str, tuple[Proposer, ...]] = {
     "ServicePortNotFound": (_on_link(ports.renamed_port),),
     "ExternalNamePortMissing": (_on_link(ports.external_port),),
     "TargetPortNotFound": (_on_link(ports.target_port),),
-    "ServiceTypeUnsupported": (_on_link(ports.service_type), fields.settings),
+    "ServiceTypeUnsupported": (_on_link(ports.service_type), ingress_fields.settings),
     "BackendProtocolMismatch": (_on_link(upstreams.conversation),),
     "UpstreamHostNotSet": (_on_link(upstreams.conversation),),
     "UpstreamSNINotSet": (_on_link(upstreams.conversation),),
-    "RemovedAPIVersion": (fields.api_version,),
-    "InvalidIngress": (fields.old_spelling, fields.path_type),
-    "PathNeverMatches": (fields.path_type, fields.settings),
-    "ClassMissing": (fields.missing_class,),
-    "ClassNotFound": (fields.missing_class,),
-    "ClassConflict": (fields.conflicting_class,),
-    "TLSHostMismatch": (fields.tls_host,),
+    "RemovedAPIVersion": (ingress_fields.api_version,),
+    "InvalidIngress": (ingress_fields.old_spelling, ingress_fields.path_type),
+    "PathNeverMatches": (ingress_fields.path_type, ingress_fields.settings),
+    "ClassMissing": (ingress_fields.missing_class,),
+    "ClassNotFound": (ingress_fields.missing_class,),
+    "ClassConflict": (ingress_fields.conflicting_class,),
+    "TLSHostMismatch": (ingress_fields.tls_host,),
 }
 
 
@@ -81,7 +81,7 @@ def with_fix(snapshot: Snapshot, finding: Finding) -> Finding:
 
 def _propose(snapshot: Snapshot, ingress: views.Ingress, finding: Finding) -> Proposal:
     proposals = (
-        each(snapshot, ingress, finding) for each in _PROPOSERS.get(finding.code, (fields.settings,))
+        each(snapshot, ingress, finding) for each in _PROPOSERS.get(finding.code, (ingress_fields.settings,))
     )
     return next(filter(None, proposals), None)
 
@@ -91,23 +91,23 @@ def _tried(snapshot: Snapshot, ingress: views.Ingress, finding: Finding, fix: Fi
     was = engine.diagnose(snapshot, ingress)
     for _ in range(_MAX_FOLLOW_UPS + 1):
         try:
-            changes = trial.outcome(snapshot, fix.edits)
-        except edits.Misfit:
+            changes = simulation.outcome(snapshot, fix.edits)
+        except edits.ShapeError:
             return None
         changed = changes.get(ingress.key, ingress)
         if not isinstance(changed, views.Ingress) or all(snapshot.get(k) == v for k, v in changes.items()):
             return None
-        others = harm.neighbours(snapshot, ingress, changes)
+        others = trial.neighbours(snapshot, ingress, changes)
         if others is None:
-            return _withheld(f"touch more than {harm.MAX_NEIGHBOURS} other Ingresses")
-        after = harm.overlay(snapshot, ingress, changes, others)
+            return _withheld(f"touch more than {trial.MAX_NEIGHBOURS} other Ingresses")
+        after = trial.overlay(snapshot, ingress, changes, others)
         now = engine.diagnose(after, changed)
         # Manifests alone may still give the advice that a probe has settled.
-        if not finding.is_probed and any(harm.is_same_fault(finding, each) for each in now):
+        if not finding.is_probed and any(trial.is_same_fault(finding, each) for each in now):
             return None
-        uncovered = harm.new_errors(was, now)
+        uncovered = trial.new_errors(was, now)
         if not uncovered:
-            damage = harm.to_others(snapshot, after, others) or harm.stray_protocol(
+            damage = trial.to_others(snapshot, after, others) or trial.stray_protocol(
                 snapshot, after, finding, was
             )
             return _withheld(damage) if damage else fix

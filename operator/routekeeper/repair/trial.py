@@ -1,128 +1,113 @@
-"""Works out what the cluster would hold after some Edits, from views alone."""
+"""What a fix would break: the checks of its trial."""
 
-import dataclasses
-from collections.abc import Iterable
-from typing import Any
+from collections import Counter
+from collections.abc import Mapping
 
-from routekeeper.cluster import kinds, parse, views
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.overlay import Overlay
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.cluster.views import Json, Key
-from routekeeper.diagnosis.findings import Edit
-from routekeeper.dialects import registry
-from routekeeper.repair import edits
-from routekeeper.repair.proposers import services
+from routekeeper.cluster.views import Key, Term
+from routekeeper.diagnosis import engine
+from routekeeper.diagnosis.findings import Finding, Severity
+from routekeeper.dialects import detect
+from routekeeper.repair import policy
+from routekeeper.repair.proposers import backends, rancher
 
-_UNTOUCHED = ("uid", "generation", "created", "deleting", "labels", "owners")
-_UNTOUCHED_BY_KIND = {
-    kinds.INGRESS.name: ("addresses", "managers"),
-    kinds.SERVICE.name: ("cluster_ips", "headless"),
-}
+MAX_NEIGHBOURS = 50
+Changes = Mapping[Key, views.View | None]
 
 
-@dataclasses.dataclass
-class _Unquoted:
-    """An annotation's value that is no string in the manifest."""
-
-    text: str
-
-    def __str__(self) -> str:
-        return self.text
-
-
-def outcome(snapshot: Snapshot, changes: Iterable[Edit]) -> dict[Key, views.View | None]:
-    """The views that differ afterwards. None for one that is gone."""
-    result: dict[Key, views.View | None] = {}
-    for key, own in edits.by_target(changes).items():
-        old = snapshot.get(key)
-        new = result[key] = _edited(key, old, own)
-        if isinstance(new, views.Service) and new.selector and _selects_anew(old, new):
-            result |= _endpoints(snapshot, new)
-    return result
-
-
-def _edited(key: Key, old: views.View | None, own: list[Edit]) -> views.View | None:
-    body = edits.apply(_body(old) if old else None, own)
-    new = parse.parse(registry.KINDS[key.kind], body, key.namespace) if body else None
-    if old is None or new is None:
-        return new
-    if isinstance(old, views.EndpointSet) and isinstance(new, views.EndpointSet):
-        groups = (was._replace(ports=now.ports) for was, now in zip(old.groups, new.groups, strict=True))
-        return dataclasses.replace(old, groups=tuple(groups))
-    names = (*_UNTOUCHED, *_UNTOUCHED_BY_KIND.get(key.kind, ()))
-    return dataclasses.replace(new, **{name: getattr(old, name) for name in names})
-
-
-def _selects_anew(old: views.View | None, new: views.Service) -> bool:
-    return not isinstance(old, views.Service) or (old.selector, old.ports) != (new.selector, new.ports)
-
-
-def _endpoints(snapshot: Snapshot, service: views.Service) -> dict[Key, views.View | None]:
-    """Stands in for the endpoint controller."""
-    present = snapshot.endpoints_of(service.namespace, service.name)
-    if not (present or snapshot.live):
-        return {}
-    pods = [
-        w for w in snapshot.workloads_selected_by(service.namespace, service.selector) if services.runs(w)
+def neighbours(snapshot: Snapshot, ingress: views.Ingress, changes: Changes) -> list[views.Ingress] | None:
+    """The other Ingresses that could notice the changes. None if there are too many to try."""
+    terms: list[Term] = [
+        ("backend", key.namespace, key.name) for key in changes if key.kind == kinds.SERVICE.name
     ]
-    numbers = ((entry, services.container_port(pods, entry.target)) for entry in service.ports)
-    body = {
-        "metadata": {"name": f"{service.name}.expected", "labels": {parse.SERVICE_NAME_LABEL: service.name}},
-        "addressType": "IPv4",
-        "ports": [{"name": entry.name, "port": port} for entry, port in numbers if isinstance(port, int)],
-        "endpoints": [
-            {
-                "addresses": ["192.0.2.1"],
-                "conditions": {"ready": True},
-                "targetRef": {"kind": "Pod", "name": pod.name},
-            }
-            for pod in pods[:1]
-        ],
+    changed = changes.get(ingress.key)
+    if isinstance(changed, views.Ingress) and _claims(changed) != _claims(ingress):
+        terms += [_host_term(host) for host in set(changed.hosts)]
+    if any(snapshot.count_under(term) > MAX_NEIGHBOURS for term in terms):
+        return None
+    found = [each for term in terms for each in snapshot.filed_under(term)]
+    # Two Ingresses may repeat a route, and then conflict only once their backends differ.
+    found += [
+        each for path in ingress.paths if changed for each in _on_path(snapshot, path)[: MAX_NEIGHBOURS + 2]
+    ]
+    others = {each.key: each for each in found if isinstance(each, views.Ingress) and each.key != ingress.key}
+    return [others[key] for key in sorted(others)] if len(others) <= MAX_NEIGHBOURS else None
+
+
+def overlay(
+    snapshot: Snapshot, ingress: views.Ingress, changes: Changes, others: list[views.Ingress]
+) -> Overlay:
+    """On a crowded host it shows only the neighbours, or every trial there would go over the whole crowd."""
+    crowded = [host for host in set(ingress.hosts) if snapshot.count_under(_host_term(host)) > MAX_NEIGHBOURS]
+    shown = {
+        _host_term(host): [each for each in (ingress, *others) if host in each.hosts] for host in crowded
     }
-    expected = parse.parse(kinds.ENDPOINT_SLICE, body, service.namespace)
-    return {**dict.fromkeys(each.key for each in present), expected.key: expected}
+    return Overlay(snapshot, changes, shown)
 
 
-def _body(view: views.View) -> Json:
-    """As much of the object as an Edit can touch."""
-    annotations: Json = dict(view.annotations)
-    body: Json = {"metadata": {"name": view.name, "annotations": annotations}}
-    if isinstance(view, views.Ingress):
-        annotations.update({key: _Unquoted(annotations[key]) for key in view.non_text_annotations})
-        body |= {"apiVersion": view.api_version, "spec": _ingress_spec(view)}
-    elif isinstance(view, views.Service):
-        ports = [services.port_json(entry) for entry in view.ports]
-        body["spec"] = {
-            "type": view.type,
-            "externalName": view.external_name,
-            "selector": dict(view.selector),
-            "ports": ports,
-        }
-    elif isinstance(view, views.EndpointSet):
-        subsets = [{"ports": [port._asdict() for port in group.ports]} for group in view.groups]
-        body |= {"subsets": subsets} if view.kind == kinds.ENDPOINTS.name else subsets[0]
-    else:
-        raise edits.Misfit(f"{view.key} is of a kind that no fix changes")
-    return body
+def _host_term(host: str) -> Term:
+    return ("host", kinds.INGRESS.name, host)
 
 
-def _ingress_spec(ingress: views.Ingress) -> Json:
-    rules: list[Any] = [{"host": host, "http": {"paths": []}} for host in ingress.hosts]
-    for path in ingress.paths:
-        entry = {"path": path.path, "pathType": path.path_type, "backend": _backend(ingress, path.backend)}
-        rules[path.rule_index]["http"]["paths"].append(entry)
+def _on_path(snapshot: Snapshot, path: views.IngressPath) -> list[views.Ingress]:
+    def by_path() -> dict[str, list[views.Ingress]]:
+        index: dict[str, list[views.Ingress]] = {}
+        for ingress in snapshot.ingresses_on(path.host):
+            for text in {each.path.rstrip("/") for each in ingress.paths if each.host == path.host}:
+                index.setdefault(text, []).append(ingress)
+        return index
+
+    if snapshot.count_under(_host_term(path.host)) < 2:
+        return []
+    return snapshot.memo(("ingresses-by-path", path.host), by_path).get(path.path.rstrip("/"), [])
+
+
+def _claims(ingress: views.Ingress) -> object:
+    """All that Ingresses on other paths of the same hosts can notice."""
+    paths = [(path.host, path.path, path.path_type or "ImplementationSpecific") for path in ingress.paths]
+    read = {key: value for key, value in ingress.annotations.items() if key != rancher.STATE}
+    return ingress.class_name, read, paths
+
+
+def is_same_fault(one: Finding, other: Finding) -> bool:
+    return (one.code, one.path, policy.subject(one)) == (other.code, other.path, policy.subject(other))
+
+
+def new_errors(was: list[Finding], now: list[Finding]) -> list[Finding]:
+    """Counted by code, as a fix moves fields and renames Services. The truly new come first."""
+    old, errors = ([each for each in found if each.severity is Severity.ERROR] for found in (was, now))
+    more = Counter(each.code for each in errors) - Counter(each.code for each in old)
+    suspects = [each for each in errors if each.code in more]
+    return sorted(suspects, key=lambda suspect: any(is_same_fault(suspect, each) for each in old))
+
+
+def to_others(snapshot: Snapshot, after: Snapshot, others: list[views.Ingress]) -> str:
+    for other in others:
+        if errors := new_errors(engine.diagnose(snapshot, other), engine.diagnose(after, other)):
+            return f"cause {errors[0].code} on {other.key}"
+    return ""
+
+
+def stray_protocol(snapshot: Snapshot, after: Snapshot, finding: Finding, known: list[Finding]) -> str:
+    """No rule sees a backend that is sent TLS and does not speak it, so look for one here."""
+    if finding.code != "BackendProtocolMismatch" and not finding.is_probed:
+        return ""
+    meant = {policy.subject(each) for each in (finding, *known) if each.code == finding.code}
+    was, now = _protocols(snapshot, finding.object), _protocols(after, finding.object)
+    for (service, port), tls in was.items():
+        if now.get((service, port), tls) != tls and policy.port_subject(service, port) not in meant:
+            return f"also change the protocol to Service {service}; give this backend its own Ingress"
+    return ""
+
+
+def _protocols(snapshot: Snapshot, key: Key) -> dict[tuple[str, views.Port], bool]:
+    ingress = snapshot.ingress(key.namespace, key.name)
+    assert ingress
+    reader = detect.serving(snapshot, ingress).reader
     return {
-        "ingressClassName": ingress.class_name,
-        "defaultBackend": _backend(ingress, ingress.default_backend) if ingress.default_backend else None,
-        "tls": [{"hosts": list(entry.hosts), "secretName": entry.secret_name} for entry in ingress.tls],
-        "rules": rules,
+        (use.service, use.port): reader.upstream(reader.link(ingress, service, use.port)).tls
+        for use in backends.uses(ingress)
+        if (service := snapshot.service(key.namespace, use.service))
     }
-
-
-def _backend(ingress: views.Ingress, backend: views.Backend) -> Json:
-    if backend.resource:
-        kind, _, name = backend.resource.partition("/")
-        return {"resource": {"kind": kind, "name": name}}
-    if ingress.legacy_backends:
-        return {"serviceName": backend.service, "servicePort": backend.port}
-    port = {"number" if isinstance(backend.port, int) else "name": backend.port}
-    return {"service": {"name": backend.service, "port": port}}

@@ -10,7 +10,7 @@ from routekeeper.cluster.views import Key
 from routekeeper.diagnosis.findings import Edit, Finding, Fix, Severity
 from routekeeper.lab import eventually, objects
 from routekeeper.repair import records
-from routekeeper.runtime.reconcilers.repairs_writing import Session
+from routekeeper.repair.transaction import Transaction
 from tests.e2e import repairs
 
 site = repairs.site
@@ -64,7 +64,7 @@ def test_an_onlooker_with_a_stale_read_cannot_erase_the_undo(lab, site):
     lab.apply(objects.manifest("routekeeper.io/v1alpha1", "IngressReport", "front"), shop.namespace)
     key, client = Key("Ingress", shop.namespace, "front"), CommandClient(Cluster(str(lab.admin_kubeconfig)))
     fix = Fix("Annotate it.", True, (Edit(key, "add", ("metadata", "annotations", "mended"), "yes"),))
-    writer, onlooker = Session(client, key), Session(client, key)
+    writer, onlooker = Transaction(client, key), Transaction(client, key)
 
     async def race():
         await writer.read([key, writer.report])

@@ -11,10 +11,17 @@ from routekeeper.diagnosis.catalogue import CATALOGUE
 from routekeeper.dialects import registry
 from routekeeper.dialects.contract.reading import reader_class
 from tests.unit.diagnosis import clusters as c
-from tests.unit.diagnosis import test_backends, test_settings
+from tests.unit.diagnosis.rules import test_certificates, test_conflicts
+from tests.unit.diagnosis.rules.backends import test_services, test_upstreams
+from tests.unit.diagnosis.rules.ingress import test_annotations, test_paths
 
 DIALECTS = [name for name, dialect in registry.DIALECTS.items() if dialect.reads_ingresses]
-TABLES = (*test_settings.CASES.values(), *test_backends.SHAPES.values(), *test_backends.OUTSIDE.values())
+TESTS = (test_annotations, test_upstreams, test_paths, test_conflicts, test_certificates)
+TABLES = (
+    *(case for each in TESTS for case in each.CASES.values()),
+    *test_services.SHAPES.values(),
+    *test_services.OUTSIDE.values(),
+)
 CLUSTERS = [
     *map(c.case, c.EXPECTED),
     *(c.served_by(class_name, *changes) for class_name, changes, _ in TABLES),

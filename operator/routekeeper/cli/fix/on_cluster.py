@@ -18,10 +18,10 @@ from routekeeper.diagnosis import engine
 from routekeeper.diagnosis.findings import Finding
 from routekeeper.dialects import registry
 from routekeeper.errors import RoutekeeperError
-from routekeeper.repair import policy, records, reported
+from routekeeper.repair import policy, probed_fixes, records
 from routekeeper.repair.plan import Planner, Step
 from routekeeper.repair.records import Record, State
-from routekeeper.runtime.reconcilers.repairs_writing import Refused, ReportlessSession, Session
+from routekeeper.repair.transaction import AnnotationTransaction, Refused, Transaction
 
 _INGRESS_SPELLINGS = ("ingress", "ingresses", "ing")
 
@@ -41,7 +41,7 @@ def run(loaded: Loaded, cluster: Cluster, *, unsafe: bool, write: bool) -> Repor
         involved = {key: raw(key) for key in (ingress.key, *(edit.target for edit in finding.fix.edits))}
         return policy.managed_bodies(involved)
 
-    probed = {each.key: list(reported.findings(loaded.snapshot, each)) for each in loaded.ingresses()}
+    probed = {each.key: list(probed_fixes.findings(loaded.snapshot, each)) for each in loaded.ingresses()}
     as_read = {
         edit.target: loaded.snapshot.get(edit.target)
         for found in probed.values()
@@ -91,18 +91,18 @@ async def _write(client: "CommandClient", report: Report, bodies: dict[Key, Json
 async def _apply(client: "CommandClient", step: Step, bodies: dict[Key, Json | None]) -> None:
     ingress = step.finding.object
     record = records.pending(step.finding, policy.fault(step.finding), bodies, datetime.now(UTC))
-    session = Session(client, ingress)
-    session.bodies = bodies
+    transaction = Transaction(client, ingress)
+    transaction.bodies = bodies
     try:
-        await session.read([session.report])
-        await session.begin(record)
+        await transaction.read([transaction.report])
+        await transaction.begin(record)
     except Refused as refusal:
         if refusal.status not in (403, 404):
             raise
-        session = ReportlessSession(client, ingress)
-        session.bodies = bodies
-        await session.begin(record)
-    await session.finish(record)
+        transaction = AnnotationTransaction(client, ingress)
+        transaction.bodies = bodies
+        await transaction.begin(record)
+    await transaction.finish(record)
 
 
 def undo(cluster: Cluster, namespace: str, name: str) -> list[str]:
@@ -113,28 +113,30 @@ def undo(cluster: Cluster, namespace: str, name: str) -> list[str]:
 
 
 async def _undo(client: "CommandClient", ingress: Key) -> list[str]:
-    in_report, reportless = Session(client, ingress), ReportlessSession(client, ingress)
-    await reportless.read([ingress])
-    if reportless.bodies[ingress] is None:
+    in_report, in_annotation = Transaction(client, ingress), AnnotationTransaction(client, ingress)
+    await in_annotation.read([ingress])
+    if in_annotation.bodies[ingress] is None:
         raise RoutekeeperError(f"there is no Ingress {ingress.name} in namespace {ingress.namespace}")
     try:
         await in_report.read([in_report.report])
     except Refused:
-        if not reportless.history:
+        if not in_annotation.history:
             raise
         in_report.bodies[in_report.report] = None
-    found: list[tuple[Record, Session]] = [
-        (record, session) for session in (reportless, in_report) if (record := await session.last_undoable())
+    found: list[tuple[Record, Transaction]] = [
+        (record, transaction)
+        for transaction in (in_annotation, in_report)
+        if (record := await transaction.last_undoable())
     ]
     if not found:
         raise RoutekeeperError(f"{ingress} has no repair to undo")
-    record, session = max(found, key=lambda pair: pair[0].time)
-    before = dict(session.bodies)
-    if session is reportless and session.can_make(record.changes):
+    record, transaction = max(found, key=lambda pair: pair[0].time)
+    before = dict(transaction.bodies)
+    if transaction is in_annotation and transaction.can_make(record.changes):
         with contextlib.suppress(Refused):  # An operator that was installed since must not make it again.
             await in_report.revise(lambda history: records.marked(history, record, State.UNDONE))
-    await session.undo(record)
-    diffs = (patches.of_object(key, before[key], session.bodies[key]) for key in record.targets)
+    await transaction.undo(record)
+    diffs = (patches.of_object(key, before[key], transaction.bodies[key]) for key in record.targets)
     return [terminal.printable(f"# Undone on {ingress}: {record.summary}"), *itertools.chain(*diffs)]
 
 

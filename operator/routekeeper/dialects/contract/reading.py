@@ -235,7 +235,7 @@ class Reader:
         """False where requests succeed without them, as with a redirect."""
         return True
 
-    # Cures. Each is empty where the controller has no annotation for it.
+    # Remedies. Each is empty where the controller has no annotation for it.
 
     def tls_settings(self, link: Link, on: bool = True) -> tuple[Setting, ...]:
         """What turns TLS to the upstream on, or off."""

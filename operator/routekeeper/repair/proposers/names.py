@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.diagnosis.rules import similar_names
+from routekeeper.diagnosis import similar_names
 from routekeeper.repair.proposers import backends
 
 _RELEASE_LABEL = "app.kubernetes.io/instance"

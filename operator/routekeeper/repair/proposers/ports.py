@@ -9,8 +9,8 @@ from routekeeper.diagnosis.findings import Edit, Finding, Severity
 from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract.reading import Link
 from routekeeper.repair import memory
-from routekeeper.repair.proposals import Proposal, listed, safe_unless, unsafe
 from routekeeper.repair.proposers import backends, services
+from routekeeper.repair.proposers.proposal import Proposal, listed, safe_unless, unsafe
 
 _MIRRORED = ("endpointslice.kubernetes.io/managed-by", "endpointslicemirroring-controller.k8s.io")
 

@@ -12,9 +12,9 @@ from routekeeper.diagnosis.findings import Edit, Finding, Severity
 from routekeeper.dialects import detect
 from routekeeper.dialects.contract import facts
 from routekeeper.repair import edits, memory
-from routekeeper.repair.proposals import Proposal, listed, safe_unless, unsafe
 from routekeeper.repair.proposers import backends, names, rancher, services
 from routekeeper.repair.proposers.backends import Use
+from routekeeper.repair.proposers.proposal import Proposal, listed, safe_unless, unsafe
 
 _SERVICE_NAME = re.compile(r"[a-z]([-a-z0-9]{0,61}[a-z0-9])?")
 _BY_NAME = "a name is no proof, and the old Service may have led to something else, such as an auth proxy"

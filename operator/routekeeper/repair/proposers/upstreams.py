@@ -12,8 +12,8 @@ from routekeeper.dialects.contract.facts import ProbeResult
 from routekeeper.dialects.contract.faults import Setting
 from routekeeper.dialects.contract.reading import Link, Reader
 from routekeeper.repair import edits
-from routekeeper.repair.proposals import Proposal, safe_unless, unsafe
 from routekeeper.repair.proposers import backends, services
+from routekeeper.repair.proposers.proposal import Proposal, safe_unless, unsafe
 
 
 def conversation(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:

@@ -14,8 +14,8 @@ from routekeeper.dialects import registry
 from routekeeper.repair import memory, policy, propose, records
 from routekeeper.repair.records import Record, State
 from routekeeper.repair.settings import Mode
+from routekeeper.repair.transaction import Refused, Transaction
 from routekeeper.runtime.reconcilers.repairs_client import RepairClient
-from routekeeper.runtime.reconcilers.repairs_writing import Refused, Session
 from routekeeper.runtime.services import Services
 
 log = logging.getLogger(__name__)
@@ -138,33 +138,35 @@ class Repairer:
 
     async def _repair(self, ingress: views.Ingress, finding: Finding, fix: Fix, fault: _Fault) -> bool:
         """Whether it counts against the cap."""
-        session = Session(self._client, ingress.key)
+        transaction = Transaction(self._client, ingress.key)
         is_current = await self._client.cache_is_current(ingress, fix)
-        await session.read([session.report, *(edit.target for edit in fix.edits), ingress.key])
-        if not (is_current and self._still_stands(session, ingress, finding, fix)):
+        await transaction.read([transaction.report, *(edit.target for edit in fix.edits), ingress.key])
+        if not (is_current and self._still_stands(transaction, ingress, finding, fix)):
             fault.back_off()
             return False
-        involved = {key: body for key, body in session.bodies.items() if key != session.report}
+        involved = {key: body for key, body in transaction.bodies.items() if key != transaction.report}
         if advice := policy.managed_bodies(involved):
             self._events.emit(ingress, "RepairWithheld", f"{fix.summary} {advice}.", warning=True)
             fault.back_off(_LAST_RETRY)
             return False
-        record = records.pending(finding, policy.fault(finding), session.bodies, datetime.now(UTC))
+        record = records.pending(finding, policy.fault(finding), transaction.bodies, datetime.now(UTC))
         try:
-            await session.begin(record)
+            await transaction.begin(record)
         except Refused as refusal:
             self._refused(ingress, record, refusal)
             fault.back_off(0 if refusal.is_conflict else _MINUTE)
             return False
-        failure = await self._finish(session, ingress, record)
+        failure = await self._finish(transaction, ingress, record)
         fault.back_off(_MINUTE if failure and not failure.is_conflict else 0)
         return not (failure and failure.is_conflict)
 
-    def _still_stands(self, session: Session, ingress: views.Ingress, finding: Finding, fix: Fix) -> bool:
+    def _still_stands(
+        self, transaction: Transaction, ingress: views.Ingress, finding: Finding, fix: Fix
+    ) -> bool:
         """Judges once more, now that the reads are done, with no wait between this and the first write."""
-        snapshot, history = self._snapshot, session.history
-        for key, body in session.bodies.items():
-            if key != session.report and snapshot.get(key) != (
+        snapshot, history = self._snapshot, transaction.history
+        for key, body in transaction.bodies.items():
+            if key != transaction.report and snapshot.get(key) != (
                 body and parse.parse(registry.KINDS[key.kind], body)
             ):
                 return False
@@ -177,9 +179,11 @@ class Repairer:
             and history == policy.recorded(snapshot, ingress)
         )
 
-    async def _finish(self, session: Session, ingress: views.Ingress, record: Record) -> Refused | None:
+    async def _finish(
+        self, transaction: Transaction, ingress: views.Ingress, record: Record
+    ) -> Refused | None:
         try:
-            await session.finish(record)
+            await transaction.finish(record)
         except Refused as refusal:
             self._refused(ingress, record, refusal)
             return refusal
@@ -208,19 +212,21 @@ class Repairer:
             if record.state is State.PENDING and abs(record.age(datetime.now(UTC))) < _UNDER_WAY:
                 return True
             if record.state is State.PENDING or (record.state is State.APPLIED and record.fault in present):
-                session = Session(self._client, ingress.key)
+                transaction = Transaction(self._client, ingress.key)
                 # The report comes last: an undo marks it before it changes anything.
-                await session.read([ingress.key, *record.targets, session.report])
-                if record in session.history and await self._settle(session, ingress, record):
+                await transaction.read([ingress.key, *record.targets, transaction.report])
+                if record in transaction.history and await self._settle(transaction, ingress, record):
                     return True
         return False
 
-    async def _settle(self, session: Session, ingress: views.Ingress, record: Record) -> bool:
-        holds, made = record.holds(session.bodies), session.made(record)
+    async def _settle(self, transaction: Transaction, ingress: views.Ingress, record: Record) -> bool:
+        holds, made = record.holds(transaction.bodies), transaction.made(record)
         if record.state is State.APPLIED and holds:
             return False
-        if record.state is State.APPLIED or (not made and record.was_overtaken(session.bodies[ingress.key])):
-            await session.revise(
+        if record.state is State.APPLIED or (
+            not made and record.was_overtaken(transaction.bodies[ingress.key])
+        ):
+            await transaction.revise(
                 lambda history: (
                     records.marked(history, record, State.REVERTED) if record in history else history
                 )
@@ -228,8 +234,8 @@ class Repairer:
             self._count(record.code, "reverted")
             message = f"{records.MESSAGES[State.REVERTED]} {record.summary}"
             self._events.emit(ingress, "RepairReverted", message, warning=True)
-        elif holds or (made and session.can_make(record.changes) and self._may(ingress, record.fix)):
-            await self._finish(session, ingress, record)
+        elif holds or (made and transaction.can_make(record.changes) and self._may(ingress, record.fix)):
+            await self._finish(transaction, ingress, record)
         else:
-            await session.close(record)
+            await transaction.close(record)
         return True

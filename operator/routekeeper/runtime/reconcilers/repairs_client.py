@@ -6,10 +6,10 @@ from routekeeper.cluster.snapshot import Coverage
 from routekeeper.cluster.views import Json, Key
 from routekeeper.diagnosis.findings import Fix
 from routekeeper.dialects import registry
-from routekeeper.repair import trial
+from routekeeper.repair import simulation
 from routekeeper.repair.proposers import backends, services
+from routekeeper.repair.transaction import Refused
 from routekeeper.runtime.client import MERGE_PATCH, ApiError, Client
-from routekeeper.runtime.reconcilers.repairs_writing import Refused
 from routekeeper.runtime.watch.cache import Cache
 
 
@@ -53,7 +53,7 @@ class RepairClient:
     async def cache_is_current(self, ingress: views.Ingress, fix: Fix) -> bool:
         """Whether what a fix rests on is still so. A watch can lag, or be dead for a while, unnoticed."""
         snapshot, namespace = self._cache.snapshot, ingress.namespace
-        changed = trial.outcome(snapshot, fix.edits).get(ingress.key)
+        changed = simulation.outcome(snapshot, fix.edits).get(ingress.key)
         old = {(use.service, use.port) for use in backends.uses(ingress)}
         new = (
             {(use.service, use.port) for use in backends.uses(changed)}

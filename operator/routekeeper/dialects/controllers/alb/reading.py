@@ -109,13 +109,13 @@ class ALBReader(Reader):
                 "to a target group that is managed outside Kubernetes.",
             )
         elif target_type == "instance" and service.type == "ClusterIP":
-            cure = (self.setting(link.ingress, "target-type", "ip"),)
+            remedy = (self.setting(link.ingress, "target-type", "ip"),)
             certain = bool(stated) or (self.flags is not None and not link.ingress.addresses)
             unless = "" if certain else ", the default unless the controller is set otherwise"
             yield Fault(
                 "ServiceTypeUnsupported",
                 f"Service {service.name} is a ClusterIP, which does not work with target-type instance{unless}. "
-                f"{advice(cure)} Or make the Service NodePort.",
+                f"{advice(remedy)} Or make the Service NodePort.",
                 severity=error_if(certain),
                 facts=facts.WorkingServiceType("NodePort"),
             )

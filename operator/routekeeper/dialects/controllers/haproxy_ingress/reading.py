@@ -180,11 +180,9 @@ class HAProxyIngressReader(HAProxyReader):
             or "check-sni" in self._snippet(link)
         )
         if upstream.sni and not cured and isinstance(upstream.port, int):
-            cure = (self.setting(link.ingress, "health-check-port", str(upstream.port)),)
-            message = (
-                f"Requests to Service {link.service.name} carry SNI, but health checks do not. {advice(cure)}"
-            )
-            yield Fault("HealthCheckWithoutSNI", message, link.field, settings=cure)
+            remedy = (self.setting(link.ingress, "health-check-port", str(upstream.port)),)
+            message = f"Requests to Service {link.service.name} carry SNI, but health checks do not. {advice(remedy)}"
+            yield Fault("HealthCheckWithoutSNI", message, link.field, settings=remedy)
 
     def _secret(self, link: Link, name: str, data_key: str, effect: str) -> list[Fault]:
         holder = self._place(link, name)
@@ -221,9 +219,9 @@ class HAProxyIngressReader(HAProxyReader):
             and target.endswith("/")
             and not all(p.path.endswith("/") for p in ingress.paths)
         ):
-            cure = (self.setting(ingress, "rewrite-target", target.rstrip("/")),)
+            remedy = (self.setting(ingress, "rewrite-target", target.rstrip("/")),)
             message = "ends in a slash, so the upstream gets paths with two."
-            yield on_annotation("AnnotationValueInvalid", ingress, cure[0].key, message, settings=cure)
+            yield on_annotation("AnnotationValueInvalid", ingress, remedy[0].key, message, settings=remedy)
 
     def _ineffective(self, ingress: views.Ingress) -> Iterator[tuple[str, str]]:
         if self.flag("disable-config-keywords") == "*":

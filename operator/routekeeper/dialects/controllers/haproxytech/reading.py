@@ -151,10 +151,12 @@ class HAProxyTechReader(HAProxyReader):
             return []
         value = holder.annotations[key]
         if "/" not in value:
-            cure = (Setting(holder.key, key, f"{holder.namespace}/{value}"),)
+            remedy = (Setting(holder.key, key, f"{holder.namespace}/{value}"),)
             message = f"must be namespace/name, so {effect}."
             return [
-                on_annotation("AnnotationValueInvalid", holder, key, message, settings=cure, field=link.field)
+                on_annotation(
+                    "AnnotationValueInvalid", holder, key, message, settings=remedy, field=link.field
+                )
             ]
         place = references.place_of(value, holder.namespace)
         return references.check_secret(
@@ -195,13 +197,13 @@ class HAProxyTechReader(HAProxyReader):
         if redirects and not self.vocabulary.get(ingress, "ssl-redirect-port") and not self.older_than(3, 1):
             config = self.config()
             if not {"ssl-redirect-port", "ssl-redirect"} & (config or {}).keys():
-                cure = (self.setting(ingress, "ssl-redirect-port", "443"),)
+                remedy = (self.setting(ingress, "ssl-redirect-port", "443"),)
                 message = (
                     "The redirect from HTTP sends clients to port 8443, unless the controller's ConfigMap has "
-                    f"ssl-redirect-port. {advice(cure)}"
+                    f"ssl-redirect-port. {advice(remedy)}"
                 )
                 severity = Severity.INFO if config is None else None
-                yield Fault("RedirectToWrongPort", message, ("spec", "tls"), severity, settings=cure)
+                yield Fault("RedirectToWrongPort", message, ("spec", "tls"), severity, settings=remedy)
 
 
 READER = HAProxyTechReader

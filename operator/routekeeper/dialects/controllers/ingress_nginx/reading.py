@@ -136,7 +136,9 @@ class IngressNginxReader(NginxFamilyReader):
                 "UpstreamNotVerified", ingress, key("proxy-ssl-verify"), message, Severity.WARNING
             )
         if upstream.verifies and not self.get(ingress, "proxy-ssl-name"):
-            cure = (self.setting(ingress, "proxy-ssl-name", link.outside_name),) if link.outside_name else ()
+            remedy = (
+                (self.setting(ingress, "proxy-ssl-name", link.outside_name),) if link.outside_name else ()
+            )
             message = (
                 "is on without proxy-ssl-name, so the certificate is held against NGINX's internal name."
             )
@@ -146,10 +148,10 @@ class IngressNginxReader(NginxFamilyReader):
                 key("proxy-ssl-verify"),
                 message,
                 Severity.ERROR,
-                settings=cure,
+                settings=remedy,
             )
         elif upstream.verifies and link.outside_name and not self.get(ingress, "proxy-ssl-verify-depth"):
-            cure = (self.setting(ingress, "proxy-ssl-verify-depth", "3"),)
+            remedy = (self.setting(ingress, "proxy-ssl-verify-depth", "3"),)
             message = "checks one intermediate certificate by default, too few for some public chains."
             yield on_annotation(
                 "UpstreamCertificateRejected",
@@ -157,7 +159,7 @@ class IngressNginxReader(NginxFamilyReader):
                 key("proxy-ssl-verify"),
                 message,
                 Severity.INFO,
-                settings=cure,
+                settings=remedy,
             )
         if not has_secret:
             yield from self._inherited_ca(link)

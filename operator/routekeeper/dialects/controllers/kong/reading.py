@@ -101,10 +101,10 @@ class KongReader(Reader):
     def link_faults(self, link: Link, upstream: Upstream) -> Iterable[Fault]:
         service = link.service
         if (key := self.vocabulary.key_on(service, "host-header")) and self._preserves_host(link):
-            cure = (self.setting(link.ingress, "preserve-host", "false"),)
+            remedy = (self.setting(link.ingress, "preserve-host", "false"),)
             message = "has no effect while the Ingress preserves the client's Host."
             yield on_annotation(
-                "AnnotationIneffective", service, key, message, settings=cure, field=link.field
+                "AnnotationIneffective", service, key, message, settings=remedy, field=link.field
             )
         key = self.vocabulary.key("ca-certificates-secrets")
         for name in v.split_list(service.annotations.get(key)):

@@ -43,10 +43,10 @@ def check(reader: Reader, kind: Kind, holder: views.View, key: str, field: Field
             what = f"{kind.name} {quoted(reference)}"
             yield references.not_checked(snapshot, kind, scope, what, field or annotation_path(key))
             continue
-        cure: tuple[Setting, ...] = ()
+        remedy: tuple[Setting, ...] = ()
         if meant:
             mended = (meant.slug + CRD if each == reference else each for each in listed)
-            cure = (Setting(holder.key, key, ",".join(mended)),)
+            remedy = (Setting(holder.key, key, ",".join(mended)),)
         # Traefik 2 may keep them under its former API group, which is not watched.
         absent = snapshot.coverage(kind) is Coverage.NOT_INSTALLED
         may_be_v2 = reader.version is None or reader.older_than(3)
@@ -57,7 +57,7 @@ def check(reader: Reader, kind: Kind, holder: views.View, key: str, field: Field
         )
         code = "AnnotationReferenceNotFound"
         yield on_annotation(
-            code, holder, key, message, error_if(certain), settings=cure, field=field, drops="path"
+            code, holder, key, message, error_if(certain), settings=remedy, field=field, drops="path"
         )
 
 

@@ -91,13 +91,17 @@ class TraefikNginxReader(NginxFamilyReader):
     def link_faults(self, link: Link, upstream: Upstream) -> Iterable[Fault]:
         ingress, key = link.ingress, self.vocabulary.key
         if upstream.sni in ("on", "off"):
-            cure = (self.setting(ingress, "proxy-ssl-name", link.outside_name),) if link.outside_name else ()
+            remedy = (
+                (self.setting(ingress, "proxy-ssl-name", link.outside_name),) if link.outside_name else ()
+            )
             message = (
                 f"is a name to Traefik, not a switch: without proxy-ssl-name it sends {quoted(upstream.sni)}."
             )
             code = "UpstreamCertificateRejected" if upstream.verifies else "UpstreamSNINotSet"
             severity = error_if(upstream.verifies)
-            yield on_annotation(code, ingress, key("proxy-ssl-server-name"), message, severity, settings=cure)
+            yield on_annotation(
+                code, ingress, key("proxy-ssl-server-name"), message, severity, settings=remedy
+            )
         elif upstream.verifies and not upstream.sni and not link.external:
             message = "is on without proxy-ssl-name, so the certificate must name the endpoint's address."
             yield on_annotation("UpstreamCertificateRejected", ingress, key("proxy-ssl-verify"), message)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from routekeeper.cluster import kinds
-from routekeeper.diagnosis.rules import endpoints, similar_names, upstreams
+from routekeeper.diagnosis import similar_names
+from routekeeper.diagnosis.rules.backends import endpoints, upstreams
 from routekeeper.diagnosis.subject import Subject, Use, backends, default_backend_field
 from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract.faults import Fault, Severity, error_if, listing, quoted

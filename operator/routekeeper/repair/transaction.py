@@ -45,7 +45,7 @@ class Client(Protocol):
     async def delete(self, key: Key, preconditions: Json) -> None: ...
 
 
-class Session:
+class Transaction:
     """The objects of one Ingress's repairs, as last read or written. Every write is conditional on that."""
 
     def __init__(self, client: Client, ingress: Key) -> None:
@@ -167,7 +167,7 @@ class Session:
         return {"resourceVersion": loose.dig(self.bodies[key], "metadata")["resourceVersion"]}
 
 
-class ReportlessSession(Session):
+class AnnotationTransaction(Transaction):
     """Keeps the records on the Ingress itself, for a user or a cluster that has no IngressReports."""
 
     @property

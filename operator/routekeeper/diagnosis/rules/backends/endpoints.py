@@ -6,7 +6,8 @@ from typing import cast
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import ServicePort
-from routekeeper.diagnosis.rules import runtime_labels, similar_names
+from routekeeper.diagnosis import similar_names
+from routekeeper.diagnosis.rules.backends import runtime_labels
 from routekeeper.diagnosis.subject import Subject
 from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract.faults import Fault, error_if, listing, quoted
@@ -136,7 +137,7 @@ def _no_workload(snapshot: Snapshot, service: views.Service, entry: ServicePort,
         near = [] if snapshot.live else [each for each in near if _was_meant(snapshot, service, entry, each)]
         if not near:
             return not_checked(snapshot, unseen[0], namespace, f"The workload behind {service.name}", ())
-        certain = any(_is_slip(service, each) for each in near)
+        certain = any(_looks_mistyped(service, each) for each in near)
     message = (
         f"The selector of Service {service.name}, {_labels(service.selector)}, matches no Pod or workload."
     )
@@ -148,7 +149,7 @@ def _no_workload(snapshot: Snapshot, service: views.Service, entry: ServicePort,
     return Fault("SelectorMatchesNothing", message, severity=error_if(certain), facts=candidates)
 
 
-def _is_slip(service: views.Service, workload: views.Workload) -> bool:
+def _looks_mistyped(service: views.Service, workload: views.Workload) -> bool:
     """A label with quite another value may just mark a sibling, such as an application's worker."""
     unmatched = service.selector.items() - workload.pod_labels.items()
     return workload.name == service.name or all(

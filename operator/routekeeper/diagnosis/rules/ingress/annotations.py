@@ -5,7 +5,8 @@ from functools import cache
 
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.views import FieldPath
-from routekeeper.diagnosis.rules import similar_names, translation
+from routekeeper.diagnosis import similar_names
+from routekeeper.diagnosis.rules.ingress import translation
 from routekeeper.diagnosis.subject import Subject
 from routekeeper.dialects import registry
 from routekeeper.dialects.contract.faults import Dropped, Fault, Setting, error_if, on_annotation, quoted
@@ -57,13 +58,13 @@ class _Annotation:
         self.value = holder.annotations[key]
         self.on_ingress = holder.kind == kinds.INGRESS.name
 
-    def fault(self, code: str, message: str, cure: tuple[Setting, ...] = (), breaks: bool = False) -> Fault:
+    def fault(self, code: str, message: str, remedy: tuple[Setting, ...] = (), breaks: bool = False) -> Fault:
         drops: Dropped = None
         if breaks and self.reader.bad_backend_drops and code != "AnnotationValueInvalid":
             drops = "ingress" if self.on_ingress else "path"
         severity = error_if(breaks)
         return on_annotation(
-            code, self.holder, self.key, message, severity, settings=cure, field=self.field, drops=drops
+            code, self.holder, self.key, message, severity, settings=remedy, field=self.field, drops=drops
         )
 
     def replaced_by(self, settings: tuple[Setting, ...]) -> tuple[Setting, ...]:
@@ -78,9 +79,9 @@ class _Annotation:
         wanted = vocabulary.values.get(name)
         if wanted and not wanted.accepts(self.value):
             meant = wanted.correct(self.value)
-            cure = (Setting(self.holder.key, self.key, meant),) if meant else ()
+            remedy = (Setting(self.holder.key, self.key, meant),) if meant else ()
             message = f"is {quoted(self.value)} but must be {wanted.wanted}, so {wanted.otherwise}."
-            return self.fault("AnnotationValueInvalid", message, cure, wanted.breaks)
+            return self.fault("AnnotationValueInvalid", message, remedy, wanted.breaks)
         twin = vocabulary.key_on(self.holder, written)
         if twin and twin != self.key and self.holder.annotations[twin] != self.value:
             return self.fault("AnnotationConflict", f"disagrees with {twin}. Keep one of the two.")
@@ -94,7 +95,7 @@ class _Annotation:
         )
         if name in vocabulary.elsewhere:
             return self.fault("UnknownAnnotation", f"{message} {vocabulary.elsewhere[name]}", breaks=breaks)
-        cure: tuple[Setting, ...] = ()
+        remedy: tuple[Setting, ...] = ()
         if meant := vocabulary.mistaken.get(name) or similar_names.nearest(
             name, vocabulary.names or frozenset()
         ):
@@ -102,11 +103,11 @@ class _Annotation:
             wanted = vocabulary.values.get(meant)
             value = wanted.correct(self.value) if wanted and not wanted.accepts(self.value) else self.value
             if vocabulary.meanings.get(meant) == "tls" and name in vocabulary.mistaken:
-                cure = translation.translate(self.subject, self.links, "tls", self.value)
+                remedy = translation.translate(self.subject, self.links, "tls", self.value)
             elif value and not vocabulary.key_on(self.holder, meant):
-                cure = (Setting(self.holder.key, key, value),)
-            message += "" if cure else f" The nearest is {key}."
-        return self.fault("UnknownAnnotation", message, self.replaced_by(cure), breaks)
+                remedy = (Setting(self.holder.key, key, value),)
+            message += "" if remedy else f" The nearest is {key}."
+        return self.fault("UnknownAnnotation", message, self.replaced_by(remedy), breaks)
 
     def misplaced(self, written: str) -> Fault | None:
         targets: list[views.View] = [self.subject.ingress]
@@ -115,10 +116,10 @@ class _Annotation:
         lacking = [each for each in targets if not self.vocabulary.key_on(each, written.lower())]
         if targets and not lacking:
             return None  # A chart that writes the same annotations on both does no harm.
-        cure = self.replaced_by(tuple(Setting(each.key, self.key, self.value) for each in lacking))
+        remedy = self.replaced_by(tuple(Setting(each.key, self.key, self.value) for each in lacking))
         place = "the Service" if self.on_ingress else "the Ingress"
         return self.fault(
-            "AnnotationMisplaced", f"is ignored: {self.reader.title} reads it from {place}.", cure
+            "AnnotationMisplaced", f"is ignored: {self.reader.title} reads it from {place}.", remedy
         )
 
     def foreign(self) -> Fault | None:
@@ -136,14 +137,16 @@ class _Annotation:
             return None
         if meaning and translation.is_in_effect(self.subject, self.links, meaning, self.value):
             return None
-        cure = translation.translate(self.subject, self.links, meaning, self.value, source.values.get(name))
+        remedy = translation.translate(self.subject, self.links, meaning, self.value, source.values.get(name))
         own_key = self.vocabulary.key(name)
-        if old_spelling and not cure and own_key not in self.holder.annotations:
-            cure = (Setting(self.holder.key, own_key, self.value),)
+        if old_spelling and not remedy and own_key not in self.holder.annotations:
+            remedy = (Setting(self.holder.key, own_key, self.value),)
         belongs = f"belongs to {authors[0][0].title}" if not old_spelling else "has a prefix that is not read"
         message = f"{belongs}; {self.reader.title}, which serves this Ingress, ignores it."
-        if not cure and name in (self.vocabulary.names or ()):
+        if not remedy and name in (self.vocabulary.names or ()):
             message += f" Its own key is {own_key}, whose meaning may differ."
         elif name in self.vocabulary.elsewhere:
             message += f" {self.vocabulary.elsewhere[name]}"
-        return self.fault("ForeignAnnotation", message, self.replaced_by(cure) if self.on_ingress else cure)
+        return self.fault(
+            "ForeignAnnotation", message, self.replaced_by(remedy) if self.on_ingress else remedy
+        )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from routekeeper.cluster.views import ServicePort
-from routekeeper.diagnosis.rules import endpoints
+from routekeeper.diagnosis.rules.backends import endpoints
 from routekeeper.diagnosis.subject import Subject
 from routekeeper.dialects.contract.faults import Fault, Severity, advice, error_if
 from routekeeper.dialects.contract.reading import Link, Upstream
@@ -45,10 +45,10 @@ def _mismatch(subject: Subject, link: Link, upstream: Upstream) -> Fault | None:
     if evidence is None:
         return None
     reason, certain = evidence
-    cure = reader.tls_settings(link, on=not upstream.tls)
+    remedy = reader.tls_settings(link, on=not upstream.tls)
     spoken = "TLS" if upstream.tls else "plain HTTP"
-    message = f"{reader.title} speaks {spoken} to Service {link.service.name}, but {reason}. {advice(cure)}"
-    return Fault("BackendProtocolMismatch", message.strip(), severity=error_if(certain), settings=cure)
+    message = f"{reader.title} speaks {spoken} to Service {link.service.name}, but {reason}. {advice(remedy)}"
+    return Fault("BackendProtocolMismatch", message.strip(), severity=error_if(certain), settings=remedy)
 
 
 def _says_https(entry: ServicePort) -> bool:
@@ -105,12 +105,12 @@ def _plain_evidence(subject: Subject, link: Link, upstream: Upstream) -> tuple[s
 def _outside(subject: Subject, link: Link, upstream: Upstream) -> Iterator[Fault]:
     reader, name = subject.reader, link.outside_name
     if upstream.host is None and name not in subject.ingress.hosts and not reader.may_set_host(link):
-        cure = reader.host_settings(link, name)
+        remedy = reader.host_settings(link, name)
         yield Fault(
             "UpstreamHostNotSet",
             f"{name} gets the client's Host header, which fails if it routes by name. "
-            + (advice(cure) or f"{reader.title} cannot replace it for an Ingress."),
-            settings=cure,
+            + (advice(remedy) or f"{reader.title} cannot replace it for an Ingress."),
+            settings=remedy,
         )
     if upstream.tls and upstream.sni is None:
         message = f"No server name is sent in the TLS handshake with {name}. {reader.sni_advice(link)}"

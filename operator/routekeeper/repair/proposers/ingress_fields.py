@@ -7,8 +7,8 @@ from routekeeper.diagnosis.findings import Edit, Finding
 from routekeeper.dialects import detect
 from routekeeper.dialects.contract import facts, faults
 from routekeeper.repair import edits
-from routekeeper.repair.proposals import Proposal, safe_unless, unsafe
 from routekeeper.repair.proposers import backends
+from routekeeper.repair.proposers.proposal import Proposal, safe_unless, unsafe
 
 _CLASS_FIELD: FieldPath = ("spec", "ingressClassName")
 _CLASS_ANNOTATION: FieldPath = (*edits.ANNOTATIONS, detect.CLASS_ANNOTATION)

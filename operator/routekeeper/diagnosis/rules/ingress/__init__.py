@@ -1,0 +1,1 @@
+"""Rules for what only an Ingress has: its class, its annotations and its schema."""
