@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self, get_args, get_origin
 
 import pydantic
 from pydantic.alias_generators import to_camel
@@ -76,6 +76,25 @@ class Model(pydantic.BaseModel):
         for check in self.checks:
             check.enforce(self)
         return self
+
+    def stated(self, prefix: str = "", *, skip: str = "") -> frozenset[str]:
+        """The dotted names of the fields, at any depth, that differ from their defaults.
+
+        A field with a fixed set of values is named with its value, such as `tls.mode=Passthrough`.
+        """
+        found = set()
+        for name, field in type(self).model_fields.items():
+            value, path = getattr(self, name), f"{prefix}{field.alias}"
+            if value == field.default or name == skip:
+                continue
+            is_choice = any(
+                get_origin(each) is Literal for each in (field.annotation, *get_args(field.annotation))
+            )
+            found.add(f"{path}={value}" if is_choice else path)
+            for nested in value if isinstance(value, list) else [value]:
+                if isinstance(nested, Model):
+                    found |= nested.stated(f"{path}.")
+        return frozenset(found)
 
 
 def structural(model: type[Model]) -> Json:

@@ -55,6 +55,7 @@ def read_route(view: views.Resource) -> route_spec.Route:
         ),
         tls=_client_tls(spec.tls) if spec.tls else None,
         annotations=spec.annotations or {},
+        stated=spec.stated(skip="rules"),
         rules=tuple(_with_shadowed_hosts(rule, rules) for rule in rules),
     )
 
@@ -82,6 +83,7 @@ def _rule(index: int, rule: api.Rule, spec: api.RouteSpec) -> route_spec.Rule:
         exact=exact,
         backend=backend,
         strip_prefix=rule.strip_prefix,
+        stated=rule.stated("rules."),
         timeout=durations.seconds(rule.timeout) if rule.timeout else None,
         health=_health(rule.health_check) if rule.health_check else route_spec.HealthCheck(),
     )

@@ -22,9 +22,10 @@ _INTRODUCTION = """\
 
 <!-- Written by `make generate`. -->
 
-Each cell is the result of planning a small route with that field, for a current release of the controller. A number is
-a refusal: the rule gets `Unsupported`, with the message in [Refusals](#refusals). What a controller needs switched on,
-and what is refused only in combination, is in [controllers.md](controllers.md) and [gateway.md](gateway.md).
+Each cell is the result of planning a small route with that field, for a current release of the controller. It says yes
+only where that controller's dialect declares the feature: whatever is not declared is refused. A number is a refusal:
+the rule gets `Unsupported`, with the message in [Refusals](#refusals). What a controller needs switched on, and what is
+refused only in combination, is in [controllers.md](controllers.md) and [gateway.md](gateway.md).
 
 **Run for real** means that the tests send requests through that controller. The others' output is held to their source
 and accepted by a real API server, but no request has gone through them. The `gateway` column is for Traefik's Gateway.
@@ -35,7 +36,7 @@ def _external(url: str = f"https://{_NAME}", **fields: object) -> Json:
     return {"external": {"url": url, **fields}}
 
 
-def _cases() -> dict[str, tuple[Json, Json]]:
+def cases() -> dict[str, tuple[Json, Json]]:
     """For each row, a rule and what else the spec holds."""
     roots = certifi.contents()
     authority = roots[roots.index("-----BEGIN") : roots.index(_END) + len(_END)]
@@ -56,6 +57,11 @@ def _cases() -> dict[str, tuple[Json, Json]]:
         "`tls.mode: Passthrough` to a `service`": (_SERVICE, {"tls": passthrough}),
         "`tls.mode: Passthrough` to a name": (_external(), {"tls": passthrough}),
         "`tls.mode: Passthrough` with `redirect`": (_SERVICE, {"tls": passthrough | {"redirect": True}}),
+        "`tls.mode: Passthrough` with `redirect: false`": (
+            _SERVICE,
+            {"tls": passthrough | {"redirect": False}},
+        ),
+        "`tls.mode: Passthrough` on a wildcard": (_SERVICE, {"tls": passthrough, "hosts": ["*.example.com"]}),
         "`url`: HTTP": (_external(plain), {}),
         "`url`: HTTPS, public roots": (_external(), {}),
         "`url`: IPv4 address": (_external(f"http://{_ADDRESS}"), {}),
@@ -68,6 +74,7 @@ def _cases() -> dict[str, tuple[Json, Json]]:
         "`protocol: HTTP2`": (_external(protocol="HTTP2"), {}),
         "`protocol: GRPC` over HTTP": (_external(plain, protocol="GRPC"), {"tls": {}}),
         "`protocol: GRPC` over HTTPS": (_external(protocol="GRPC"), {"tls": {}}),
+        "`protocol: GRPC` with a base path": (_external(f"{plain}/v2", protocol="GRPC"), {"tls": {}}),
         "`hostHeader` over HTTP": (_external(plain, hostHeader="tenant.example.net"), {}),
         "`hostHeader` other than the SNI": (_external(hostHeader="tenant.example.net"), {}),
         "`hostHeader` with a port": (_external(plain, hostHeader=f"{_NAME}:8080"), {}),
@@ -117,11 +124,13 @@ def page() -> str:
         ["---"] * (len(dialects) + 1),
         ["**Run for real**", *("**yes**" if _is_run(each) else "no" for each in dialects)],
     ]
-    cases = _cases()
-    outcomes = {dialect: [_refusal(dialect, *case) for case in cases.values()] for dialect in dialects}
+    rows_by_field = cases()
+    outcomes = {
+        dialect: [_refusal(dialect, *case) for case in rows_by_field.values()] for dialect in dialects
+    }
     messages = dict.fromkeys(message for column in outcomes.values() for message in column if message)
     numbers = {message: number for number, message in enumerate(messages, start=1)}
-    for index, field in enumerate(cases):
+    for index, field in enumerate(rows_by_field):
         cells = (outcomes[dialect][index] for dialect in dialects)
         rows.append([field, *(f"no ({numbers[message]})" if message else "yes" for message in cells)])
     table = "\n".join(f"| {' | '.join(row)} |" for row in rows)

@@ -60,6 +60,8 @@ class Rule:
     strip_prefix: bool = False
     timeout: float | None = None
     health: HealthCheck = HealthCheck()  # noqa: RUF009 (immutable)
+    stated: frozenset[str] = frozenset()
+    """The spec fields that the rule sets, from which `features` tells what it asks of a controller."""
 
     @property
     def upstream(self) -> Upstream | None:
@@ -134,6 +136,8 @@ class Route:
     tls: ClientTLS | None
     annotations: Mapping[str, str]
     rules: tuple[Rule, ...]
+    stated: frozenset[str] = frozenset()
+    """The spec fields that the route sets outside its rules."""
 
     @property
     def passthrough(self) -> bool:

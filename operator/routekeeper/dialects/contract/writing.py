@@ -1,7 +1,7 @@
 """The writing side of a dialect: one rule in, the objects that express it out, or a refusal."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -9,7 +9,8 @@ from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json
 from routekeeper.dialects import registry
-from routekeeper.dialects.contract import route_spec
+from routekeeper.dialects.contract import features, route_spec
+from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.identity import Controller, Dialect
 
 _LONGEST_QUOTE = 400
@@ -78,6 +79,10 @@ class Writer:
     """Each dialect's `writing` module has a subclass, and an instance of it named `WRITER`."""
 
     dialect: ClassVar[Dialect]
+    features: ClassVar[Collection[Feature]] = ()
+    """What `render` can express. A rule that uses anything else is refused before `render` sees it."""
+    refusals: ClassVar[Mapping[Feature, str]] = {}
+    """For features that are not declared: why, and the way out."""
     allowed_annotations: ClassVar[frozenset[str]] = frozenset()
     """Keys that `spec.annotations` may set: none that names a URL, a Secret or configuration text."""
     needs_class_object: ClassVar[bool] = True
@@ -91,7 +96,23 @@ class Writer:
     """Its admission webhook rejects a host and path that another object has, so the old one must go first."""
 
     def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
-        """In the order in which to write them. Raises RefusalError."""
+        """The objects that express the rule, in the order in which to write them. Raises RefusalError."""
+        title = self.dialect.title
+        if fields := features.unaccounted(site.route, rule):
+            raise unsupported(f"routekeeper cannot write spec.{fields[0]} for {title}: remove it")
+        for feature in features.used_by(site.route, rule):
+            if feature not in self.features:
+                problem = f"routekeeper cannot write {feature.description} for {title}"
+                raise unsupported(
+                    self.refusals.get(feature, f"{problem}: remove it, or use another controller")
+                )
+        return self.render(rule, site)
+
+    def render(self, rule: route_spec.Rule, site: Site) -> list[Json]:
+        """`children`, for a rule that uses only declared features.
+
+        It may still refuse what depends on a value, on the controller's flags or release, or on other objects.
+        """
         raise NotImplementedError
 
     def unmarked(self, ingress: views.Ingress, path: views.IngressPath) -> views.IngressPath:

@@ -1,23 +1,19 @@
 """What the two HAProxy controllers share, because they run the same proxy."""
 
 from routekeeper.dialects.contract import marks, route_spec
-from routekeeper.dialects.contract.writing import Site, unsupported
+from routekeeper.dialects.contract.features import Feature
+from routekeeper.dialects.contract.writing import Site
 from routekeeper.dialects.shared import names
 
-
-def refuse_unverifiable(tls: route_spec.UpstreamTLS) -> None:
-    if tls.verify and not tls.server_name:
-        raise unsupported(
-            "HAProxy cannot check a certificate against an IP address:"
-            " set external.tls.serverName to a name in the upstream's certificate"
-        )
-
-
-def refuse_plain_passthrough(tls: route_spec.ClientTLS) -> None:
-    if tls.redirect is False:
-        raise unsupported(
-            "this controller always redirects plain HTTP on a passthrough host: remove tls.redirect"
-        )
+REFUSALS = {
+    Feature.PASSTHROUGH_NO_REDIRECT: (
+        "this controller always redirects plain HTTP on a passthrough host: remove tls.redirect"
+    ),
+    Feature.VERIFY_ADDRESS: (
+        "HAProxy cannot check a certificate against an IP address:"
+        " set external.tls.serverName to a name in the upstream's certificate"
+    ),
+}
 
 
 def resolution_marks(rule: route_spec.Rule, site: Site) -> dict[str, str]:

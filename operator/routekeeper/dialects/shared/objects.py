@@ -132,7 +132,7 @@ def dead_end(
         kinds.SERVICE, name, annotations, spec={"type": "ClusterIP", "ports": _ports("http", 80)}
     )
     return service, dataclasses.replace(
-        rule, backend=route_spec.ServiceRef(name, 80), strip_prefix=False, timeout=None
+        rule, backend=route_spec.ServiceRef(name, 80), strip_prefix=False, timeout=None, stated=frozenset()
     )
 
 

@@ -4,6 +4,7 @@ import json
 
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import route_spec
+from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
 from routekeeper.dialects.controllers.alb import DIALECT
 from routekeeper.dialects.shared import addressing, cloud, names, objects
@@ -19,9 +20,23 @@ _AFTER_NAMED_HOSTS = 600
 
 class ALBWriter(Writer):
     dialect = DIALECT
+    features = (
+        Feature.SERVICE, Feature.EXACT_PATH, Feature.WILDCARD_HOST, Feature.REWRITE, Feature.CLIENT_TLS,
+        Feature.DEFAULT_CERTIFICATE,
+    )  # fmt: skip
+    refusals = cloud.refusals(DIALECT.title) | {
+        Feature.SERVICE_TIMEOUT: (
+            "an ALB has one idle timeout for all of its rules: remove timeout, and set"
+            " idle_timeout.timeout_seconds in the class's IngressClassParams"
+        ),
+        Feature.CERTIFICATE_SECRET: (
+            "an ALB takes certificates from ACM, not from Secrets: remove tls.secretName, and it"
+            f" finds one by host, or name one with {PREFIX}certificate-arn in spec.annotations"
+        ),
+    }
     allowed_annotations = frozenset(PREFIX + key for key in _ALLOWED.split())
 
-    def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
+    def render(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         route = site.route
         _check(rule, site)
         if addressing.is_missing(rule, site):
@@ -52,17 +67,7 @@ def _order(rule: route_spec.Rule) -> int:
 
 
 def _check(rule: route_spec.Rule, site: Site) -> None:
-    cloud.refuse_out_of_reach(rule, site)
-    if rule.timeout:
-        raise unsupported(
-            "an ALB has one idle timeout for all of its rules: remove timeout, and set idle_timeout.timeout_seconds"
-            " in the class's IngressClassParams"
-        )
-    if site.route.tls and site.route.tls.secret_name:
-        raise unsupported(
-            "an ALB takes certificates from ACM, not from Secrets: remove tls.secretName, and it finds one by host,"
-            f" or name one with {PREFIX}certificate-arn in spec.annotations"
-        )
+    addressing.refuse_alias(rule, site, cloud.WAY_OUTSIDE)
     if not site.route.tls and f"{PREFIX}certificate-arn" in site.route.annotations:
         raise unsupported("with certificate-arn alone an ALB serves only HTTPS: add `tls: {}`, or remove it")
     if rule.rewrites and site.controller.older_than(*_FIRST_THAT_REWRITES):

@@ -4,6 +4,7 @@ from routekeeper.api import conditions, durations
 from routekeeper.cluster import loose, views
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import route_spec
+from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.writing import RefusalError, Site, Writer, rejected, unsupported
 from routekeeper.dialects.controllers.contour import DIALECT, HTTP_PROXY
 from routekeeper.dialects.shared import addressing, objects, whole_hosts
@@ -14,14 +15,28 @@ _TO_HTTPS = {"permitInsecure": True, "requestRedirectPolicy": {"scheme": "https"
 
 class ContourWriter(Writer):
     dialect = DIALECT
+    features = (
+        Feature.SERVICE, Feature.EXTERNAL, Feature.EXACT_PATH, Feature.WILDCARD_HOST,
+        Feature.PASSTHROUGH, Feature.PASSTHROUGH_TO_NAME, Feature.PASSTHROUGH_WILDCARD,
+        Feature.PASSTHROUGH_REDIRECT, Feature.PASSTHROUGH_NO_REDIRECT, Feature.REWRITE,
+        Feature.SERVICE_TIMEOUT, Feature.EXTERNAL_TIMEOUT, Feature.CLIENT_TLS,
+        Feature.CERTIFICATE_SECRET, Feature.HTTP2, Feature.GRPC, Feature.GRPC_REWRITE,
+        Feature.HOST_HEADER, Feature.UPSTREAM_TLS, Feature.SKIP_VERIFY, Feature.SNI_APART_FROM_HOST,
+        Feature.GRPC_VERIFY, Feature.CA_BUNDLE, Feature.PUBLIC_ROOTS,
+    )  # fmt: skip
+    refusals = {
+        Feature.DEFAULT_CERTIFICATE: "Contour has no default certificate: set tls.secretName",
+        Feature.VERIFY_ADDRESS: (
+            "Contour checks a certificate only against a name: set external.hostHeader and"
+            " external.tls.serverName to one in the upstream's certificate"
+        ),
+    }
     needs_class_object = False
     claims_whole_hosts = True
 
-    def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
+    def render(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         whole_hosts.refuse_certificate_requests(site)
         tls = site.route.tls
-        if tls and not tls.passthrough and not tls.secret_name:
-            raise unsupported("Contour has no default certificate: set tls.secretName")
         if addressing.is_missing(rule, site):
             # A reference to it would mark the whole HTTPProxy invalid.
             return self.fence(rule, site)
@@ -76,11 +91,6 @@ class ContourWriter(Writer):
 
 def _check_names(upstream: route_spec.Upstream, tls: route_spec.UpstreamTLS) -> None:
     if tls.server_name is None:
-        if tls.verify:
-            raise unsupported(
-                "Contour checks a certificate only against a name: set external.hostHeader and"
-                " external.tls.serverName to one in the upstream's certificate"
-            )
         return
     external_name = "" if upstream.ip_version else upstream.host + "." * upstream.absolute
     if (upstream.host_header or external_name).lower() != tls.server_name:

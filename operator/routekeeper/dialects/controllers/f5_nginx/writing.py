@@ -7,6 +7,7 @@ from routekeeper.api import durations
 from routekeeper.cluster import loose, views
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import route_spec
+from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.writing import RefusalError, Site, Writer, conflict, rejected, unsupported
 from routekeeper.dialects.controllers.f5_nginx import DIALECT, POLICY, TRANSPORT_SERVER, VIRTUAL_SERVER
 from routekeeper.dialects.shared import addressing, handover, objects, whole_hosts
@@ -18,9 +19,33 @@ _SHUT_OUT = ("Rejected", "Ignored")
 
 class F5Writer(Writer):
     dialect = DIALECT
+    features = (
+        Feature.SERVICE, Feature.EXTERNAL, Feature.EXACT_PATH, Feature.WILDCARD_HOST,
+        Feature.PASSTHROUGH, Feature.PASSTHROUGH_TO_NAME, Feature.PASSTHROUGH_NO_REDIRECT,
+        Feature.REWRITE, Feature.SERVICE_TIMEOUT, Feature.EXTERNAL_TIMEOUT, Feature.CLIENT_TLS,
+        Feature.CERTIFICATE_SECRET, Feature.DEFAULT_CERTIFICATE, Feature.GRPC, Feature.HOST_HEADER,
+        Feature.UPSTREAM_TLS, Feature.SKIP_VERIFY, Feature.SNI_APART_FROM_HOST, Feature.GRPC_VERIFY,
+        Feature.CA_BUNDLE, Feature.PUBLIC_ROOTS,
+    )  # fmt: skip
+    refusals = {
+        Feature.PASSTHROUGH_WILDCARD: "F5 NGINX passes TLS through only for named hosts: list them",
+        Feature.PASSTHROUGH_REDIRECT: (
+            "F5 NGINX serves no plain HTTP on a passthrough host: remove tls.redirect"
+        ),
+        Feature.HTTP2: (
+            "F5 NGINX speaks HTTP/2 to an upstream only for gRPC: set external.protocol to HTTP1 or GRPC"
+        ),
+        Feature.GRPC_REWRITE: (
+            "F5 NGINX cannot rewrite a gRPC path: remove stripPrefix and the URL's base path"
+        ),
+        Feature.VERIFY_ADDRESS: (
+            "NGINX checks a certificate only against a name: set external.tls.serverName to one in"
+            " the upstream's certificate"
+        ),
+    }
     claims_whole_hosts = True
 
-    def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
+    def render(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         _check_route(rule, site)
         addressing.refuse_alias(rule, site)
         if addressing.is_missing(rule, site):
@@ -36,7 +61,7 @@ class F5Writer(Writer):
         proxy: Json = {"upstream": rule.name}
         policies: list[Json] = []
         if upstream := rule.upstream:
-            backend |= _protocol(rule, upstream, site)
+            backend |= _protocol(upstream, site)
             if upstream.host_header:
                 proxy["requestHeaders"] = {"set": [{"name": "Host", "value": upstream.host_header}]}
             if upstream.tls:
@@ -113,29 +138,18 @@ def _check_route(rule: route_spec.Rule, site: Site) -> None:
                 )
 
 
-def _protocol(rule: route_spec.Rule, upstream: route_spec.Upstream, site: Site) -> Json:
-    if upstream.protocol == "HTTP2":
-        raise unsupported(
-            "F5 NGINX speaks HTTP/2 to an upstream only for gRPC: set external.protocol to HTTP1 or GRPC"
-        )
+def _protocol(upstream: route_spec.Upstream, site: Site) -> Json:
     if upstream.protocol == "HTTP1":
         return {}
     if not site.route.tls:
         raise unsupported(
             "F5 NGINX takes gRPC from clients only over TLS: set spec.tls, and http2 in its ConfigMap"
         )
-    if rule.rewrites:
-        raise unsupported("F5 NGINX cannot rewrite a gRPC path: remove stripPrefix and the URL's base path")
     return {"type": "grpc"}
 
 
 def _policy(rule: route_spec.Rule, tls: route_spec.UpstreamTLS, site: Site) -> list[Json]:
     """The Policy, after the Secret that it needs."""
-    if tls.verify and not tls.server_name:
-        raise unsupported(
-            "NGINX checks a certificate only against a name:"
-            " set external.tls.serverName to one in the upstream's certificate"
-        )
     # The defaults are a chain of one, and nothing newer than TLS 1.2.
     settings: Json = {"verifyServer": tls.verify, "verifyDepth": 5, "protocols": "TLSv1.2 TLSv1.3"}
     if tls.server_name:
@@ -167,10 +181,6 @@ def _part(rule: route_spec.Rule, host: str, site: Site, spec: Json) -> Json:
 def _passthrough(rule: route_spec.Rule, host: str, site: Site, backend: Json) -> Json:
     if site.controller.switch("enable-tls-passthrough") is False:
         raise unsupported("F5 NGINX passes TLS through only with -enable-tls-passthrough: set that flag")
-    if site.route.tls and site.route.tls.redirect:
-        raise unsupported("F5 NGINX serves no plain HTTP on a passthrough host: remove tls.redirect")
-    if host.startswith("*"):
-        raise unsupported("F5 NGINX passes TLS through only for named hosts: list them")
     spec = {
         "listener": {"name": "tls-passthrough", "protocol": "TLS_PASSTHROUGH"},
         "host": host,

@@ -7,6 +7,7 @@ from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.snapshot import Coverage
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import route_spec
+from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.writing import RefusalError, Site, Writer, conflict, unsupported
 from routekeeper.dialects.controllers.gateway import (
     BACKEND_TLS_POLICY,
@@ -29,11 +30,34 @@ _MOST_RULES = 16
 
 class GatewayWriter(Writer):
     dialect = DIALECT
+    features = (
+        Feature.SERVICE, Feature.EXTERNAL, Feature.EXACT_PATH, Feature.WILDCARD_HOST,
+        Feature.PASSTHROUGH, Feature.PASSTHROUGH_TO_NAME, Feature.PASSTHROUGH_WILDCARD,
+        Feature.PASSTHROUGH_NO_REDIRECT, Feature.REWRITE, Feature.SERVICE_TIMEOUT,
+        Feature.EXTERNAL_TIMEOUT, Feature.CLIENT_TLS, Feature.CERTIFICATE_SECRET,
+        Feature.DEFAULT_CERTIFICATE, Feature.HTTP2, Feature.GRPC, Feature.GRPC_REWRITE,
+        Feature.HOST_HEADER, Feature.UPSTREAM_TLS, Feature.SNI_APART_FROM_HOST, Feature.GRPC_VERIFY,
+        Feature.CA_BUNDLE, Feature.PUBLIC_ROOTS,
+    )  # fmt: skip
+    refusals = {
+        Feature.PASSTHROUGH_REDIRECT: (
+            "a TLSRoute cannot redirect plain HTTP: remove tls.redirect, and redirect with an"
+            " HTTPRoute on the Gateway's entry point for HTTP"
+        ),
+        Feature.SKIP_VERIFY: (
+            "a Gateway always checks the upstream's certificate: replace insecureSkipVerify with"
+            " caBundle, and with serverName if the certificate is for another name"
+        ),
+        Feature.VERIFY_ADDRESS: (
+            "a Gateway checks a certificate only against a name: set external.tls.serverName to one"
+            " in the upstream's certificate"
+        ),
+    }
     is_run_in_tests = True
     needs_class_object = False
     drops_unresolved_paths = False
 
-    def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
+    def render(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         if ordering := [
             key for key in site.route.annotations if key.startswith(objects.CERTIFICATE_REQUESTS)
         ]:
@@ -44,7 +68,7 @@ class GatewayWriter(Writer):
             return _passthrough(rule, site)
         _require(HTTP_ROUTE, site)
         if rule.upstream and rule.upstream.tls:
-            _check_upstream_tls(rule.upstream, rule.upstream.tls, site)
+            _check_upstream_tls(rule.upstream, site)
         action: Json = {}
         if rewrite := _rewrite(rule):
             action["filters"] = [{"type": "URLRewrite", "urlRewrite": rewrite}]
@@ -89,17 +113,7 @@ def _require(kind: Kind, site: Site) -> None:
         )
 
 
-def _check_upstream_tls(upstream: route_spec.Upstream, tls: route_spec.UpstreamTLS, site: Site) -> None:
-    if not tls.verify:
-        raise unsupported(
-            "a Gateway always checks the upstream's certificate: replace insecureSkipVerify with caBundle,"
-            " and with serverName if the certificate is for another name"
-        )
-    if tls.server_name is None:
-        raise unsupported(
-            "a Gateway checks a certificate only against a name:"
-            " set external.tls.serverName to one in the upstream's certificate"
-        )
+def _check_upstream_tls(upstream: route_spec.Upstream, site: Site) -> None:
     for each in implementations.behind(site) if upstream.protocol != "HTTP1" else ():
         if not each.may_negotiate_http2:
             raise unsupported(
@@ -208,11 +222,6 @@ def _routes(
 
 def _passthrough(rule: route_spec.Rule, site: Site) -> list[Json]:
     _require(TLS_ROUTE, site)
-    if site.route.tls and site.route.tls.redirect:
-        raise unsupported(
-            "a TLSRoute cannot redirect plain HTTP: remove tls.redirect, and redirect with an HTTPRoute on the"
-            " Gateway's entry point for HTTP"
-        )
     references = backends.references(rule, site)
     if not references:
         return []

@@ -3,6 +3,7 @@
 from routekeeper.cluster.views import Json
 from routekeeper.dialects import detect
 from routekeeper.dialects.contract import route_spec
+from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
 from routekeeper.dialects.controllers.gke import DIALECT, FRONTEND_CONFIG
 from routekeeper.dialects.shared import addressing, cloud, names, objects
@@ -15,10 +16,21 @@ _ADDRESSES = ("kubernetes.io/ingress.global-static-ip-name", "kubernetes.io/ingr
 
 class GKEWriter(Writer):
     dialect = DIALECT
+    features = (
+        Feature.SERVICE, Feature.EXACT_PATH, Feature.WILDCARD_HOST, Feature.CLIENT_TLS,
+        Feature.CERTIFICATE_SECRET, Feature.DEFAULT_CERTIFICATE,
+    )  # fmt: skip
+    refusals = cloud.refusals(DIALECT.title) | {
+        Feature.REWRITE: ("GKE Ingress cannot rewrite a path: remove stripPrefix, or use a GKE Gateway"),
+        Feature.SERVICE_TIMEOUT: (
+            "GKE takes a timeout only from the Service's BackendConfig: remove timeout, and set"
+            " timeoutSec there"
+        ),
+    }
     allowed_annotations = frozenset({*_CERTIFICATES, *_ADDRESSES, _ALLOW_HTTP})
     needs_class_object = False
 
-    def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
+    def render(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         route = site.route
         _check(rule, site)
         if addressing.is_missing(rule, site):
@@ -47,13 +59,7 @@ class GKEWriter(Writer):
 
 
 def _check(rule: route_spec.Rule, site: Site) -> None:
-    cloud.refuse_out_of_reach(rule, site)
-    if rule.rewrites:
-        raise unsupported("GKE Ingress cannot rewrite a path: remove stripPrefix, or use a GKE Gateway")
-    if rule.timeout:
-        raise unsupported(
-            "GKE takes a timeout only from the Service's BackendConfig: remove timeout, and set timeoutSec there"
-        )
+    addressing.refuse_alias(rule, site, cloud.WAY_OUTSIDE)
     tls = site.route.tls
     if tls and not tls.secret_name and not any(key in site.route.annotations for key in _CERTIFICATES):
         raise unsupported(

@@ -6,6 +6,7 @@ import re
 from routekeeper.api import durations
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import route_spec
+from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
 from routekeeper.dialects.controllers.haproxy_ingress import DIALECT
 from routekeeper.dialects.shared import handover, haproxy_writing, objects
@@ -23,9 +24,19 @@ _ALLOWED = (
 
 class HAProxyIngressWriter(Writer):
     dialect = DIALECT
+    features = (
+        Feature.SERVICE, Feature.EXTERNAL, Feature.EXACT_PATH, Feature.WILDCARD_HOST,
+        Feature.PASSTHROUGH, Feature.PASSTHROUGH_TO_NAME, Feature.PASSTHROUGH_WILDCARD,
+        Feature.PASSTHROUGH_REDIRECT, Feature.REWRITE, Feature.SERVICE_TIMEOUT, Feature.EXTERNAL_TIMEOUT,
+        Feature.CLIENT_TLS, Feature.CERTIFICATE_SECRET, Feature.DEFAULT_CERTIFICATE, Feature.HTTP2,
+        Feature.GRPC, Feature.GRPC_REWRITE, Feature.HOST_HEADER, Feature.UPSTREAM_TLS,
+        Feature.SKIP_VERIFY, Feature.SNI_APART_FROM_HOST, Feature.GRPC_VERIFY, Feature.CA_BUNDLE,
+        Feature.PUBLIC_ROOTS,
+    )  # fmt: skip
+    refusals = haproxy_writing.REFUSALS
     allowed_annotations = frozenset(PREFIX + key for key in _ALLOWED.split())
 
-    def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
+    def render(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         settings = _client_settings(site)
         secrets: list[Json] = []
         upstream = rule.upstream
@@ -64,13 +75,11 @@ class HAProxyIngressWriter(Writer):
 def _client_settings(site: Site) -> dict[str, str]:
     tls = site.route.tls
     if tls and tls.passthrough:
-        haproxy_writing.refuse_plain_passthrough(tls)
         return {"ssl-passthrough": "true"}
     return {"ssl-redirect": str(tls.redirect).lower()} if tls else {}
 
 
 def _name_settings(tls: route_spec.UpstreamTLS, site: Site) -> dict[str, str]:
-    haproxy_writing.refuse_unverifiable(tls)
     name = tls.server_name
     if name is None:
         return {}

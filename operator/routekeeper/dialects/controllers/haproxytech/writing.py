@@ -3,6 +3,7 @@
 from routekeeper.api import durations
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import marks, route_spec
+from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
 from routekeeper.dialects.controllers.haproxytech import DIALECT
 from routekeeper.dialects.shared import haproxy_writing, objects
@@ -17,9 +18,19 @@ _ALLOWED = (
 
 class HAProxyTechWriter(Writer):
     dialect = DIALECT
+    features = (
+        Feature.SERVICE, Feature.EXTERNAL, Feature.EXACT_PATH, Feature.WILDCARD_HOST,
+        Feature.PASSTHROUGH, Feature.PASSTHROUGH_TO_NAME, Feature.PASSTHROUGH_WILDCARD,
+        Feature.PASSTHROUGH_REDIRECT, Feature.REWRITE, Feature.SERVICE_TIMEOUT, Feature.EXTERNAL_TIMEOUT,
+        Feature.CLIENT_TLS, Feature.CERTIFICATE_SECRET, Feature.DEFAULT_CERTIFICATE, Feature.HTTP2,
+        Feature.GRPC, Feature.GRPC_REWRITE, Feature.HOST_HEADER, Feature.UPSTREAM_TLS,
+        Feature.SKIP_VERIFY, Feature.SNI_APART_FROM_HOST, Feature.GRPC_VERIFY, Feature.CA_BUNDLE,
+        Feature.PUBLIC_ROOTS,
+    )  # fmt: skip
+    refusals = haproxy_writing.REFUSALS
     allowed_annotations = frozenset(PREFIX + key for key in _ALLOWED.split())
 
-    def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
+    def render(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         settings = _client_settings(site)
         secrets: list[Json] = []
         snippet: list[str] = []
@@ -73,7 +84,6 @@ def _client_settings(site: Site) -> dict[str, str]:
     if f"{PREFIX}ssl-redirect-port" not in site.route.annotations:
         settings["ssl-redirect-port"] = "443"  # Its default is the container's 8443.
     if tls.passthrough:
-        haproxy_writing.refuse_plain_passthrough(tls)
         settings["ssl-passthrough"] = "true"
     return settings
 
@@ -94,7 +104,6 @@ def _takes_snippets(site: Site) -> bool:
 
 
 def _name_snippet(tls: route_spec.UpstreamTLS, site: Site) -> list[str]:
-    haproxy_writing.refuse_unverifiable(tls)
     name = tls.server_name
     if name is None:
         return []

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from routekeeper.cluster import views
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import route_spec
+from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.writing import Site, Writer, conflict, unsupported
 from routekeeper.dialects.controllers.ingress_nginx import DIALECT, path_writing
 from routekeeper.dialects.controllers.ingress_nginx.path_writing import PREFIX
@@ -23,10 +24,10 @@ _DOTLESS_RELEASES = ((1, 12, 0), (1, 13, 0))
 class NginxAnnotationWriter(Writer):
     allowed_annotations = frozenset(PREFIX + key for key in _ALLOWED.split())
 
-    def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
+    def render(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         upstream, tls = rule.upstream, site.route.tls
         if tls and tls.passthrough:
-            self.check_passthrough(rule, tls, site)
+            self.check_passthrough(rule, site)
             settings = {"ssl-passthrough": "true", "backend-protocol": "HTTPS"}
             if tls.redirect:
                 settings["force-ssl-redirect"] = "true"
@@ -67,7 +68,7 @@ class NginxAnnotationWriter(Writer):
     def spell(self, rule: route_spec.Rule, site: Site) -> path_writing.Spelling:
         raise NotImplementedError
 
-    def check_passthrough(self, rule: route_spec.Rule, tls: route_spec.ClientTLS, site: Site) -> None:
+    def check_passthrough(self, rule: route_spec.Rule, site: Site) -> None:
         raise NotImplementedError
 
     def protocol_settings(self, upstream: route_spec.Upstream, site: Site) -> dict[str, str]:
@@ -82,6 +83,33 @@ class NginxAnnotationWriter(Writer):
 
 class IngressNginxWriter(NginxAnnotationWriter):
     dialect = DIALECT
+    features = (
+        Feature.SERVICE, Feature.EXTERNAL, Feature.EXACT_PATH, Feature.WILDCARD_HOST,
+        Feature.PASSTHROUGH, Feature.PASSTHROUGH_REDIRECT, Feature.REWRITE, Feature.SERVICE_TIMEOUT,
+        Feature.EXTERNAL_TIMEOUT, Feature.CLIENT_TLS, Feature.CERTIFICATE_SECRET,
+        Feature.DEFAULT_CERTIFICATE, Feature.GRPC, Feature.GRPC_REWRITE, Feature.HOST_HEADER,
+        Feature.UPSTREAM_TLS, Feature.SKIP_VERIFY, Feature.SNI_APART_FROM_HOST, Feature.CA_BUNDLE,
+        Feature.PUBLIC_ROOTS,
+    )  # fmt: skip
+    refusals = {
+        Feature.PASSTHROUGH_TO_NAME: (
+            "ingress-nginx passes TLS through to a Service's cluster address, which a name does not"
+            " have: use tls.mode Terminate, or an IP address in the url"
+        ),
+        Feature.PASSTHROUGH_WILDCARD: ("ingress-nginx passes TLS through for exact hosts only: list them"),
+        Feature.PASSTHROUGH_NO_REDIRECT: (
+            "ingress-nginx would proxy plain HTTP on a passthrough host: remove tls.redirect"
+        ),
+        Feature.HTTP2: ("ingress-nginx speaks HTTP/2 upstream only as gRPC: use protocol HTTP1 or GRPC"),
+        Feature.VERIFY_ADDRESS: (
+            "ingress-nginx checks a certificate only against a name, and lends one path's CA to the"
+            " others on its host: set external.tls.serverName"
+        ),
+        Feature.GRPC_VERIFY: (
+            "ingress-nginx sends no SNI and checks no certificate for gRPC over TLS: use another"
+            " class, or tls.mode Passthrough to an IP address"
+        ),
+    }
     drops_unresolved_paths = False
     refuses_duplicates = True
 
@@ -92,18 +120,7 @@ class IngressNginxWriter(NginxAnnotationWriter):
             raise unsupported(f"ingress-nginx does not admit {min(found)} in a path: match a shorter prefix")
         return spelling._replace(paths=lambda host: _as_predecessor(spelling.paths(host), host, site))
 
-    def check_passthrough(self, rule: route_spec.Rule, tls: route_spec.ClientTLS, site: Site) -> None:
-        if rule.upstream and not rule.upstream.ip_version:
-            raise unsupported(
-                "ingress-nginx passes TLS through to a Service's cluster address, which a name does not have:"
-                " use tls.mode Terminate, or an IP address in the url"
-            )
-        if any(host.startswith("*") for host in rule.hosts):
-            raise unsupported("ingress-nginx passes TLS through for exact hosts only: list them")
-        if tls.redirect is False:
-            raise unsupported(
-                "ingress-nginx would proxy plain HTTP on a passthrough host: remove tls.redirect"
-            )
+    def check_passthrough(self, rule: route_spec.Rule, site: Site) -> None:
         if site.controller.switch("enable-ssl-passthrough") is False:
             raise unsupported("passthrough is off: start ingress-nginx with --enable-ssl-passthrough")
 
@@ -112,13 +129,8 @@ class IngressNginxWriter(NginxAnnotationWriter):
             raise unsupported(
                 "the controller runs with --disable-svc-external-name: remove that flag, or use an IP"
             )
-        if upstream.protocol == "HTTP2":
-            raise unsupported("ingress-nginx speaks HTTP/2 upstream only as gRPC: use protocol HTTP1 or GRPC")
         if upstream.protocol == "GRPC" and upstream.tls and self.needs_secret(upstream.tls):
-            raise unsupported(
-                "ingress-nginx sends no SNI and checks no certificate for gRPC over TLS: use another class,"
-                " or tls.mode Passthrough to an IP address"
-            )
+            raise unsupported(self.refusals[Feature.GRPC_VERIFY])
         name = "GRPC" if upstream.protocol == "GRPC" else "HTTP"
         return {"backend-protocol": f"{name}S" if upstream.tls else name}
 
@@ -128,11 +140,8 @@ class IngressNginxWriter(NginxAnnotationWriter):
 
     def tls_settings(self, rule: route_spec.Rule, tls: route_spec.UpstreamTLS, site: Site) -> dict[str, str]:
         if tls.server_name is None:
-            if tls.verify or self._shares_host_with_ca(rule, site):
-                raise unsupported(
-                    "ingress-nginx checks a certificate only against a name, and lends one path's CA to the others"
-                    " on its host: set external.tls.serverName"
-                )
+            if self._shares_host_with_ca(rule, site):
+                raise unsupported(self.refusals[Feature.VERIFY_ADDRESS])
             return {}
         for host in rule.hosts:
             for ingress in site.neighbours(host).foreign:

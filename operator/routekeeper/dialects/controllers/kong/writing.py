@@ -7,6 +7,7 @@ import uuid
 from routekeeper.cluster import kinds
 from routekeeper.cluster.views import Ingress, IngressPath, Json
 from routekeeper.dialects.contract import route_spec
+from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
 from routekeeper.dialects.controllers.kong import DIALECT
 from routekeeper.dialects.shared import names, objects
@@ -16,30 +17,57 @@ _ALLOWED = "request-buffering response-buffering tags"
 _FIRST_THAT_VERIFIES = (3, 4)
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----")
 _MOST_AUTHORITIES = 16
+_HOST_IS_SNI = (
+    "Kong uses the Host that it sends as SNI, and checks the certificate against that:"
+    " set external.hostHeader and external.tls.serverName to the same name, without preserveHost"
+)
 
 
 class KongWriter(Writer):
     dialect = DIALECT
+    features = (
+        Feature.SERVICE, Feature.EXTERNAL, Feature.EXACT_PATH, Feature.WILDCARD_HOST, Feature.REWRITE,
+        Feature.EXTERNAL_TIMEOUT, Feature.CLIENT_TLS, Feature.CERTIFICATE_SECRET,
+        Feature.DEFAULT_CERTIFICATE, Feature.GRPC, Feature.HOST_HEADER, Feature.UPSTREAM_TLS,
+        Feature.SKIP_VERIFY, Feature.CA_BUNDLE,
+    )  # fmt: skip
+    refusals = {
+        Feature.PASSTHROUGH: (
+            "Kong passes TLS through only for Gateway API: name one of its Gateways in spec.parentRefs"
+        ),
+        Feature.SERVICE_TIMEOUT: (
+            "Kong takes a timeout only from the Service, which is not routekeeper's to change: remove"
+            f" timeout, and annotate the Service with {PREFIX}read-timeout"
+        ),
+        Feature.HTTP2: (
+            "Kong speaks HTTP/2 to an upstream only for gRPC: set external.protocol to HTTP1 or GRPC"
+        ),
+        Feature.GRPC_REWRITE: ("Kong cannot rewrite a gRPC path: remove stripPrefix and the URL's base path"),
+        Feature.VERIFY_ADDRESS: _HOST_IS_SNI,
+        Feature.SNI_APART_FROM_HOST: _HOST_IS_SNI,
+        Feature.GRPC_VERIFY: (
+            "Kong has no setting that checks a gRPC upstream's certificate: use another class, or set"
+            " external.tls.insecureSkipVerify"
+        ),
+        Feature.PUBLIC_ROOTS: (
+            "Kong has no public roots of its own: put the root CA of the upstream's certificate in"
+            " external.tls.caBundle"
+        ),
+    }
     allowed_annotations = frozenset(PREFIX + key for key in _ALLOWED.split())
     needs_class_object = False
 
-    def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
-        if site.route.passthrough:
-            raise unsupported(
-                "Kong passes TLS through only for Gateway API: name one of its Gateways in spec.parentRefs"
-            )
+    def render(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         upstream = rule.upstream
-        if rule.timeout and not upstream:
-            raise unsupported(
-                "Kong takes a timeout only from the Service, which is not routekeeper's to change:"
-                f" remove timeout, and annotate the Service with {PREFIX}read-timeout"
-            )
         on_service: dict[str, str] = {}
         secrets: list[Json] = []
         if upstream:
             on_service = _request_settings(rule, upstream)
             if upstream.tls:
-                _check_tls(upstream, upstream.tls, site)
+                if upstream.tls.verify and site.controller.older_than(*_FIRST_THAT_VERIFIES):
+                    raise unsupported(
+                        "this release of Kong's controller cannot check an upstream's certificate: upgrade it to 3.4"
+                    )
                 secrets = _ca_secrets(upstream.tls.ca_bundle or "", site)
                 on_service |= _tls_settings(upstream, upstream.tls, secrets)
         return [
@@ -76,12 +104,6 @@ def _route_settings(rule: route_spec.Rule, site: Site) -> dict[str, str]:
 
 
 def _request_settings(rule: route_spec.Rule, upstream: route_spec.Upstream) -> dict[str, str]:
-    if upstream.protocol == "HTTP2":
-        raise unsupported(
-            "Kong speaks HTTP/2 to an upstream only for gRPC: set external.protocol to HTTP1 or GRPC"
-        )
-    if upstream.protocol == "GRPC" and rule.rewrites:
-        raise unsupported("Kong cannot rewrite a gRPC path: remove stripPrefix and the URL's base path")
     settings = {"protocol": ("grpc" if upstream.protocol == "GRPC" else "http") + "s" * bool(upstream.tls)}
     if host := upstream.host_header:
         if ":" in host:
@@ -95,29 +117,6 @@ def _request_settings(rule: route_spec.Rule, upstream: route_spec.Upstream) -> d
     if rule.timeout:
         settings["read-timeout"] = str(round(rule.timeout * 1000))
     return settings
-
-
-def _check_tls(upstream: route_spec.Upstream, tls: route_spec.UpstreamTLS, site: Site) -> None:
-    if (tls.server_name or tls.verify) and (upstream.host_header or "").lower() != tls.server_name:
-        raise unsupported(
-            "Kong uses the Host that it sends as SNI, and checks the certificate against that:"
-            " set external.hostHeader and external.tls.serverName to the same name, without preserveHost"
-        )
-    if tls.verify and site.controller.older_than(*_FIRST_THAT_VERIFIES):
-        raise unsupported(
-            "this release of Kong's controller cannot check an upstream's certificate: upgrade it to 3.4"
-        )
-    if tls.verify and upstream.protocol == "GRPC":
-        raise unsupported(
-            "Kong has no setting that checks a gRPC upstream's certificate: use another class, or set"
-            " external.tls.insecureSkipVerify"
-        )
-    # Kong takes one CA from a Secret, so the public roots cannot be handed over as they are to the others.
-    if tls.verify and not tls.ca_bundle:
-        raise unsupported(
-            "Kong has no public roots of its own: put the root CA of the upstream's certificate in"
-            " external.tls.caBundle"
-        )
 
 
 def _tls_settings(

@@ -6,6 +6,7 @@ from routekeeper.api import durations
 from routekeeper.cluster import views
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import route_spec
+from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
 from routekeeper.dialects.controllers.traefik import (
     DIALECT,
@@ -27,19 +28,34 @@ _FIRST_WITH_ROOT_CAS = (3, 4)
 
 class TraefikWriter(Writer):
     dialect = DIALECT
+    features = (
+        Feature.SERVICE, Feature.EXTERNAL, Feature.EXACT_PATH, Feature.WILDCARD_HOST,
+        Feature.PASSTHROUGH, Feature.PASSTHROUGH_TO_NAME, Feature.PASSTHROUGH_WILDCARD,
+        Feature.PASSTHROUGH_NO_REDIRECT, Feature.REWRITE, Feature.EXTERNAL_TIMEOUT, Feature.CLIENT_TLS,
+        Feature.CERTIFICATE_SECRET, Feature.DEFAULT_CERTIFICATE, Feature.HTTP2, Feature.GRPC,
+        Feature.GRPC_REWRITE, Feature.HOST_HEADER, Feature.UPSTREAM_TLS, Feature.SKIP_VERIFY,
+        Feature.VERIFY_ADDRESS, Feature.SNI_APART_FROM_HOST, Feature.GRPC_VERIFY, Feature.CA_BUNDLE,
+        Feature.PUBLIC_ROOTS,
+    )  # fmt: skip
+    refusals = {
+        Feature.PASSTHROUGH_REDIRECT: (
+            "Traefik cannot redirect one passthrough host: remove tls.redirect, and redirect on the"
+            " entry point"
+        ),
+        Feature.SERVICE_TIMEOUT: (
+            "Traefik takes a timeout only from the Service, which is not routekeeper's to change:"
+            " remove timeout, and name a ServersTransport in the Service's"
+            f" {PREFIX}service.serverstransport annotation"
+        ),
+    }
     is_run_in_tests = True
     allowed_annotations = frozenset(PREFIX + key for key in _ALLOWED.split())
     # It does drop them, and paths with no endpoints too, but the standing fence is already there.
     drops_unresolved_paths = False
 
-    def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
+    def render(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         if site.route.passthrough:
             return [*objects.upstream_service(rule), _passthrough(rule, site)]
-        if rule.timeout and not rule.upstream:
-            raise unsupported(
-                "Traefik takes a timeout only from the Service, which is not routekeeper's to change: remove timeout,"
-                f" and name a ServersTransport in the Service's {PREFIX}service.serverstransport annotation"
-            )
         middlewares = _middlewares(rule, site)
         transport = _transport(rule, rule.upstream, site) if rule.upstream else []
         if middlewares or transport:
@@ -159,10 +175,6 @@ def _match_sni(hosts: tuple[str, ...]) -> str:
 
 def _passthrough(rule: route_spec.Rule, site: Site) -> Json:
     _require_crd_provider(site)
-    if site.route.tls and site.route.tls.redirect:
-        raise unsupported(
-            "Traefik cannot redirect one passthrough host: remove tls.redirect, and redirect on the entry point"
-        )
     flag = "providers.kubernetescrd.allowexternalnameservices"
     if rule.upstream and not rule.upstream.ip_version and site.controller.switch(flag) is False:
         raise unsupported(f"Traefik refuses ExternalName Services: start it with --{flag}=true")

@@ -4,6 +4,7 @@ import dataclasses
 import re
 
 from routekeeper.dialects.contract import route_spec
+from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.writing import RefusalError, Site, conflict, unsupported
 from routekeeper.dialects.controllers.ingress_nginx import path_writing
 from routekeeper.dialects.controllers.ingress_nginx.writing import NginxAnnotationWriter
@@ -13,6 +14,21 @@ from routekeeper.dialects.shared import names
 
 class TraefikNginxWriter(NginxAnnotationWriter):
     dialect = DIALECT
+    features = (
+        Feature.SERVICE, Feature.EXTERNAL, Feature.EXACT_PATH, Feature.WILDCARD_HOST,
+        Feature.PASSTHROUGH, Feature.PASSTHROUGH_TO_NAME, Feature.PASSTHROUGH_WILDCARD,
+        Feature.PASSTHROUGH_NO_REDIRECT, Feature.REWRITE, Feature.SERVICE_TIMEOUT,
+        Feature.EXTERNAL_TIMEOUT, Feature.CLIENT_TLS, Feature.CERTIFICATE_SECRET,
+        Feature.DEFAULT_CERTIFICATE, Feature.HTTP2, Feature.GRPC, Feature.GRPC_REWRITE,
+        Feature.HOST_HEADER, Feature.UPSTREAM_TLS, Feature.SKIP_VERIFY, Feature.VERIFY_ADDRESS,
+        Feature.SNI_APART_FROM_HOST, Feature.GRPC_VERIFY, Feature.CA_BUNDLE, Feature.PUBLIC_ROOTS,
+    )  # fmt: skip
+    refusals = {
+        Feature.PASSTHROUGH_REDIRECT: (
+            "Traefik cannot redirect one passthrough host: remove tls.redirect, and redirect on the"
+            " entry point"
+        ),
+    }
     is_run_in_tests = True
     drops_unresolved_paths = False
 
@@ -31,13 +47,9 @@ class TraefikNginxWriter(NginxAnnotationWriter):
             return False
         return _rank_on(route_spec.wildcard_of(host), theirs) > _rank_on(host, ours)
 
-    def check_passthrough(self, rule: route_spec.Rule, tls: route_spec.ClientTLS, site: Site) -> None:
+    def check_passthrough(self, rule: route_spec.Rule, site: Site) -> None:
         if rule.upstream:
             _refuse_disabled_name(rule.upstream, site)
-        if tls.redirect:
-            raise unsupported(
-                "Traefik cannot redirect one passthrough host: remove tls.redirect, and redirect on the entry point"
-            )
 
     def passthrough_parts(self, rule: route_spec.Rule) -> dict[str, route_spec.Rule]:
         # Traefik names a router by the host's letters and digits, so *.a.com would overwrite a.com.
