@@ -1,17 +1,14 @@
-"""Kong, Contour, F5 NGINX, GKE and ALB, none of which the lab can run."""
+"""What is written for Contour and F5 NGINX, which take one resource for each host."""
 
-import base64
-import json
 import re
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from routekeeper.dialects.contract import marks, route_spec
-from routekeeper.lab import Authority, objects
-from routekeeper.planning import changes, support
+from routekeeper.dialects.contract import route_spec
+from routekeeper.lab import objects
+from routekeeper.planning import changes
 from tests.planning import (
     cluster,
     converge,
@@ -21,51 +18,11 @@ from tests.planning import (
     plan_in,
     reasons,
     service,
-    settings_of,
-    view_of,
 )
-from tests.route_specs import CA, PASSTHROUGH, SERVICE, external, route
+from tests.route_specs import PASSTHROUGH, SERVICE, external, route
+from tests.unit.dialects.samples import API, PARTNER, PAY, SECRET, TLS
 
-API = {"path": "/api", "service": SERVICE}
-PARTNER = external("http://api.example.net")
 HOST_KINDS = {"contour": "HTTPProxy", "f5-nginx": "VirtualServer"}
-PAY = external("https://api.example.net/v2", tls={"caBundle": CA}) | {
-    "path": "/pay",
-    "stripPrefix": True,
-    "timeout": "1.5s",
-}
-SECRET = objects.manifest("v1", "Secret", "shop-tls")
-TLS = {"secretName": "shop-tls"}
-
-
-def test_the_table_in_the_docs_is_current():
-    assert (Path(__file__).parents[3] / "docs" / "support.md").read_text() == support.page(), (
-        "run make generate"
-    )
-
-
-def test_kong_keeps_the_upstream_on_the_service_and_one_ca_in_each_secret():
-    rule = PAY | external("https://api.example.net/v2", tls={"caBundle": CA + Authority().pem})
-    *secrets, backend, ingress = plan_for("kong", route(rule, tls=TLS), SECRET).objects
-    assert settings_of(backend, "konghq.com/") == {
-        "protocol": "https",
-        "host-header": "api.example.net",
-        "path": "/v2",
-        "read-timeout": "1500",
-        "tls-verify": "true",
-        "tls-verify-depth": "5",
-        "ca-certificates-secrets": ",".join(each["metadata"]["name"] for each in secrets),
-    }
-    assert settings_of(ingress, "konghq.com/") == {
-        "protocols": "https",
-        "https-redirect-status-code": "308",
-        "preserve-host": "false",
-        "strip-path": "true",
-    }
-    assert [each["metadata"]["labels"]["konghq.com/ca-cert"] for each in secrets] == ["true", "true"]
-    assert base64.b64decode(secrets[0]["data"]["cert"]).decode() == CA
-    elsewhere = plan_for("kong", route(PAY, name="other")).objects[0]
-    assert elsewhere["data"]["id"] == secrets[0]["data"]["id"] != secrets[1]["data"]["id"]
 
 
 def test_contour_gets_host_sni_and_ca_through_an_httpproxy():
@@ -226,70 +183,3 @@ def test_f5_shares_no_host_with_an_ingress():
     blog = objects.ingress("blog", "shop.example.com", "api", 80, "web", "/blog")
     assert reasons(plan_for("f5-nginx", route(API), service(), blog)) == ["RouteConflict"]
     assert reasons(plan_for("contour", route(API), service(), blog)) == []
-
-
-@pytest.mark.parametrize("dialect", ["gke", "alb"])
-def test_cloud_balancers_refuse_external_rules_and_serve_the_rest(dialect):
-    planned = plan_for(dialect, route(PARTNER, API), service())
-    assert reasons(planned) == ["Unsupported"]
-    assert "reverse proxy" in message(planned)
-    (ingress,) = planned.objects
-    assert [each["path"] for each in ingress["spec"]["rules"][0]["http"]["paths"]] == ["/api"]
-
-
-def test_gke_gets_one_ingress_with_the_class_as_an_annotation():
-    snapshot = cluster("gke", service(), SECRET)
-    other = API | {"path": "/", "hosts": ["b.example.com", "shop.example.com"]}
-    body = route(API, other, ingressClassName="gce", tls=TLS)
-    config, ingress = converge(snapshot, body).objects
-    annotations = ingress["metadata"]["annotations"]
-    assert (annotations["kubernetes.io/ingress.class"], "ingressClassName" in ingress["spec"]) == (
-        "gce",
-        False,
-    )
-    assert annotations["networking.gke.io/v1beta1.FrontendConfig"] == config["metadata"]["name"]
-    assert {each["host"]: len(each["http"]["paths"]) for each in ingress["spec"]["rules"]} == {
-        "b.example.com": 1,
-        "shop.example.com": 2,
-    }
-    assert ingress["spec"]["tls"] == [{"hosts": ["b.example.com", "shop.example.com"], **TLS}]
-
-    by_google = {
-        "ingress.kubernetes.io/backends": "{}",
-        "ingress.gcp.kubernetes.io/pre-shared-cert": "mcrt-1",
-    }
-    snapshot.put(view_of(ingress, annotations=annotations | by_google))
-    assert changes.changes(plan_in(snapshot, body), snapshot) == []
-
-    refused = plan_in(snapshot, route(API | {"timeout": "5s"}, other, ingressClassName="gce", tls=TLS))
-    parts = marks.parts_of(refused.objects[-1]["metadata"]["annotations"])
-    assert (reasons(refused), sorted(part.claim.path for part in parts)) == (["Unsupported"], ["/", "/api"])
-
-
-def test_alb_groups_a_routes_ingresses_and_orders_them_by_path():
-    body = route(API | {"path": "/"}, API | {"stripPrefix": True}, API | {"pathType": "Exact"}, tls={})
-    settings = [
-        settings_of(each, "alb.ingress.kubernetes.io/") for each in plan_for("alb", body, service()).objects
-    ]
-    assert len({each["group.name"] for each in settings}) == 1
-    assert [each["group.order"] for each in settings] == ["-9", "-8", "0"]
-    assert {(each["target-type"], each["ssl-redirect"]) for each in settings} == {("ip", "443")}
-    (rewrite,) = json.loads(settings[1]["transforms.api"])[0]["urlRewriteConfig"]["rewrites"]
-    replaced = [
-        re.sub(rewrite["regex"], rewrite["replace"].replace("$", "\\"), path) for path in ("/api", "/api/x")
-    ]
-    assert replaced == ["/", "/x"]
-
-
-def test_kong_refuses_to_verify_against_public_roots_that_it_lacks():
-    planned = plan_for("kong", route(external()))
-    assert reasons(planned) == ["Unsupported"]
-    assert "external.tls.caBundle" in message(planned)
-    for tls in ({"caBundle": CA}, {"insecureSkipVerify": True}):
-        assert reasons(plan_for("kong", route(external(tls=tls)))) == []
-
-
-def test_alb_refuses_a_certificate_without_tls():
-    annotations = {"alb.ingress.kubernetes.io/certificate-arn": "arn:x"}
-    assert reasons(plan_for("alb", route(API, annotations=annotations), service())) == ["Unsupported"]
-    assert reasons(plan_for("alb", route(API, annotations=annotations, tls={}), service())) == []

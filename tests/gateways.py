@@ -1,0 +1,45 @@
+"""A cluster with one Gateway, for tests of the pure core."""
+
+from datetime import UTC, datetime
+
+from routekeeper.dialects.contract import route_spec
+from routekeeper.lab import objects
+from tests.planning import cluster, service
+from tests.route_specs import external, route
+
+API = "gateway.networking.k8s.io/v1"
+TRAEFIK, OTHER = "traefik.io/gateway-controller", "example.com/gateway"
+HTTP = {"name": "http", "protocol": "HTTP", "port": 80}
+HTTPS = {
+    "name": "https",
+    "protocol": "HTTPS",
+    "port": 443,
+    "tls": {"certificateRefs": [{"name": "shop-tls"}]},
+}
+PARTNER = external("http://api.example.net")
+NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
+
+
+def site(*others, controller=OTHER, listeners=(HTTP, HTTPS), features=(), addresses=()):
+    status = {"supportedFeatures": [{"name": name} for name in features]}
+    return cluster(
+        "traefik",
+        objects.manifest(API, "GatewayClass", "edge", spec={"controllerName": controller}, status=status),
+        objects.manifest(
+            API,
+            "Gateway",
+            "edge",
+            spec={"gatewayClassName": "edge", "listeners": list(listeners)},
+            status={"addresses": [{"value": each} for each in addresses]},
+        ),
+        service(),
+        *others,
+    )
+
+
+def on_gateway(*rules, **spec):
+    return route(*rules, **{"ingressClassName": None, "parentRefs": [{"name": "edge"}]} | spec)
+
+
+def resolving(*addresses, error=None):
+    return {"api.example.net": route_spec.Resolution(addresses, error=error)}
