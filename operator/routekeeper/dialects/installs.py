@@ -13,7 +13,7 @@ from routekeeper.dialects.contract.reading import Reader, reader_for
 _VERSION = re.compile(r"(?<![\d.])(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?")
 _VARIABLE = re.compile(r"\$\((\w+)\)")
 _SHELLS = ("sh", "bash", "ash")
-# A variable in one of these hides nothing that a verdict rests on.
+# No verdict depends on these flags, so an unknown variable in one of them does not hide the others.
 _INCIDENTAL = re.compile(
     r"publish|election|configmap|default-|certificate|token|secret|password|email|status"
 )
@@ -25,7 +25,7 @@ def installs(snapshot: Snapshot) -> list[Reader]:
 
 
 def merged(dialect: Dialect, readers: list[Reader]) -> Controller:
-    """What several installs of one dialect agree on."""
+    """One Controller for several installs of a dialect. Whatever they disagree on counts as not visible."""
     found = [reader.controller for reader in readers if reader.controller]
     if found and all(each == found[0] for each in found):
         return found[0]
@@ -61,7 +61,7 @@ def _containers(snapshot: Snapshot, dialect: Dialect) -> Iterator[tuple[views.Wo
 
 
 def _flags(dialect: Dialect, container: views.Container, namespace: str) -> dict[str, str] | None:
-    """None unless every setting is in sight."""
+    """The container's flags, from its arguments and environment. None if any that matters is not visible."""
     if container.args and container.args[0].rpartition("/")[2] in _SHELLS:
         return None
     known = {name: value for name, value in container.env if value is not None}

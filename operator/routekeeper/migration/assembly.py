@@ -1,4 +1,4 @@
-"""Puts entries together into as few ExternalRoutes as say the same."""
+"""Puts the imported paths together into as few ExternalRoutes as possible."""
 
 import dataclasses
 import json
@@ -11,12 +11,12 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import marks
 from routekeeper.dialects.contract.importing import Level, Note, importer_for
-from routekeeper.migration.model import Draft, Entry
+from routekeeper.migration.model import Draft, ImportedPath
 from routekeeper.planning.annotations import ONCE_PER_HOSTS
 
 T = TypeVar("T")
 _MOST = 50
-"""Of rules in a route, and of hosts in a list."""
+"""The most rules that a route holds, and the most hosts in one list."""
 
 
 def linked(items: Sequence[T], links: Callable[[T], Iterable[Hashable]]) -> list[list[T]]:
@@ -39,9 +39,9 @@ def linked(items: Sequence[T], links: Callable[[T], Iterable[Hashable]]) -> list
     return list(groups.values())
 
 
-def winners(entries: list[Entry], notes: list[Note]) -> list[Entry]:
-    """One entry for each host and path."""
-    rivals: dict[tuple[object, ...], list[Entry]] = {}
+def winners(entries: list[ImportedPath], notes: list[Note]) -> list[ImportedPath]:
+    """Keeps, for each host and path, the definition that serves it today, and notes the others."""
+    rivals: dict[tuple[object, ...], list[ImportedPath]] = {}
     for entry in entries:
         rivals.setdefault(entry.claim, []).append(entry)
     chosen = {claim: _winner(group, notes) for claim, group in rivals.items()}
@@ -53,12 +53,12 @@ def winners(entries: list[Entry], notes: list[Note]) -> list[Entry]:
     ]
 
 
-def _does_same(one: Entry, other: Entry) -> bool:
+def _does_same(one: ImportedPath, other: ImportedPath) -> bool:
     ignored = {"pathType": None}
     return (one.rule | ignored, _settings(one)) == (other.rule | ignored, _settings(other))
 
 
-def _winner(group: list[Entry], notes: list[Note]) -> Entry:
+def _winner(group: list[ImportedPath], notes: list[Note]) -> ImportedPath:
     first, *others = sorted(
         group, key=lambda each: (not each.refuses_http, -each.rank, each.ingress.seniority)
     )
@@ -79,16 +79,16 @@ def _winner(group: list[Entry], notes: list[Note]) -> Entry:
     return _joined(first, plain) if first.refuses_http else first
 
 
-def _redirects(entry: Entry) -> bool:
+def _redirects(entry: ImportedPath) -> bool:
     return bool(entry.tls and entry.tls.get("redirect"))
 
 
-def _guarded_alike(one: Entry, other: Entry) -> bool:
+def _guarded_alike(one: ImportedPath, other: ImportedPath) -> bool:
     ignored = dict.fromkeys(importer_for(one.dialect).listener_keys, "")
     return _shared_annotations(one) | ignored == _shared_annotations(other) | ignored
 
 
-def _joined(secure: Entry, plain: Entry | None) -> Entry:
+def _joined(secure: ImportedPath, plain: ImportedPath | None) -> ImportedPath:
     """An object for HTTPS and one for plain HTTP, as one rule. Plain HTTP is served only if it is today."""
     serves_http = plain and plain.rule == secure.rule and not _redirects(plain)
     carried = dict(secure.annotations)
@@ -99,12 +99,12 @@ def _joined(secure: Entry, plain: Entry | None) -> Entry:
     return dataclasses.replace(secure, tls=tls, annotations=carried)
 
 
-def _shared_annotations(entry: Entry) -> dict[str, str]:
+def _shared_annotations(entry: ImportedPath) -> dict[str, str]:
     return {key: value for key, value in entry.annotations.items() if not key.startswith(ONCE_PER_HOSTS)}
 
 
-def _settings(entry: Entry) -> str:
-    """What a route has only one of."""
+def _settings(entry: ImportedPath) -> str:
+    """The settings that all rules of a route share, as a key to group paths by."""
     return json.dumps([entry.class_name, entry.tls, _shared_annotations(entry)], sort_keys=True)
 
 
@@ -116,7 +116,7 @@ class Namer:
         self._given: set[tuple[str, str]] = set()
         self._tries: dict[tuple[str, str], int] = {}
 
-    def name(self, entries: list[Entry]) -> str:
+    def name(self, entries: list[ImportedPath]) -> str:
         ingress = min(entries, key=lambda entry: (len(entry.path), entry.ingress.name)).ingress
         wanted = ingress.labels.get(marks.ROUTE_LABEL) or ingress.name
         stem = ".".join(
@@ -131,7 +131,7 @@ class Namer:
                 self._given.add((namespace, name))
                 return name
 
-    def _is_free(self, namespace: str, name: str, entries: list[Entry]) -> bool:
+    def _is_free(self, namespace: str, name: str, entries: list[ImportedPath]) -> bool:
         """An earlier import of the same paths may be replaced."""
         existing = self._snapshot.resource(kinds.EXTERNAL_ROUTE, namespace, name)
         if existing is None:
@@ -144,12 +144,12 @@ class Namer:
         )
 
 
-def drafts(entries: list[Entry], namer: Namer, notes: list[Note]) -> Iterator[Draft]:
-    groups: dict[str, list[Entry]] = {}
+def drafts(entries: list[ImportedPath], namer: Namer, notes: list[Note]) -> Iterator[Draft]:
+    groups: dict[str, list[ImportedPath]] = {}
     for entry in entries:
         groups.setdefault(_settings(entry), []).append(entry)
     for group in groups.values():
-        by_rule: dict[str, list[Entry]] = {}
+        by_rule: dict[str, list[ImportedPath]] = {}
         for entry in group:
             by_rule.setdefault(json.dumps(entry.rule), []).append(entry)
         rules = [part for same in by_rule.values() for part in _in_parts(same)]
@@ -169,7 +169,7 @@ def _in_parts(items: list[T]) -> list[list[T]]:
     return [items[start : start + _MOST] for start in range(0, len(items), _MOST)]
 
 
-def _annotations(entries: list[Entry], notes: list[Note]) -> dict[str, str]:
+def _annotations(entries: list[ImportedPath], notes: list[Note]) -> dict[str, str]:
     merged: dict[str, str] = {}
     for entry in entries:
         for key, value in entry.annotations.items():
@@ -179,7 +179,7 @@ def _annotations(entries: list[Entry], notes: list[Note]) -> dict[str, str]:
     return dict(sorted(merged.items()))
 
 
-def _spec(rules: list[list[Entry]], annotations: dict[str, str]) -> Json:
+def _spec(rules: list[list[ImportedPath]], annotations: dict[str, str]) -> Json:
     host_lists = [sorted(entry.host for entry in same) for same in rules]
     commonest = max(host_lists, key=host_lists.count)
     first = rules[0][0]

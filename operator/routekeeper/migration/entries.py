@@ -1,4 +1,4 @@
-"""One Ingress as entries: a rule for each of its hosts and paths that a route can stand for."""
+"""Translates one Ingress: each of its hosts and paths becomes a rule, or a note that says why it cannot."""
 
 import functools
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,7 @@ from routekeeper.dialects.contract.importing import (
 )
 from routekeeper.dialects.contract.reading import Reader, Upstream, reader_for
 from routekeeper.migration import backends, leftovers, paths
-from routekeeper.migration.model import Entry
+from routekeeper.migration.model import ImportedPath
 from routekeeper.planning import annotations, spec
 
 _LONGEST_TIMEOUT = 24 * 3600
@@ -33,7 +33,7 @@ class Translation:
     ingress: views.Ingress
     read_data: ReadData
     allowed_annotations: Sequence[str]
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[ImportedPath] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
 
     def run(self) -> "Translation":
@@ -101,7 +101,7 @@ class Translation:
             return False
         return len(value) <= 4096
 
-    def _entries(self, reader: Reader, class_name: str | None, path: views.IngressPath) -> list[Entry]:
+    def _entries(self, reader: Reader, class_name: str | None, path: views.IngressPath) -> list[ImportedPath]:
         ingress, (name, port, _) = self.ingress, path.backend
         if not name or not port or not reader.is_service(path.backend):
             raise LeftOutError("its backend is not one port of one Service")
@@ -132,7 +132,8 @@ class Translation:
         replaced = service.key if outside else None
         traits = source.rank(), source.refuses_http(), source.keeps_address()
         return [
-            Entry(ingress, class_name, dialect, host, rule, tls, carried, replaced, *traits) for host in hosts
+            ImportedPath(ingress, class_name, dialect, host, rule, tls, carried, replaced, *traits)
+            for host in hosts
         ]
 
 

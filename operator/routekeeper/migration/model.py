@@ -1,4 +1,4 @@
-"""What importing passes from step to step."""
+"""The values that the steps of an import hand to one another."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from routekeeper.dialects.contract.importing import Level, Note
 
 
 @dataclass(frozen=True)
-class Entry:
+class ImportedPath:
     """One host and path of an Ingress, in an ExternalRoute's terms."""
 
     ingress: views.Ingress
@@ -37,10 +37,10 @@ class Entry:
 
 @dataclass
 class Draft:
-    """One ExternalRoute."""
+    """One proposed ExternalRoute, and the paths that it was made from."""
 
     manifest: Json
-    entries: list[Entry]
+    entries: list[ImportedPath]
 
     @property
     def name(self) -> str:
@@ -49,7 +49,7 @@ class Draft:
 
 @dataclass
 class Move:
-    """Ingresses and the routes that replace them, which go together: neither half is whole without the rest."""
+    """Ingresses and the routes that replace them. They are handed over together, or not at all."""
 
     ingresses: list[views.Ingress]
     drafts: list[Draft] = field(default_factory=list)

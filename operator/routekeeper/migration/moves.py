@@ -1,4 +1,4 @@
-"""The way in: Ingresses to import, and the moves that replace them."""
+"""Plans an import: which Ingresses move together, and the ExternalRoutes that replace them."""
 
 from collections.abc import Hashable, Iterator
 
@@ -11,12 +11,12 @@ from routekeeper.dialects.contract.importing import ReadData, importer_for
 from routekeeper.dialects.shared import handover
 from routekeeper.migration import assembly, trial
 from routekeeper.migration.entries import Translation
-from routekeeper.migration.model import Entry, Move
+from routekeeper.migration.model import ImportedPath, Move
 from routekeeper.planning import plan
 
 
 def candidates(snapshot: Snapshot, namespace: str | None) -> list[views.Ingress]:
-    """Ingresses, and what stands for one on some controllers. Fences are no route to anything."""
+    """The Ingresses that can be imported, with the controllers' own objects that stand in for one."""
     found = snapshot.ingresses(namespace)
     for dialect in registry.DIALECTS.values():
         found += importer_for(dialect).stand_ins(snapshot, namespace)
@@ -38,7 +38,10 @@ def plan_moves(
 
 
 def _links(translation: Translation) -> Iterator[Hashable]:
-    """Ingresses on one host move together: within a route, no path falls through to a shorter one."""
+    """What ties an Ingress to others with which it must move: a host, a shared timeout or a former route.
+
+    Only within one route is it certain that no path falls through to a shorter one.
+    """
     ingress = translation.ingress
     yield from ((ingress.namespace, entry.class_name, entry.host) for entry in translation.entries)
     for entry in translation.entries:
@@ -63,8 +66,11 @@ def _move(group: list[Translation], namer: assembly.Namer, snapshot: Snapshot) -
     return move
 
 
-def _consent(move: Move, entries: list[Entry]) -> dict[Key, dict[str, str]]:
-    """Every Ingress names every route of the move, as each would otherwise be a neighbour to beware of."""
+def _consent(move: Move, entries: list[ImportedPath]) -> dict[Key, dict[str, str]]:
+    """The annotations that start the handover.
+
+    Each Ingress names every route of the move, as a route that it did not name would take it for a rival.
+    """
     routes = ",".join(draft.name for draft in move.drafts)
     return {
         entry.ingress.key: {handover.ANNOTATION: routes, **importer_for(entry.dialect).overlap_annotations}

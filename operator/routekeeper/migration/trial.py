@@ -59,7 +59,7 @@ def _copy(snapshot: Snapshot, drafts: list[Draft]) -> Snapshot:
 
 
 def _kept(snapshot: Snapshot) -> Iterator[views.View]:
-    """Without what `render` printed: applied, those would be the route's own children."""
+    """The snapshot's objects, less any that `render` printed: once applied, those are the route's children."""
     for kind in registry.KINDS.values():
         for view in snapshot.all(kind):
             if snapshot.live or view.route_owner or marks.ROUTE_LABEL not in view.labels:

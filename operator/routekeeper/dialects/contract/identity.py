@@ -26,7 +26,7 @@ class Dialect:
     """Environment variables with this prefix stand for flags."""
     env_separator: str = "-"
     config_files: tuple[str, ...] = ()
-    """Paths that, if mounted, replace the flags. Such a program takes the first source that it finds."""
+    """Where the controller looks for a configuration file, without its extension. One replaces all flags."""
     reads_ingresses: bool = True
     external_name_switch: str = ""
     """The setting without which the controller refuses ExternalName Services."""

@@ -30,7 +30,7 @@ _HEADER_STATEMENT = re.compile(
 
 
 class Level(enum.IntEnum):
-    """Most pressing first. Up to BLOCKER, the route is not fit to take over."""
+    """How much a note matters, most pressing first. With UNGUARDED or BLOCKER a route must not take over."""
 
     UNGUARDED = 1
     BLOCKER = 2
@@ -58,9 +58,10 @@ class CASource(NamedTuple):
 
 @dataclass
 class Importer:
-    """Judges one path. A dialect's `importing` module names its subclass `IMPORTER`.
+    """Says what the controller does today with one path of an Ingress.
 
-    Names are annotation keys without their prefix, as in a Vocabulary.
+    Each dialect's `importing` module has a subclass named `IMPORTER`. A name is an annotation's key without
+    its prefix, as in a Vocabulary.
     """
 
     reader: Reader
@@ -151,21 +152,21 @@ class Importer:
         return request
 
     def timeout(self) -> float | None:
-        """In seconds. None also where a Service that stays states it."""
+        """The response timeout in seconds. None if there is none, or if it is set on a Service that stays."""
         return None
 
     def upstream(self) -> Upstream:
-        """With `sni` as the name that the certificate must have, where the two differ."""
+        """How the backend is reached. Where the SNI and the verified name differ, `sni` is the verified name."""
         return self.reader.upstream(self.link)
 
     def ca_sources(self) -> list[CASource]:
-        """Empty for the public roots."""
+        """Where the CAs that the upstream is checked against are kept. Empty for the public roots."""
         return []
 
     # Annotations
 
     def remainder(self, holder: views.View, name: str, value: str) -> str | None:
-        """What the route's fields leave unsaid of an annotation. None for nothing."""
+        """The part of an annotation's value that the route's fields do not express. None if they express all."""
         spent = name in self.translated or (self.outside and name in self.upstream_names)
         return None if spent else value
 

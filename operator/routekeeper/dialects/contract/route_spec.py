@@ -51,7 +51,7 @@ class HealthCheck(NamedTuple):
 class Rule:
     index: int
     name: str
-    """Valid for a Service, and the start of the name of each of the rule's children."""
+    """The start of the name of each of the rule's children. It is also valid as a Service's name."""
     hosts: tuple[str, ...]
     path: str
     """A Prefix path other than `/` has no final slash."""
@@ -115,7 +115,7 @@ class ClientTLS(NamedTuple):
     secret_name: str | None
     passthrough: bool
     redirect: bool | None
-    """None only with passthrough, where it leaves plain HTTP to the controller."""
+    """Whether plain HTTP is redirected. None, which only passthrough allows, leaves that to the controller."""
 
 
 class ParentRef(NamedTuple):
@@ -131,7 +131,7 @@ class Route:
     name: str
     uid: str
     class_name: str | None
-    """As the spec gives it."""
+    """The spec's ingressClassName, before any default class is applied."""
     parent_refs: tuple[ParentRef, ...]
     tls: ClientTLS | None
     annotations: Mapping[str, str]
@@ -152,9 +152,9 @@ class Resolution(NamedTuple):
     """What is known of an upstream's name."""
 
     addresses: tuple[str, ...] = ()
-    """From the last look-up that worked. Empty if none has."""
+    """The addresses from the last look-up that succeeded. Empty if none has."""
     settled: tuple[str, ...] = ()
-    """The same, but slow to follow a name that keeps changing: for writes that make a proxy reload."""
+    """The addresses, updated less often for a name that keeps changing, for writes that reload a proxy."""
     aliases: tuple[str, ...] = ()
     error: str | None = None
 

@@ -23,7 +23,7 @@ UNRESOLVED_REASONS = (
     "UnsupportedProtocol",
     "BackendNotUsable",
 )
-"""The verdicts that are about what a child names."""
+"""The reasons by which a controller says that it cannot find or use an object that a child refers to."""
 
 
 class RefusalError(Exception):
@@ -43,7 +43,7 @@ def conflict(message: str) -> RefusalError:
 
 
 def rejected(entry: views.Resource, site: "Site", words: str) -> RefusalError:
-    """For a verdict in the controller's own words."""
+    """The refusal for a child that the controller has rejected, quoting the controller's own words."""
     cause = " ".join(words.split())[:_LONGEST_QUOTE] or "see its log"
     return RefusalError(
         "Rejected", f"{site.controller.dialect.title} rejects {entry.kind} {entry.name}: {cause}"
@@ -91,7 +91,7 @@ class Writer:
     claims_whole_hosts: ClassVar[bool] = False
     """The controller gives a host to one object, so two routes cannot share it."""
     drops_unresolved_paths: ClassVar[bool] = True
-    """A path whose Service or port is missing vanishes, so that a shorter path answers for it."""
+    """The controller leaves out a path whose Service or port is missing, so a shorter path answers for it."""
     refuses_duplicates: ClassVar[bool] = False
     """Its admission webhook rejects a host and path that another object has, so the old one must go first."""
 
@@ -120,11 +120,14 @@ class Writer:
         return path
 
     def fence(self, rule: route_spec.Rule, site: Site) -> list[Json]:
-        """Objects that make the rule's path answer an error, in place of those of `children`."""
+        """The rule's fence: objects that make its path answer an error while the rule cannot be served.
+
+        Without them, a shorter external rule would send the path's requests outside the cluster.
+        """
         raise NotImplementedError
 
     def standing_fence(self, rule: route_spec.Rule, site: Site) -> list[Json]:
-        """The same, but beside the rule's children, to take over at once if the controller drops those."""
+        """A fence that is written beside the rule's children, and takes over at once if they are dropped."""
         return []
 
     def wildcard_wins(self, longer: route_spec.Rule, rule: route_spec.Rule, host: str, site: Site) -> bool:
@@ -138,11 +141,11 @@ class Writer:
     def verdicts(
         self, rule: route_spec.Rule, entries: list[views.Resource], site: Site
     ) -> list[RefusalError]:
-        """What the controller holds against the rule's routing objects, where they are of a kind that says."""
+        """The faults that the controller reports in the status of the rule's routing objects."""
         return []
 
     def addresses(self, entry: views.Resource, site: Site) -> list[str]:
-        """Where one of this dialect's own routing objects is served."""
+        """The addresses at which clients reach a routing object that is not an Ingress."""
         return []
 
     def governs(self, annotation: str) -> bool:

@@ -33,7 +33,7 @@ def followed_service(
 
 
 def port_number(rule: route_spec.Rule, site: Site) -> int | None:
-    """The port of the rule's Service. None for a name that the Service, if there is one, does not have."""
+    """The number of the rule's port. None if the port is given by a name that the Service does not have."""
     name, port = rule.service
     if isinstance(port, int):
         return port

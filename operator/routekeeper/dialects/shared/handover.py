@@ -6,7 +6,10 @@ ANNOTATION = f"{kinds.GROUP}/hand-over-to"
 
 
 def consents(ingress: views.View, namespace: str, route_name: str) -> bool:
-    """It stands on the Ingress, so only someone who may edit that can give its traffic away."""
+    """Whether the Ingress names this route in its consent.
+
+    The consent is on the Ingress, so that only someone who may edit it can give its traffic away.
+    """
     named = ingress.annotations.get(ANNOTATION)
     if not named or ingress.namespace != namespace or ingress.route_owner:
         return False

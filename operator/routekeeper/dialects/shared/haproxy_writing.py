@@ -17,7 +17,10 @@ REFUSALS = {
 
 
 def resolution_marks(rule: route_spec.Rule, site: Site) -> dict[str, str]:
-    """Service annotations that change with the upstream and its addresses: HAProxy resolves a name only once."""
+    """Annotations for the Service that change whenever the upstream or its addresses do.
+
+    HAProxy resolves a name only when it loads its configuration, so a new address needs a changed object.
+    """
     upstream = rule.upstream
     if upstream is None:
         return {}

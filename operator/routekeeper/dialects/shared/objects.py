@@ -15,7 +15,7 @@ from routekeeper.dialects.contract.writing import Site
 from routekeeper.dialects.shared import names
 
 Paths = Callable[[str], Iterable[tuple[str, str]]]
-"""For a host, the `path` and `pathType` of each entry."""
+"""Gives the `path` and `pathType` of each Ingress path that spells a rule on one host."""
 
 PUBLIC_ROOTS_STEM = "routekeeper-public-roots"
 _OPAQUE = "Opaque"
@@ -32,12 +32,12 @@ def prefixed(prefix: str, settings: Mapping[str, str]) -> dict[str, str]:
 
 
 def claim(rule: route_spec.Rule, site: Site) -> dict[str, str]:
-    """The annotation for each object that attracts the rule's requests."""
+    """The annotation that tells the planner which requests a routing object takes."""
     return {marks.CLAIM: str(marks.Claim(site.class_name, rule.path_type, rule.path, rule.hosts))}
 
 
 def as_part(entry: Json) -> Json:
-    """Marks a routing object as one rule's share. The planner joins those of the same name."""
+    """Marks an object as one rule's part of a larger one. The planner joins the parts that have one name."""
     entry["metadata"]["annotations"][marks.PARTS] = ""
     return entry
 
@@ -126,7 +126,7 @@ def addressed_service(
 def dead_end(
     rule: route_spec.Rule, annotations: Mapping[str, str] | None = None
 ) -> tuple[Json, route_spec.Rule]:
-    """A Service with no endpoints, and the rule's hosts and path leading to it."""
+    """What a fence is made of: a Service with no endpoints, and a copy of the rule that leads to it."""
     name = f"{rule.name}-fence"
     service = manifest(
         kinds.SERVICE, name, annotations, spec={"type": "ClusterIP", "ports": _ports("http", 80)}

@@ -35,7 +35,10 @@ def _refuse_held_host(kind: Kind, host: str, site: Site) -> None:
 
 
 def has_exact_twin(rule: route_spec.Rule, host: str, site: Site) -> bool:
-    """A Prefix is written as an exact path and what is below it. An Exact rule takes over the first."""
+    """Whether the route has an Exact rule with this Prefix rule's path.
+
+    A Prefix is written as two matches, the path itself and what is below it. Such a rule takes the first.
+    """
     return any(other.exact and other.path == rule.path and host in other.hosts for other in site.route.rules)
 
 

@@ -143,7 +143,11 @@ def _matches(rule: route_spec.Rule, host: str, site: Site, rewrites: bool) -> li
 
 
 def _rewriting(prefix: str, pattern: str, replacement: str) -> Json:
-    """Contour rewrites only under a `prefix`, and then also matches it without its slash. The pattern holds it."""
+    """A match that replaces its prefix.
+
+    Contour rewrites only under a `prefix` condition, and then also takes that prefix without its final slash.
+    The pattern on `:path` keeps the match to the requests that are meant.
+    """
     return {
         "conditions": [{"prefix": prefix}, {"header": {"name": ":path", "regex": pattern}}],
         "pathRewritePolicy": {"replacePrefix": [{"replacement": replacement}]},

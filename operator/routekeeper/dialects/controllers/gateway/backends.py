@@ -15,7 +15,10 @@ from routekeeper.dialects.shared import addressing, names, objects
 
 
 def service_name(rule: route_spec.Rule) -> str:
-    """Each upstream has a Service of its own, so one write to the HTTPRoute switches address, TLS and Host."""
+    """The name of the upstream's Service.
+
+    It changes with the upstream, so that one write to the HTTPRoute switches address, TLS and Host together.
+    """
     upstream = rule.upstream
     assert upstream
     server_name = upstream.tls.server_name or "-" if upstream.tls else ""
@@ -24,7 +27,7 @@ def service_name(rule: route_spec.Rule) -> str:
 
 
 def references(rule: route_spec.Rule, site: Site) -> list[Json]:
-    """The `backendRefs`. None for a named port that does not exist, which makes the path answer an error."""
+    """The `backendRefs`. Empty for a named port that does not exist, which makes the path answer an error."""
     addressing.refuse_alias(rule, site)
     name, port = (
         service_name(rule) if rule.upstream else rule.service.name,
@@ -36,7 +39,7 @@ def references(rule: route_spec.Rule, site: Site) -> list[Json]:
 
 
 def upstream_objects(rule: route_spec.Rule, site: Site) -> list[Json]:
-    """The policy comes first, so that there is no address to dial before it."""
+    """The Service for an external rule, after its BackendTLSPolicy, so that nothing is dialled without TLS."""
     upstream = rule.upstream
     if upstream is None:
         return []
@@ -51,7 +54,10 @@ def upstream_objects(rule: route_spec.Rule, site: Site) -> list[Json]:
 
 
 def awaits_policy(rule: route_spec.Rule, site: Site) -> bool:
-    """A Gateway that has not taken in the BackendTLSPolicy, or never will, would speak plain HTTP."""
+    """Whether the upstream's addresses must stay unready until every Gateway has accepted the policy.
+
+    A Gateway that has not taken in the BackendTLSPolicy, or never will, would speak plain HTTP.
+    """
     snapshot, namespace = site.snapshot, site.route.namespace
     if not snapshot.live or all(each.fails_closed for each in implementations.behind(site)):
         return False
@@ -63,7 +69,10 @@ def awaits_policy(rule: route_spec.Rule, site: Site) -> bool:
 
 
 def _family(site: Site) -> str:
-    """An IPv6 address for clients does not show that a Gateway can dial one, unless it has no other."""
+    """The address family to dial: IPv4, unless the Gateways have only IPv6 addresses.
+
+    A Gateway that has an IPv6 address for clients may still have no IPv6 route to the outside.
+    """
     own = parents.addresses(site.snapshot, site.route.parent_refs)
     return addressing.IPV6 if own and all(":" in address for address in own) else addressing.IPV4
 

@@ -204,7 +204,11 @@ def _routes(
     refs: list[route_spec.ParentRef],
     rules: list[Json],
 ) -> list[Json]:
-    """Wildcards go apart from named hosts, so that they cannot borrow their rank, and a route holds 16 at most."""
+    """The routes for a rule, as many as its hosts need.
+
+    A route holds 16 hosts at most. Wildcards get routes of their own, as Traefik would otherwise give them
+    the rank of the named hosts.
+    """
     wildcards = tuple(host for host in rule.hosts if host.startswith("*"))
     named = tuple(host for host in rule.hosts if host not in wildcards)
     groups = [

@@ -174,7 +174,10 @@ class IngressNginxWriter(NginxAnnotationWriter):
 
 
 def _as_predecessor(paths: Iterable[tuple[str, str]], host: str, site: Site) -> list[tuple[str, str]]:
-    """`/api` beside the `/api/` of an Ingress being handed over would be a duplicate location, which stops reloads."""
+    """Spells a Prefix with a final slash where the Ingress that is being handed over does.
+
+    `/api` beside that Ingress's `/api/` would be a duplicate location, with which NGINX cannot reload.
+    """
     theirs = {
         path.path
         for ingress in site.snapshot.ingresses_on(host)
