@@ -16,7 +16,7 @@ from routekeeper.manifests import reading, typos
 from routekeeper.manifests.model import Document, Manifests, Problem
 
 if TYPE_CHECKING:
-    from routekeeper.cli.kube import Cluster
+    from routekeeper.kube.sync_client import Cluster
 
 _KEPT_RAW = (kinds.INGRESS, kinds.SERVICE, kinds.EXTERNAL_ROUTE, kinds.INGRESS_REPORT)
 # Most kinds are read everywhere, to find conflicts and the controller. These only matter beside a route.
@@ -94,7 +94,7 @@ def load(
     try:
         if files:
             return from_manifests(reading.read(files), namespace or "default", stated, complete=complete)
-        from routekeeper.cli.kube import Cluster
+        from routekeeper.kube.sync_client import Cluster
 
         cluster = Cluster(kubeconfig, context)
         home = namespace or cluster.namespace
@@ -171,7 +171,7 @@ def _scopes(kind: Kind, namespace: str | None) -> list[str | None]:
 
 
 def _read_kind(cluster: "Cluster", kind: Kind, loaded: Loaded, scopes: list[str | None]) -> None:
-    from routekeeper.cli.kube import ApiError
+    from routekeeper.kube.errors import ApiError
 
     for scope in scopes:
         try:

@@ -17,7 +17,6 @@ from routekeeper.errors import RoutekeeperError
 from routekeeper.runtime import preflight
 from routekeeper.runtime.client import Client
 from routekeeper.runtime.config import Config
-from routekeeper.runtime.credentials import Credentials
 from routekeeper.runtime.leader import lease
 from routekeeper.runtime.leader.leadership import Leadership
 from routekeeper.runtime.probing import Probing
@@ -51,10 +50,9 @@ def run(config: Config) -> None:
 
 
 async def _run(config: Config) -> None:
-    credentials, metrics = Credentials(config.kubeconfig, config.context), Metrics()
-    await credentials.load()
+    metrics = Metrics()
     async with AsyncExitStack() as cleanup:
-        client = Client(credentials, metrics)
+        client = Client(config, metrics)
         cleanup.push_async_callback(client.session.close)
         required = [kind for kind in await preflight.check(client, config) if kind in _KOPF_KINDS]
 
@@ -83,7 +81,7 @@ async def _run(config: Config) -> None:
         jobs = [optional_watches.OptionalWatch(client, cache, stream).run() for stream in optional]
         election = None
         if config.leader_elect:
-            namespace = config.lease_namespace or credentials.home_namespace()
+            namespace = config.lease_namespace or client.credentials.namespace
             election = lease.Election(
                 client, namespace, config.lease_name or lease.default_name(config.namespaces)
             )

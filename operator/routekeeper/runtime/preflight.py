@@ -7,7 +7,9 @@ import aiohttp
 from routekeeper.cluster import kinds
 from routekeeper.cluster.kinds import Kind
 from routekeeper.errors import RoutekeeperError
-from routekeeper.runtime.client import ApiError, Client
+from routekeeper.kube import errors
+from routekeeper.kube.errors import ApiError
+from routekeeper.runtime.client import Client
 from routekeeper.runtime.config import Config
 
 _READ = ("list", "watch")
@@ -44,10 +46,8 @@ async def check(client: Client, config: Config) -> list[Kind]:
         )
     except ApiError as error:
         if error.status == 401:
-            raise RoutekeeperError(
-                f"the API server at {client.server} does not accept these credentials"
-            ) from None
-        raise RoutekeeperError(f"cannot reach the API server at {client.server}: {error}") from None
+            raise errors.rejected(client.server) from None
+        raise errors.unreachable(client.server, error) from None
     if missing := [each for each in lacking if each]:
         hint = "; --controller does without IngressClasses" if "ingressclasses" in "".join(missing) else ""
         raise RoutekeeperError(f"missing rights (RBAC): may not {'; '.join(missing)}{hint}")

@@ -3,7 +3,9 @@
 from routekeeper.cluster.kinds import GROUP, Kind
 from routekeeper.cluster.views import Json, Key, View
 from routekeeper.dialects import registry
-from routekeeper.runtime.client import JSON_PATCH, MERGE_PATCH, ApiError, Client
+from routekeeper.kube.async_client import JSON_PATCH, MERGE_PATCH
+from routekeeper.kube.errors import ApiError
+from routekeeper.runtime.client import Client
 from routekeeper.runtime.watch.cache import Cache
 
 

@@ -9,8 +9,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from routekeeper.cli import kube, kubeconfig, sources
+from routekeeper.cli import sources
 from routekeeper.cluster import kinds
+from routekeeper.kube import credentials, sync_client
+from routekeeper.kube.errors import ApiError
 from routekeeper.lab import eventually, objects, programs
 from routekeeper.manifests.dump import dump, dump_all
 from routekeeper.manifests.reading import read_bytes
@@ -35,14 +37,14 @@ def grant(lab, namespace, user, resources):
         ],
         namespace,
     )
-    cluster = kube.Cluster(str(lab.kubeconfig(user=user)))
+    cluster = sync_client.Cluster(str(lab.kubeconfig(user=user)))
     eventually(lambda: _can_list(cluster, namespace))
 
 
 def _can_list(cluster, namespace):
     try:
         return list(cluster.list(kinds.INGRESS, namespace))
-    except kube.ApiError:
+    except ApiError:
         return False
 
 
@@ -152,8 +154,8 @@ def test_failures_are_one_line(lab, home, tmp_path):
 
 
 def test_lists_are_paged(lab, home, monkeypatch):
-    monkeypatch.setattr(kube, "PAGE_SIZE", 1)
-    listed = kube.Cluster(str(lab.admin_kubeconfig)).list(kinds.INGRESS, home)
+    monkeypatch.setattr(sync_client, "PAGE_SIZE", 1)
+    listed = sync_client.Cluster(str(lab.admin_kubeconfig)).list(kinds.INGRESS, home)
     assert [each["metadata"]["name"] for each in listed] == ["bad", "good"]
 
 
@@ -193,8 +195,17 @@ def test_in_a_pod_its_service_account_is_used(lab, home, tmp_path, monkeypatch):
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     server = urlsplit(lab.server)
-    monkeypatch.setattr(kubeconfig, "_SERVICE_ACCOUNT", tmp_path)
+    monkeypatch.setattr(credentials, "SERVICE_ACCOUNT", tmp_path)
     monkeypatch.setenv("KUBECONFIG", str(tmp_path / "absent"))
     monkeypatch.setenv("KUBERNETES_SERVICE_HOST", server.hostname)
     monkeypatch.setenv("KUBERNETES_SERVICE_PORT", str(server.port))
     assert [ingress.name for ingress in sources.load().ingresses()] == ["bad", "good"]
+
+
+def test_impersonation_gives_the_rights_of_the_other_user(lab, home):
+    admin = json.loads(lab.admin_kubeconfig.read_text())["users"][0]["user"]
+    reader = lab.kubeconfig(credentials=admin | {"as": "reader"})
+    assert 'User "reader" cannot list' in run("check", "-A", "--kubeconfig", reader).stderr
+    assert "missing rights" in run("run", "--listen", "127.0.0.1:0", "--kubeconfig", reader).stderr
+    master = lab.kubeconfig(credentials=admin | {"as": "reader", "as-groups": ["a", "system:masters", "b"]})
+    assert sync_client.Cluster(str(master)).may_list(kinds.INGRESS)

@@ -5,9 +5,9 @@ import json
 from datetime import UTC, datetime
 
 from routekeeper.cli.fix.on_cluster import CommandClient
-from routekeeper.cli.kube import Cluster
 from routekeeper.cluster.views import Key
 from routekeeper.diagnosis.findings import Edit, Finding, Fix, Severity
+from routekeeper.kube.sync_client import Cluster
 from routekeeper.lab import eventually, objects
 from routekeeper.repair import records
 from routekeeper.repair.transaction import Transaction

@@ -69,7 +69,7 @@ def undo(
     """Take back the last repair of an Ingress. The operator does not make it again."""
     from routekeeper.cli import terminal
     from routekeeper.cli.fix import on_cluster
-    from routekeeper.cli.kube import Cluster
+    from routekeeper.kube.sync_client import Cluster
 
     cluster = Cluster(kubeconfig, context)
     terminal.write("\n".join(on_cluster.undo(cluster, namespace or cluster.namespace, name)))

@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 from routekeeper.cli import terminal
 from routekeeper.cli.fix import patches
 from routekeeper.cli.fix.report import Report
-from routekeeper.cli.kube import ApiError, Cluster
 from routekeeper.cli.sources import Loaded
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
@@ -18,6 +17,8 @@ from routekeeper.diagnosis import engine
 from routekeeper.diagnosis.findings import Finding
 from routekeeper.dialects import registry
 from routekeeper.errors import RoutekeeperError
+from routekeeper.kube.errors import ApiError
+from routekeeper.kube.sync_client import Cluster
 from routekeeper.repair import policy, probed_fixes, records
 from routekeeper.repair.plan import Planner, Step
 from routekeeper.repair.records import Record, State

@@ -17,7 +17,8 @@ from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.shared import names
 from routekeeper.errors import RoutekeeperError
-from routekeeper.runtime.client import ApiError, Client
+from routekeeper.kube.errors import ApiError
+from routekeeper.runtime.client import Client
 from routekeeper.runtime.leader.leadership import clock
 
 log = logging.getLogger(__name__)

@@ -6,10 +6,12 @@ from routekeeper.cluster.snapshot import Coverage
 from routekeeper.cluster.views import Json, Key
 from routekeeper.diagnosis.findings import Fix
 from routekeeper.dialects import registry
+from routekeeper.kube.async_client import MERGE_PATCH
+from routekeeper.kube.errors import ApiError
 from routekeeper.repair import simulation
 from routekeeper.repair.proposers import backends, services
 from routekeeper.repair.transaction import Refused
-from routekeeper.runtime.client import MERGE_PATCH, ApiError, Client
+from routekeeper.runtime.client import Client
 from routekeeper.runtime.watch.cache import Cache
 
 

@@ -10,8 +10,8 @@ from routekeeper.cluster.views import Json, Key
 from routekeeper.diagnosis import engine, reporting
 from routekeeper.diagnosis.findings import Finding
 from routekeeper.dialects import detect
+from routekeeper.kube.errors import ApiError
 from routekeeper.repair import memory, propose
-from routekeeper.runtime.client import ApiError
 from routekeeper.runtime.probing import Probing
 from routekeeper.runtime.reconcilers.findings import Publisher
 from routekeeper.runtime.reconcilers.repairs import Repairer

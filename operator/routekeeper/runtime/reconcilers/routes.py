@@ -11,9 +11,9 @@ from routekeeper.diagnosis import reporting
 from routekeeper.dialects import registry
 from routekeeper.dialects.contract import marks
 from routekeeper.dialects.contract.writing import RefusalError
+from routekeeper.kube.errors import ApiError
 from routekeeper.planning import changes, plan, status, switchover, verdicts, vetting
 from routekeeper.planning.changes import Change
-from routekeeper.runtime.client import ApiError
 from routekeeper.runtime.probing import Probing
 from routekeeper.runtime.reconcilers import route_findings
 from routekeeper.runtime.reconcilers.findings import Publisher

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from routekeeper.cluster.views import Key
 from routekeeper.dialects import registry
-from routekeeper.runtime.client import ApiError
+from routekeeper.kube.errors import ApiError
 from routekeeper.runtime.services import Reconciler, RetryError, Services
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,8 @@ from routekeeper.api import conditions
 from routekeeper.cluster.views import Json, View
 from routekeeper.dialects import registry
 from routekeeper.dialects.shared import names
-from routekeeper.runtime.client import ApiError, Client
+from routekeeper.kube.errors import ApiError
+from routekeeper.runtime.client import Client
 from routekeeper.runtime.reconcilers.work_queue import WorkQueue
 
 log = logging.getLogger(__name__)

@@ -12,7 +12,9 @@ from routekeeper.cluster import kinds
 from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.snapshot import Coverage
 from routekeeper.dialects import registry
-from routekeeper.runtime.client import ApiError, Client, error_from
+from routekeeper.kube import errors
+from routekeeper.kube.errors import ApiError
+from routekeeper.runtime.client import Client
 from routekeeper.runtime.watch.cache import Cache, Stream
 from routekeeper.runtime.watch.kopf_watches import PAGE_SIZE, WATCH_GRACE, WATCH_SECONDS, lines_of
 
@@ -102,7 +104,7 @@ class OptionalWatch:
                 self._client.server + self._path, params=params, timeout=timeout
             ) as reply:
                 if reply.status != 200:
-                    raise error_from(reply.status, await reply.read())
+                    raise errors.from_answer(reply.status, await reply.read())
                 self._stream.last_contact, self._failures = time.time(), 0
                 async for line in lines_of(reply.content, _GATHER_FOR):
                     self._take(line)
@@ -113,7 +115,7 @@ class OptionalWatch:
         event = orjson.loads(line)
         body = event["object"]
         if event["type"] == "ERROR":
-            raise error_from(body.get("code", 500), body)
+            raise errors.from_answer(body.get("code", 500), body)
         self._since = body["metadata"]["resourceVersion"]
         if event["type"] != "BOOKMARK":
             self._cache.observe(self._stream, event["type"], body)

@@ -1,0 +1,118 @@
+"""The operator's client: asynchronous, with plain dicts, and with credentials that are renewed as they rotate."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any
+
+import aiohttp
+import orjson
+
+from routekeeper.cluster.views import Json
+from routekeeper.kube import credentials, errors
+from routekeeper.kube.errors import AccessError, ApiError
+
+log = logging.getLogger(__name__)
+
+JSON_PATCH = "application/json-patch+json"
+MERGE_PATCH = "application/merge-patch+json"
+_TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=5)
+_RELOAD_EVERY = 300.0
+_RELOAD_AT_MOST_EVERY = 1.0
+
+
+class AsyncClient:
+    def __init__(
+        self, kubeconfig: str | None, context: str | None, count: Callable[[str, str], None]
+    ) -> None:
+        """`count` is called for every request that is sent, with its status code and its method."""
+        self._kubeconfig, self._count = kubeconfig, count
+        self.credentials = credentials.load(kubeconfig, context)
+        self.server = self.credentials.server
+        self._loaded_at = time.monotonic()
+        self._loading = asyncio.Lock()
+        self.session = self.new_session()
+
+    def new_session(
+        self, *middlewares: aiohttp.ClientMiddlewareType, **options: Any
+    ) -> aiohttp.ClientSession:
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ssl=self.credentials.tls),
+            headers={"User-Agent": f"routekeeper/{version('routekeeper')}", "Accept": "application/json"},
+            middlewares=(*middlewares, self._authenticate),
+            proxy=self.credentials.proxy,
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=_TIMEOUT,
+            **options,
+        )
+
+    async def get(self, path: str, **params: str) -> Json:
+        return await self.request("GET", path, params=params)
+
+    async def request(
+        self,
+        method: str,
+        path: str,
+        body: object = None,
+        content_type: str = "application/json",
+        **options: Any,
+    ) -> Json:
+        """Every failure is an ApiError, because the operator outlasts outages and retries."""
+        if body is not None:
+            options |= {"data": orjson.dumps(body), "headers": {"Content-Type": content_type}}
+        try:
+            async with self.session.request(method, self.server + path, **options) as response:
+                payload = await response.read()
+            if response.status >= 300:
+                raise errors.from_answer(response.status, payload)
+            answer: Json = orjson.loads(payload)
+        except (aiohttp.ClientError, TimeoutError, orjson.JSONDecodeError) as error:
+            raise ApiError(0, str(error) or "the API server did not answer in time") from None
+        return answer
+
+    async def _authenticate(
+        self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        if time.monotonic() - self._loaded_at > _RELOAD_EVERY:
+            await self._reload()
+        sent = self.credentials.headers
+        response = await self._send(request, send)
+        if response.status == 401:
+            await self._reload()
+            if self.credentials.headers != sent:
+                response.release()
+                for name, _ in sent:
+                    request.headers.popall(name, None)
+                return await self._send(request, send)
+        return response
+
+    async def _send(
+        self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        request.headers.update(self.credentials.headers)
+        request.server_hostname = self.credentials.tls_server_name
+        code = "error"
+        try:
+            response = await send(request)
+            code = str(response.status)
+            return response
+        finally:
+            self._count(code, request.method)
+
+    async def _reload(self) -> None:
+        async with self._loading:
+            if time.monotonic() - self._loaded_at < _RELOAD_AT_MOST_EVERY:
+                return
+            self._loaded_at = time.monotonic()  # Meanwhile other requests go on with the old credentials.
+            try:
+                loaded = await asyncio.to_thread(
+                    credentials.load, self._kubeconfig, self.credentials.context, self.credentials.tls
+                )
+                if loaded.server != self.server:
+                    raise AccessError(f"the kubeconfig now names another cluster, {loaded.server}")
+                self.credentials = loaded
+            except AccessError as error:
+                log.warning("keeping the old credentials: %s", error)
+            self._loaded_at = time.monotonic()

@@ -1,0 +1,54 @@
+"""What can go wrong between routekeeper and the API server. Each message is one line."""
+
+from collections.abc import Sequence
+
+import orjson
+
+from routekeeper.cluster import loose
+from routekeeper.cluster.views import Json
+from routekeeper.errors import RoutekeeperError
+
+
+class AccessError(RoutekeeperError):
+    """The cluster cannot be used at all: there are no credentials, it rejects them, or it cannot be reached."""
+
+
+class ApiError(RoutekeeperError):
+    """One request failed. `status` is the HTTP status, or 0 if no answer came."""
+
+    def __init__(self, status: int, message: str, reason: str = "", causes: Sequence[str] = ()) -> None:
+        super().__init__(" ".join(message.split()))
+        self.status, self.reason, self.causes = status, reason, causes
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the object has changed, appeared or gone since it was read."""
+        return self.status in (404, 409)
+
+    @property
+    def is_passing(self) -> bool:
+        """Whether the same request may succeed later without anyone's doing."""
+        return self.status in (0, 401, 408, 429) or self.status >= 500
+
+
+def from_answer(status: int, body: bytes | Json) -> ApiError:
+    """Reads a Kubernetes Status. A proxy on the way may have answered with something else."""
+    try:
+        answer = body if isinstance(body, dict) else loose.mapping(orjson.loads(body))
+    except orjson.JSONDecodeError:
+        answer = {}
+    causes = loose.mappings(loose.dig(answer, "details").get("causes"))
+    return ApiError(
+        status,
+        loose.text(answer.get("message")) or f"the API server answered {status}",
+        loose.text(answer.get("reason")),
+        [loose.text(cause.get("reason")) for cause in causes],
+    )
+
+
+def unreachable(server: str, cause: object) -> AccessError:
+    return AccessError(f"cannot reach the cluster at {server}: {cause}")
+
+
+def rejected(server: str) -> AccessError:
+    return AccessError(f"the cluster at {server} rejects the credentials: log in again")

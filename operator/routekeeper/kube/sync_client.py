@@ -1,0 +1,134 @@
+"""The command line's client. It blocks, and speaks in plain dicts."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote, unquote, urlencode
+
+import orjson
+import urllib3
+
+from routekeeper.cluster import loose
+from routekeeper.cluster.kinds import Kind
+from routekeeper.cluster.views import Json
+from routekeeper.kube import credentials, errors
+from routekeeper.kube.errors import AccessError, ApiError
+
+FIELD_MANAGER = "routekeeper"
+PAGE_SIZE = 500
+_TIMEOUT = urllib3.Timeout(connect=10, read=60)
+# Only requests that were never sent, or that the server asked us to send later, are repeated.
+_RETRIES = urllib3.Retry(
+    total=4, connect=1, read=False, other=0, status_forcelist=[429], backoff_factor=0.2, raise_on_status=False
+)
+
+
+class Cluster:
+    """A refused request raises ApiError. AccessError means that no other request would succeed either."""
+
+    def __init__(self, path: str | None = None, context: str | None = None) -> None:
+        loaded = credentials.load(path, context)
+        self.server, self.namespace = loaded.server, loaded.namespace
+        self._headers = (*loaded.headers, ("User-Agent", "routekeeper"), ("Accept-Encoding", "gzip"))
+        self._pool = _pool(loaded)
+        warnings.filterwarnings("ignore", "Unverified HTTPS request")  # The kubeconfig asked for it.
+
+    def list(self, kind: Kind, namespace: str | None = None) -> Iterator[Json]:
+        """Page by page, in one namespace or in all. Items get the kind that the server leaves out."""
+        query: Json = {"limit": PAGE_SIZE}
+        while True:
+            page = self._request("GET", _path(kind, namespace), query)
+            for item in loose.mappings(page.get("items")):
+                yield {"apiVersion": kind.api_version, "kind": kind.name, **item}
+            query["continue"] = loose.dig(page, "metadata").get("continue")
+            if not query["continue"]:
+                return
+
+    def may_list(self, kind: Kind) -> bool:
+        """In every namespace."""
+        try:
+            self._request("GET", _path(kind, None), {"limit": 1})
+        except ApiError as error:
+            return error.status != 403
+        return True
+
+    def get(self, kind: Kind, namespace: str | None, name: str) -> Json | None:
+        try:
+            return self._request("GET", _path(kind, namespace, name))
+        except ApiError as error:
+            if error.status == 404:
+                return None
+            raise
+
+    def create(self, kind: Kind, namespace: str | None, body: Json) -> Json:
+        return self._write("POST", _path(kind, namespace), body, "application/json")
+
+    def patch(self, kind: Kind, namespace: str | None, name: str, patch: Any, subresource: str = "") -> Json:
+        """A list is sent as a JSON patch, and a mapping as a merge patch."""
+        path = _path(kind, namespace, name) + (f"/{subresource}" if subresource else "")
+        flavour = "merge" if isinstance(patch, dict) else "json"
+        return self._write("PATCH", path, patch, f"application/{flavour}-patch+json")
+
+    def delete(self, kind: Kind, namespace: str | None, name: str, preconditions: Json) -> None:
+        """`preconditions` holds the `uid`, the `resourceVersion` or both."""
+        self._request("DELETE", _path(kind, namespace, name), body={"preconditions": preconditions})
+
+    def _write(self, method: str, path: str, body: Any, content_type: str) -> Json:
+        return self._request(method, path, {"fieldManager": FIELD_MANAGER}, body, content_type)
+
+    def _request(
+        self,
+        method: str,
+        path: str,
+        query: Json | None = None,
+        body: Any = None,
+        media: str = "application/json",
+    ) -> Json:
+        try:
+            response = self._pool.urlopen(
+                method,
+                self.server + path + (f"?{urlencode(query)}" if query else ""),
+                headers=urllib3.HTTPHeaderDict([*self._headers, ("Content-Type", media)]),
+                body=None if body is None else orjson.dumps(body),
+            )
+        except (urllib3.exceptions.HTTPError, ValueError) as error:
+            raise errors.unreachable(self.server, _cause(error)) from None
+        if response.status == 401:
+            raise errors.rejected(self.server)
+        if response.status >= 300:
+            raise errors.from_answer(response.status, response.data)
+        try:
+            answer = loose.mapping(orjson.loads(response.data))
+        except orjson.JSONDecodeError:
+            answer = {}
+        if not answer:
+            raise AccessError(f"{self.server} does not answer as a Kubernetes API server does")
+        return answer
+
+
+def _pool(loaded: credentials.Credentials) -> urllib3.PoolManager:
+    options: Json = {"timeout": _TIMEOUT, "retries": _RETRIES}
+    if loaded.server.startswith("https:"):
+        options |= {
+            "ssl_context": loaded.tls,
+            "cert_reqs": loaded.tls.verify_mode,
+            "server_hostname": loaded.tls_server_name,
+        }
+    if not loaded.proxy:
+        return urllib3.PoolManager(**options)
+    login = urllib3.util.parse_url(loaded.proxy).auth
+    headers = urllib3.make_headers(proxy_basic_auth=login and unquote(login))
+    return urllib3.ProxyManager(loaded.proxy, proxy_headers=headers, **options)
+
+
+def _path(kind: Kind, namespace: str | None, name: str | None = None) -> str:
+    return kind.path(namespace and quote(namespace, safe=""), name and quote(name, safe=""))
+
+
+def _cause(error: BaseException) -> str:
+    """urllib3 wraps the one useful message in several layers of its own."""
+    while inner := error.__cause__ or error.__context__:
+        error = inner
+    said = getattr(error, "strerror", None) or str(error) or type(error).__name__
+    return re.sub(r"\[SSL.*?\] | \(_ssl\.c:\d+\)", "", " ".join(said.split()))
