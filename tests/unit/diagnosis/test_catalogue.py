@@ -65,7 +65,7 @@ def test_the_bad_example_gives_the_code_and_the_good_one_does_not(code):
 def test_every_code_in_the_source_is_in_the_catalogue():
     root = Path(routekeeper.__file__).parent
     source = "".join(
-        path.read_text() for folder in ("rules", "dialects") for path in (root / folder).rglob("*.py")
+        path.read_text() for folder in ("diagnosis", "dialects") for path in (root / folder).rglob("*.py")
     )
     used = set(re.findall(r'(?:Fault|on_annotation|\.fault|\.unserved)\(\s*"(\w+)"', source))
     assert len(used) > 30
