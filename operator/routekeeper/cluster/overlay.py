@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from routekeeper.cluster.kinds import Kind
-from routekeeper.cluster.snapshot import Coverage, Snapshot
+from routekeeper.cluster.snapshot import Coverage, Index, Snapshot
 from routekeeper.cluster.views import Key, Term, View
 
 T = TypeVar("T")
@@ -27,10 +27,18 @@ class Overlay(Snapshot):
         for key, view in changes.items():
             self._touched.update((key, (key.kind,), (key.kind, key.namespace), ("named", key.kind, key.name)))
             for each in (view, base.get(key)):
-                self._touched.update(each.terms() if each else ())
+                self._touched.update(base.terms_of(each) if each else ())
 
     def note(self, term: Term) -> None:
         self._base.note(term)
+
+    def build(self, index: Index) -> None:
+        if index not in self._base._indexes:
+            self._base.build(index)
+            changed = (
+                each for key, view in self._changes.items() for each in (view, self._base.get(key)) if each
+            )
+            self._touched.update(term for view in changed for term in self._base.terms_of(view))
 
     def memo(self, name: Term, compute: Callable[[], T]) -> T:
         term = ("memo", *name)
@@ -67,7 +75,7 @@ class Overlay(Snapshot):
             if term in self._narrowed
             else self._base.filed_under(term)
         )
-        return self._merged(found, lambda view: term in view.terms())
+        return self._merged(found, lambda view: term in self._base.terms_of(view))
 
     def count_under(self, term: Term) -> int:
         if term in self._narrowed:

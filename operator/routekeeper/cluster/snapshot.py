@@ -7,7 +7,7 @@ the two, so whatever a pure function looked at is what its result depends on.
 import enum
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.kinds import Kind
@@ -27,6 +27,13 @@ class Coverage(enum.Enum):
     UNREADABLE = "unreadable"
 
 
+class Index(NamedTuple):
+    """Further terms under which to file some kinds. A Snapshot builds it when it is first read."""
+
+    kinds: frozenset[str]
+    terms: Callable[[View], Iterable[Term]]
+
+
 class Snapshot:
     def __init__(
         self,
@@ -44,6 +51,7 @@ class Snapshot:
         self._coverage: dict[tuple[str, str | None], Coverage] = {}
         self._objects: dict[str, dict[str, dict[str, View]]] = {}
         self._index: dict[Term, dict[int, View]] = {}
+        self._indexes: set[Index] = set()
         self._memos: dict[Term, Any] = {}
         self._memo_reads: dict[Term, set[Term]] = {}
         self._memo_readers: dict[Term, set[Term]] = {}
@@ -61,7 +69,7 @@ class Snapshot:
             return set()
         touched = self._unfile(old) if old else set()
         named[view.name] = view
-        for term in view.terms():
+        for term in self.terms_of(view):
             self._index.setdefault(term, {})[id(view)] = view
             touched.add(term)
         return self._outdate(touched, view.key)
@@ -103,8 +111,23 @@ class Snapshot:
         touched.update((key, (key.kind,), (key.kind, key.namespace), ("named", key.kind, key.name)))
         return self.outdate(touched)
 
-    def _unfile(self, view: View) -> set[Term]:
+    def terms_of(self, view: View) -> set[Term]:
         terms = set(view.terms())
+        for index in self._indexes:
+            if view.kind in index.kinds:
+                terms.update(index.terms(view))
+        return terms
+
+    def build(self, index: Index) -> None:
+        if index not in self._indexes:
+            self._indexes.add(index)
+            namespaces = (named for kind in index.kinds for named in self._objects.get(kind, {}).values())
+            for view in (view for named in namespaces for view in named.values()):
+                for term in index.terms(view):
+                    self._index.setdefault(term, {})[id(view)] = view
+
+    def _unfile(self, view: View) -> set[Term]:
+        terms = self.terms_of(view)
         for term in terms:
             bucket = self._index[term]
             del bucket[id(view)]
@@ -165,6 +188,15 @@ class Snapshot:
     def filed_under(self, term: Term) -> list[View]:
         self.note(term)
         return _sorted(self._index[term].values()) if term in self._index else []
+
+    def filed_by(self, index: Index, term: Term) -> list[View]:
+        self.build(index)
+        return self.filed_under(term)
+
+    def size_of(self, index: Index, term: Term) -> int:
+        """Unlike `count_under`, this is no tracked read."""
+        self.build(index)
+        return len(self._index.get(term, ()))
 
     def count_under(self, term: Term) -> int:
         self.note(term)

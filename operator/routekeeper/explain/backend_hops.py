@@ -3,26 +3,86 @@
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.cluster.views import Key
+from routekeeper.dialects import detect
+from routekeeper.dialects.contract import marks
 from routekeeper.dialects.contract.reading import Reader, Upstream, reader_for
 from routekeeper.explain.model import Hop, State, Target
+from routekeeper.routing import sources
+from routekeeper.routing.paths import PlainPath
+from routekeeper.routing.route import Entry, Match
 
 _SHOWN = 5
 
 
-def by_specification(snapshot: Snapshot, target: Target) -> list[Hop]:
-    """For a backend that no Ingress names, and so no Reader judges."""
-    hop = service_hop(snapshot, target)
+def targets(snapshot: Snapshot, entry: Entry) -> list[Target]:
+    """The Services that get the rule's requests, the heaviest first."""
+    view = entry.view
+    if marks.FENCE in view.annotations:
+        return []
+    reader = detect.serving(snapshot, view).reader if isinstance(view, views.Ingress) else None
+    return [
+        Target(each.namespace, each.service, each.port)
+        for each in sorted(entry.rule.backends, key=lambda backend: -backend.weight)
+        if each.service
+        and each.weight
+        and (not reader or reader.is_service(views.Backend(each.service, each.port)))
+    ]
+
+
+def behind(snapshot: Snapshot, entry: Entry, is_share: bool = False) -> list[Hop]:
+    view, target = entry.view, next(iter(targets(snapshot, entry)), None)
+    if target is None:
+        name = entry.backend.resource or entry.backend.service or "nothing"
+        return [
+            Hop("service", f"Backend {name}", State.UNKNOWN, ["It is no Service, so it is not followed."])
+        ]
+    found = [service_hop(snapshot, target)]
     if not (service := snapshot.service(target.namespace, target.service)):
-        return [hop]
+        return found
+    if not isinstance(view, views.Ingress):
+        if not entry.route.parents and (url := _declared_url(snapshot, entry, service)):
+            return [*found, Hop("upstream", f"Upstream {url}")]
+        return [*found, *_by_specification(snapshot, service, target, found[0])]
+    if target.port is None:
+        return found
+    reader = detect.serving(snapshot, view).reader
+    link = reader.link(view, service, target.port, entry.backend.field)
+    upstream = reader.upstream(link)
+    if link.external:
+        found.append(upstream_hop(link.external_name, upstream))
+    elif link.entry and (is_share or reader.needs_backends(view)):
+        hop = endpoints_hop(snapshot, service, link.entry, reader)
+        if upstream.tls or upstream.host or upstream.passthrough:
+            hop.notes.append(how_it_is_dialled(upstream))
+        found.append(hop)
+    return found
+
+
+def _declared_url(snapshot: Snapshot, entry: Entry, service: views.Service) -> str | None:
+    """The upstream that an ExternalRoute made this Service for."""
+    owner = service.route_owner
+    declaring = owner and snapshot.get(Key(owner.kind, service.namespace, owner.name))
+    parts = marks.parts_of(entry.view.annotations)
+    claim = next((part.claim for part in parts if part.rule == service.annotations.get(marks.RULE)), None)
+    if not declaring or not claim:
+        return None
+    wanted = PlainPath(claim.path, claim.path_type == Match.EXACT)
+    rules = sources.route_of(declaring).rules_on(entry.rule.host)
+    fitting = (rule for rule in rules if PlainPath.of(rule.path, rule.match is Match.EXACT) == wanted)
+    return next((rule.backends[0].resource for rule in fitting), None)
+
+
+def _by_specification(snapshot: Snapshot, service: views.Service, target: Target, hop: Hop) -> list[Hop]:
+    """What follows the Service's hop, for a kind of route that no Reader judges."""
     if service.type == "ExternalName":
         hop.state = State.UNKNOWN
         hop.notes.append("Not checked: many controllers refuse an ExternalName Service.")
-        return [hop]
-    if not (entry := service.port(target.port or "")):
+    elif port := service.port(target.port or ""):
+        return [endpoints_hop(snapshot, service, port, reader_for(snapshot, None))]
+    else:
         hop.state = State.FAILED
         hop.notes.append("The Service has no such TCP port.")
-        return [hop]
-    return [hop, endpoints_hop(snapshot, service, entry, reader_for(snapshot, None))]
+    return []
 
 
 def service_hop(snapshot: Snapshot, target: Target) -> Hop:

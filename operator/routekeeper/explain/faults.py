@@ -1,60 +1,68 @@
-"""Which of an Ingress's findings bear on one of its rules."""
+"""Which of a route's findings bear on one of its rules, and which make the controller leave it out."""
 
 import dataclasses
 
+from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.cluster.views import FieldPath, Ingress, Key
+from routekeeper.cluster.views import FieldPath, Key
 from routekeeper.diagnosis import engine
 from routekeeper.diagnosis.findings import Finding, Severity
-from routekeeper.dialects.contract.matching import Entry
+from routekeeper.routing.lookup import Omissions
+from routekeeper.routing.route import Entry, Route
 
-UNSERVED = ("ClassMissing", "ClassNotFound")
+_UNSERVED = ("ClassMissing", "ClassNotFound")
 
 
-class Faults:
+class Faults(Omissions):
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._found: dict[Key, list[Finding]] = {}
 
-    def of_ingress(self, ingress: Ingress) -> list[Finding]:
-        if ingress.key not in self._found:
-            # The ignore annotation silences a report. It does not mend the route.
-            kept = {
-                key: value for key, value in ingress.annotations.items() if key != engine.IGNORE_ANNOTATION
-            }
-            self._found[ingress.key] = engine.diagnose(
-                self._snapshot, dataclasses.replace(ingress, annotations=kept)
-            )
-        return self._found[ingress.key]
+    def of_route(self, route: Route) -> str:
+        return _cause(next(filter(_drops_route, self._findings(route)), None))
 
-    def of_entry(self, entry: Entry) -> list[Finding]:
-        return [
-            each for each in self.of_ingress(entry.ingress) if _drops_ingress(each) or _concerns(each, entry)
-        ]
+    def of_entry(self, entry: Entry) -> str:
+        return _cause(self.dropping(entry))
 
-    def dropping_ingress(self, ingress: Ingress) -> Finding | None:
-        return next(filter(_drops_ingress, self.of_ingress(ingress)), None)
+    def bearing_on(self, entry: Entry) -> list[Finding]:
+        return [each for each in self._findings(entry.route) if _drops_route(each) or _concerns(each, entry)]
 
     def dropping(self, entry: Entry) -> Finding | None:
         """The fault for which the controller leaves this rule out, so that another may answer."""
-        errors = (each for each in self.of_entry(entry) if each.severity is Severity.ERROR)
-        return next((each for each in errors if each.drops or each.code in UNSERVED), None)
+        errors = (each for each in self.bearing_on(entry) if each.severity is Severity.ERROR)
+        return next((each for each in errors if each.drops or each.code in _UNSERVED), None)
+
+    def _findings(self, route: Route) -> list[Finding]:
+        view = route.view
+        if view.key not in self._found and isinstance(view, views.Ingress):
+            # The ignore annotation silences a report. It does not mend the route.
+            kept = {key: value for key, value in view.annotations.items() if key != engine.IGNORE_ANNOTATION}
+            self._found[view.key] = engine.diagnose(
+                self._snapshot, dataclasses.replace(view, annotations=kept)
+            )
+        return self._found.get(view.key, [])
 
 
-def _drops_ingress(finding: Finding) -> bool:
+def _cause(finding: Finding | None) -> str:
+    return f"({finding.code}): {finding.message}" if finding else ""
+
+
+def _drops_route(finding: Finding) -> bool:
     is_error = finding.severity is Severity.ERROR
-    return is_error and (finding.code in UNSERVED or finding.drops == "ingress")
+    return is_error and (finding.code in _UNSERVED or finding.drops == "ingress")
 
 
 def _concerns(finding: Finding, entry: Entry) -> bool:
+    """A finding is about the whole route unless its field lies in, or around, some of the rules."""
     fields = finding.backend.fields if finding.backend else (finding.path,)
-    return any(_covers(field, entry) for field in fields)
+    return any(
+        _touches(field, entry) or not any(_touches(field, other) for other in entry.route.entries())
+        for field in fields
+    )
 
 
-def _covers(field: FieldPath, entry: Entry) -> bool:
-    if field[:2] in (("spec", "defaultBackend"), ("spec", "backend")):
-        return entry.rule is None
-    if field[:2] != ("spec", "rules"):
-        return True
-    shared = len(entry.field) if field[3:5] == ("http", "paths") else 3
-    return field[:shared] == entry.field[: min(shared, len(field))]
+def _touches(field: FieldPath, entry: Entry) -> bool:
+    # An Ingress writes a host beside the list of its paths.
+    field = field[:-1] if field[-1:] == ("host",) else field
+    places = (entry.field, *(backend.field for backend in entry.rule.backends))
+    return any(field[: len(place)] == place[: len(field)] for place in places)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from routekeeper.cluster.views import FieldPath, Json, Key, Port
 from routekeeper.diagnosis.findings import Finding, Severity
-from routekeeper.dialects.contract.matching import Entry
+from routekeeper.routing.route import Entry
 
 
 class State(enum.StrEnum):
@@ -70,7 +70,7 @@ class Explanation:
     rivals: list[Target] = field(default_factory=list)
     """Other backends that may get the request: by a tie, a weight, a header or a method."""
     entry: Entry | None = None
-    """The Ingress rule that the hops follow."""
+    """The rule that the hops follow."""
 
     @property
     def state(self) -> State:

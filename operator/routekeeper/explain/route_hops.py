@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from routekeeper.cluster import loose, views
+from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.diagnosis.findings import Finding
-from routekeeper.dialects.contract import matching, route_spec
-from routekeeper.dialects.contract.matching import Request
+from routekeeper.dialects import tables
 from routekeeper.explain.model import Explanation, Hop, Miss, State
+from routekeeper.routing import hosts, sources
+from routekeeper.routing.paths import PlainPath
+from routekeeper.routing.route import Match, Request
 
 
 def owner_hops(child: views.View) -> list[Hop]:
@@ -25,7 +27,7 @@ def add_refusals(
 ) -> None:
     for finding in refusals:
         route = snapshot.get(finding.object)
-        if not isinstance(route, views.Resource) or not _bears_on(route, finding, request):
+        if not isinstance(route, views.Resource) or not _bears_on(snapshot, route, finding, request):
             continue
         hop = next((hop for hop in explanation.hops if hop.object == route.key), None)
         if hop is None and explanation.backend and explanation.state is not State.FAILED:
@@ -42,14 +44,16 @@ def add_refusals(
         hop.add(finding)
 
 
-def _bears_on(route: views.Resource, finding: Finding, request: Request) -> bool:
-    rules = loose.mappings(route.spec.get("rules")) or [{}]
-    if finding.path[:2] == ("spec", "rules") and finding.code != "RouteInvalid":
-        rules = [rule for index, rule in enumerate(rules) if finding.path[2:3] == (index,)]
-    for rule in rules:
-        hosts = loose.texts(rule.get("hosts") or route.spec.get("hosts"))
-        fit = matching.exact if rule.get("pathType") == "Exact" else matching.segment_prefix
-        has_host = request.host in hosts or route_spec.wildcard_of(request.host) in hosts
-        if has_host and fit(loose.text(rule.get("path")) or "/", request.path).matches:
-            return True
-    return False
+def _bears_on(snapshot: Snapshot, view: views.View, finding: Finding, request: Request) -> bool:
+    route = sources.route_of(view)
+    is_of_one_rule = finding.path[:2] == ("spec", "rules") and finding.code != "RouteInvalid"
+    spans_labels = any(table.matcher.wildcard_spans_labels for table in tables.of_route(snapshot, route))
+    taken = [
+        (rule.host, PlainPath.of(rule.path, rule.match is Match.EXACT))
+        for rule in route.rules
+        if not is_of_one_rule or rule.field == finding.path[:3]
+    ]
+    return any(
+        hosts.covers(host, request.host, spans_labels=spans_labels) and path.takes(request.path)
+        for host, path in taken or [(host, PlainPath("/", False)) for host in route.hosts if not route.rules]
+    )

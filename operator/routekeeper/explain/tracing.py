@@ -1,15 +1,21 @@
-"""Puts an Explanation together."""
+"""Asks every controller's Table about a request, and follows the answer that fits it best."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from routekeeper.cluster import kinds
-from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.diagnosis.findings import Finding
-from routekeeper.dialects import detect
-from routekeeper.dialects.contract.matching import OWN_HOST, Redirect, Request
-from routekeeper.explain import choosing, gateway_hops, ingress_hops, misses, route_hops
+from routekeeper.dialects import tables
+from routekeeper.explain import controller_hops, misses, route_hops, rule_hops
 from routekeeper.explain.faults import Faults
-from routekeeper.explain.model import Explanation, Hop, Miss, State
+from routekeeper.explain.model import Explanation, Hop, State
+from routekeeper.routing import sources
+from routekeeper.routing.hosts import Level
+from routekeeper.routing.lookup import Lookup
+from routekeeper.routing.matcher import Redirection
+from routekeeper.routing.route import Request, Route
+from routekeeper.routing.table import Table
 
 
 def explain(
@@ -20,90 +26,118 @@ def explain(
     refusals: Sequence[Finding] = (),
 ) -> Explanation:
     """`namespace` and `class_name` narrow down which rules compete. `refusals` are those of ExternalRoutes."""
-    explanation = _through_ingresses(snapshot, request, namespace, class_name)
-    if class_name is None:
-        explanation = _better(explanation, gateway_hops.explain(snapshot, request, namespace))
-        if snapshot.all(kinds.EXTERNAL_ROUTE, namespace):
-            from routekeeper.explain import spec_hops
 
-            explanation = _better(explanation, spec_hops.explain(snapshot, request, namespace))
+    def competes(route: Route) -> bool:
+        if route.view.kind == kinds.EXTERNAL_ROUTE.name or namespace not in (None, route.view.namespace):
+            return False
+        return class_name is None or (
+            not route.parents and tables.served_by(snapshot, route)[0] == class_name
+        )
+
+    routes = list(filter(competes, sources.routes_in(snapshot, namespace)))
+    found = [table.only(competes) for table in tables.of_routes(snapshot, routes)]
+    hosts = {host for route in routes for host in route.hosts}
+    explanation = _Tracer(snapshot, namespace, hosts, Faults(snapshot)).follow(found, request, ())
     route_hops.add_refusals(explanation, snapshot, request, refusals)
     return explanation
 
 
-def _better(by_ingress: Explanation, otherwise: Explanation) -> Explanation:
-    """A working Ingress rule for the host is shown first, and a route of another kind as a near miss."""
-    rule = by_ingress.entry and by_ingress.entry.rule
-    chosen, other = otherwise, by_ingress
-    if not otherwise.hops or (rule and rule.host and by_ingress.backend):
-        chosen, other = other, chosen
-    why = "it matches on another controller; which one a client reaches depends on DNS"
-    rules = (hop for hop in other.hops if hop.kind == "rule")
-    chosen.misses[:0] = [
-        Miss(hop.object, hop.path, hop.title.partition(": ")[2], why) for hop in rules if hop.object
-    ]
-    chosen.misses += other.misses
-    return chosen
+@dataclass
+class _Tracer:
+    snapshot: Snapshot
+    namespace: str | None
+    hosts: set[str]
+    faults: Faults
 
+    def follow(self, asked: list[Table], request: Request, earlier: tuple[Request, ...]) -> Explanation:
+        near_hosts = misses.near_hosts(request.host, self.hosts)
+        answers = {table: table.lookup(request, self.faults, near_hosts) for table in asked}
+        ranked = sorted(asked, key=lambda table: _strength(answers[table]), reverse=True)
+        lookups = [answers[table] for table in ranked]
+        # Another controller's redirect counts only if the strongest has no rule for this very host.
+        for table in ranked[:1] if lookups and _strength(lookups[0])[1] == Level.OWN else ranked:
+            matcher = answers[table].matcher
+            if (redirect := matcher.host_redirect()) and not self.faults.of_route(redirect.route):
+                lead = controller_hops.leading_to(self.snapshot, matcher, redirect.route)
+                hops = [*lead, rule_hops.redirect_hop(redirect)]
+                return self._after(redirect, Explanation(hops), asked, (*earlier, request))
+        near = misses.near_misses(lookups, near_hosts)
+        if not lookups or not (shown := next(iter(lookups[0].served), lookups[0].dropped)):
+            rivals = rule_hops.targets_of(self.snapshot, (s.entry for each in lookups for s in each.shares))
+            return Explanation([self._no_rule(request, lookups)], near, rivals=rivals)
+        table, lookup = ranked[0], lookups[0]
+        lead = controller_hops.leading_to(self.snapshot, lookup.matcher, shown.entry.route)
+        over_https = table.matcher_for(lookup.matcher.routes, request._replace(scheme="https"))
+        explanation = rule_hops.explain(self.snapshot, lookup, shown, self.faults, lead, over_https)
+        explanation.hops = _until_failure(explanation.hops)
+        followed = {(hop.object, hop.path) for hop in explanation.hops}
+        followed |= {(each.entry.route.key, each.entry.field) for each in (lookup.dropped,) if each}
+        explanation.misses = [miss for miss in near if (miss.object, miss.path) not in followed]
+        if lookup.served and (redirect := lookup.matcher.rule_redirect(shown.entry)):
+            return self._after(redirect, explanation, [table], (*earlier, request))
+        return explanation
 
-def _through_ingresses(
-    snapshot: Snapshot,
-    request: Request,
-    namespace: str | None,
-    class_name: str | None,
-    earlier: tuple[Request, ...] = (),
-) -> Explanation:
-    ingresses = [
-        ingress
-        for ingress in snapshot.ingresses(namespace)
-        if class_name is None or detect.serving(snapshot, ingress).class_name == class_name
-    ]
-    faults = Faults(snapshot)
-    contests = choosing.contests(snapshot, ingresses, request, faults)
-    if redirect := _host_redirect(contests, faults):
-        hops, seen = ingress_hops.host_redirect_hops(snapshot, redirect), (*earlier, request)
+    def _after(
+        self, redirect: Redirection, so_far: Explanation, asked: list[Table], seen: tuple[Request, ...]
+    ) -> Explanation:
+        hops = so_far.hops
         if redirect.onward in seen:
             hops[-1].state = State.FAILED
             hops[-1].notes.append("The client has been there already: the redirects never end.")
         if not redirect.onward or redirect.onward in seen:
-            return Explanation(hops)
-        onward = _through_ingresses(snapshot, redirect.onward, namespace, class_name, seen)
-        if onward.hops[:2] == hops[:2]:
-            del onward.hops[:2]
+            return so_far
+        onward = self.follow(asked, redirect.onward, seen)
+        new = [hop for hop in onward.hops if hop.kind not in ("class", "controller") or hop not in hops]
         # Without an entry, as the rule at the end is not where a probe of this URL arrives.
-        return Explanation([*hops, *onward.hops], onward.misses, onward.backend, onward.rivals)
-    near = misses.near_misses(contests, faults)
-    if not contests or not (shown := contests[0].shown):
-        rivals = ingress_hops.targets_of(
-            snapshot, [share.entry for each in contests for share in each.shares]
-        )
-        return Explanation([_no_rule(snapshot, request, namespace)], near, rivals=rivals)
-    explanation = ingress_hops.explain(snapshot, contests[0], shown, faults)
-    explanation.hops = _until_failure(explanation.hops)
-    followed = {(hop.object, hop.path) for hop in explanation.hops}
-    explanation.misses = [miss for miss in near if (miss.object, miss.path) not in followed]
-    return explanation
+        return Explanation([*hops, *new], onward.misses, onward.backend, onward.rivals)
+
+    def _no_rule(self, request: Request, lookups: list[Lookup]) -> Hop:
+        if doubts := self._doubts(lookups):
+            return Hop(
+                "rule", f"Cannot tell what serves {request.host} {request.path}", State.UNKNOWN, doubts
+            )
+        hop = Hop("rule", f"No rule matches {request.host} {request.path}", State.FAILED)
+        if self.namespace:
+            hop.notes.append(f"Only namespace {self.namespace} was searched.")
+        elif not self.snapshot.proves_absence(kinds.INGRESS):
+            hop.notes.append("Only these files were searched.")
+        else:
+            hop.notes.append("Clients get the controller's default answer, usually 404.")
+        if unlisted := [
+            kind.resource
+            for kind in sources.KINDS.values()
+            if self.snapshot.coverage(kind, self.namespace) is Coverage.UNREADABLE
+        ]:
+            hop.notes.append(f"Not checked, as they cannot be listed: {', '.join(unlisted)}.")
+        return hop
+
+    def _doubts(self, lookups: list[Lookup]) -> list[str]:
+        """What may serve the request, although no rule is known to."""
+        doubts = []
+        for lookup in lookups:
+            doubts += [
+                f"{entry.route.key} may take it: {fit.why}."
+                for entry, fit, _ in lookup.standings
+                if fit.is_unknown
+            ]
+            doubts += [
+                f"{route.key} may take it: routekeeper does not follow {route.unread}."
+                for route in lookup.matcher.routes
+                if route.unread
+                and any(lookup.matcher.host_level(route, host) is not None for host in route.hosts)
+            ]
+        return doubts
 
 
-def _host_redirect(contests: list[choosing.Contest], faults: Faults) -> Redirect | None:
-    """Another controller's redirect counts only if the strongest has no rule for this very host."""
-    is_taken = contests and contests[0].strength[1] == OWN_HOST
-    found = (contest.matcher.host_redirect() for contest in (contests[:1] if is_taken else contests))
-    return next((each for each in found if each and not faults.dropping_ingress(each.ingress)), None)
+def _strength(lookup: Lookup) -> tuple[bool, int, bool, int]:
+    """The URL does not say which controller a client reaches, so the one that fits it best is shown."""
+    if not (shown := next(iter(lookup.served), lookup.dropped)):
+        return (False, 0, False, 0)
+    level, rule = lookup.matcher.entry_level((lookup.dropped or shown).entry) or 0, shown.entry.rule
+    return (True, level, bool(lookup.served), -1 if rule.is_default else len(rule.path))
 
 
 def _until_failure(hops: list[Hop]) -> list[Hop]:
     """Nothing lies behind a Service that fails."""
     last = next((index for index, hop in enumerate(hops) if hop.kind == "service"), len(hops))
     return hops[: last + 1] if last < len(hops) and hops[last].state is State.FAILED else hops
-
-
-def _no_rule(snapshot: Snapshot, request: Request, namespace: str | None) -> Hop:
-    hop = Hop("rule", f"No rule matches {request.host} {request.path}", State.FAILED)
-    if namespace:
-        hop.notes.append(f"Only namespace {namespace} was searched.")
-    elif not snapshot.proves_absence(kinds.INGRESS):
-        hop.notes.append("Only these files were searched.")
-    else:
-        hop.notes.append("Clients get the controller's default answer, usually 404.")
-    return hop

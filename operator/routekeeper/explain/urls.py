@@ -4,8 +4,8 @@ import posixpath
 import re
 from urllib.parse import unquote, urlsplit
 
-from routekeeper.dialects.contract.matching import Request
 from routekeeper.errors import RoutekeeperError
+from routekeeper.routing.route import Request
 
 MAX_LENGTH = 8192
 # Decoding these would change what the path means.

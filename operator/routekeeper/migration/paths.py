@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.importing import Importer, LeftOutError, Level
-from routekeeper.dialects.shared import path_patterns
+from routekeeper.routing import paths, patterns
 
 _BELOW = "/Sample/a.b"
 
@@ -20,14 +19,14 @@ class Meaning(NamedTuple):
         return self.path.rstrip("/")
 
     def matches(self, request: str) -> bool:
-        return request == self.path if self.exact else route_spec.path_covers(self.path, request)
+        return request == self.path if self.exact else paths.covers(self.path, request)
 
     def upstream_path(self, request: str) -> str:
         return self.new_prefix + request.removeprefix(self.prefix) or "/"
 
 
 def meaning_of(source: Importer) -> Meaning:
-    literal = path_patterns.literal_of(source.pattern())
+    literal = patterns.literal_of(source.pattern())
     if literal is None:
         raise LeftOutError("a rule takes a prefix or one path, of letters, digits and - . _ ~ /")
     stem = literal.rstrip("/")
@@ -57,7 +56,7 @@ def meaning_of(source: Importer) -> Meaning:
 
 
 def _takes(source: Importer, request: str) -> bool:
-    return source.matcher(request).path_fit(source.ingress, source.path).matches
+    return source.matcher(request).path_fit(source.entry).matches
 
 
 def _has_exact_twin(source: Importer, stem: str) -> bool:

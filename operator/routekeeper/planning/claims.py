@@ -10,8 +10,9 @@ from routekeeper.cluster.views import Key
 from routekeeper.dialects import detect
 from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.contract.writing import Neighbours
-from routekeeper.dialects.shared import handover, path_patterns
+from routekeeper.dialects.shared import handover
 from routekeeper.planning import classes, spec
+from routekeeper.routing import patterns
 
 
 class Peer(NamedTuple):
@@ -165,7 +166,7 @@ class Claims:
         paths = (self.unmarked(ingress, path) for path in ingress.paths if path.host == host)
         return any(
             exact == rule.exact and (path == rule.path if exact else path.rstrip("/") == rule.prefix)
-            for path, exact in map(path_patterns.plainly, paths)
+            for path, exact in map(_plainly, paths)
         )
 
     def _foreign_rival(self, rule: route_spec.Rule, host: str) -> Rival | None:
@@ -181,6 +182,11 @@ class Claims:
                 hint = f"; to replace that Ingress, annotate it with {handover.ANNOTATION}={self.route.name}"
                 return Rival(str(holder), serves=True, hint=hint if may_yield else "")
         return None
+
+
+def _plainly(path: views.IngressPath) -> tuple[str, bool]:
+    is_exact = path.path_type == "Exact"
+    return (None if is_exact else patterns.plainly(path.path)) or (path.path, is_exact)
 
 
 def _same_path(one: route_spec.Rule, other: route_spec.Rule) -> bool:

@@ -7,7 +7,6 @@ from urllib.parse import urlsplit
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.diagnosis.engine import diagnose
-from routekeeper.dialects.contract.matching import Entry
 from routekeeper.planning.policy import UpstreamPolicy
 from routekeeper.probe.model import Outcome
 from routekeeper.probe.prober import Prober
@@ -25,6 +24,7 @@ from routekeeper.probe.transport import dns
 from routekeeper.probe.transport.dns_cache import DNSCache
 from routekeeper.probe.verdicts import conditions
 from routekeeper.probe.verdicts.reachable import Judgement
+from routekeeper.routing.route import Entry
 
 
 class Step(NamedTuple):
@@ -40,15 +40,15 @@ def probe_url(
     snapshot: Snapshot,
     url: str,
     ingress: views.Ingress,
-    path: views.IngressPath | None,
+    entry: Entry,
     policy: UpstreamPolicy | None = None,
 ) -> list[Step]:
-    """`ingress` and `path` are what takes the URL; `path` is None for the default backend."""
+    """`entry` is the rule of the Ingress that takes the URL."""
     parts = urlsplit(url if "://" in url else f"http://{url}")
     host, secure = (parts.hostname or "").rstrip("."), parts.scheme == "https"
     target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
     builder = Builder(snapshot, ingress, diagnose(snapshot, ingress))
-    check = builder.for_request(Entry(ingress, path), host, target, secure).check
+    check = builder.for_request(entry, host, target, secure).check
     if owner := ingress.route_owner:
         route = snapshot.resource(kinds.EXTERNAL_ROUTE, ingress.namespace, owner.name)
         check = (route and check_for_request(route, ingress, check, host, target)) or check

@@ -2,7 +2,6 @@ from pathlib import Path
 
 import pytest
 
-from routekeeper.cli.explain import command
 from routekeeper.lab import objects
 from routekeeper.manifests.dump import dump_all
 
@@ -165,11 +164,12 @@ def test_a_bad_url_gives_one_line(cli, url):
     assert (result.code, len(result.err.splitlines())) == (2, 1)
 
 
-def test_a_slow_expression_is_given_up(cli, monkeypatch):
-    monkeypatch.setattr(command, "MATCHING_SECONDS", 0.3)
+def test_an_expression_that_would_run_for_ever_is_said_to_be_unjudged(cli):
     rule = ingress("slow", "/(a+)+$", SPECIFIC, annotations={f"{NGINX}use-regex": "true"})
     result = explain(cli, f"shop.test/{'a' * 60}b", "ingress-nginx", rule)
-    assert (result.code, "slow regular expression" in result.err) == (2, True)
+    [hop] = result.json["hops"]
+    assert (result.code, result.json["state"]) == (0, "unknown")
+    assert "cannot judge: match limit exceeded" in hop["notes"][0]
 
 
 def test_the_manual_shows_what_the_command_prints(cli, monkeypatch, request):

@@ -7,8 +7,16 @@ import routekeeper
 
 ROOT = Path(routekeeper.__file__).parent
 CONTROLLER = re.compile(r"traefik|nginx|haproxy|kong|contour|(?<![a-z])(alb|gke|gce|f5)(?![a-z])", re.I)
-# The lab runs Traefik. The others hold the manual's text and examples, and the demo's help.
-EXEMPT = ("dialects/", "lab/", "diagnosis/catalogue/", "planning/support.py", "cli/demo.py")
+# The lab runs Traefik, and sources read controllers' kinds.
+# The others hold the manual's text and examples, and the demo's help.
+EXEMPT = (
+    "dialects/",
+    "lab/",
+    "routing/sources/",
+    "diagnosis/catalogue/",
+    "planning/support.py",
+    "cli/demo.py",
+)
 
 
 def test_no_controller_is_named_outside_the_dialects():

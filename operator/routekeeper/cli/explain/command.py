@@ -1,16 +1,11 @@
 """`routekeeper explain`: the path of one request."""
 
-import contextlib
-import signal
-from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
 from routekeeper.cli import options, policy_options, terminal
 from routekeeper.errors import RoutekeeperError
-
-MATCHING_SECONDS = 15
 
 
 def explain(
@@ -72,8 +67,7 @@ def explain(
         refusals = routes.findings(snapshot, loaded.scope, policy_options.route_settings(*policy))
         if files:
             routes.add_children(snapshot, policy_options.route_settings(*policy))
-    with _cpu_limit(MATCHING_SECONDS + len(loaded.ingresses()) / 500):
-        explanation = tracing.explain(snapshot, request, loaded.scope, class_name, refusals)
+    explanation = tracing.explain(snapshot, request, loaded.scope, class_name, refusals)
     if probe:
         from routekeeper.cli.explain import probing
 
@@ -85,24 +79,3 @@ def explain(
         terminal.write("\n".join(text.lines(url, explanation, loaded)))
     loaded.print_problems()
     raise typer.Exit(2 if not loaded.is_whole else int(explanation.state is State.FAILED))
-
-
-@contextlib.contextmanager
-def _cpu_limit(seconds: float) -> Iterator[None]:
-    """A path can be a regular expression that RE2 runs at once, and Python never finishes."""
-
-    def give_up(*_: object) -> None:
-        raise RoutekeeperError(
-            f"matching took more than {seconds:.0f} s: some path is a very slow regular expression"
-        )
-
-    if not hasattr(signal, "setitimer"):  # Windows
-        yield
-        return
-    earlier = signal.signal(signal.SIGVTALRM, give_up)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, earlier)

@@ -1,5 +1,6 @@
 """`explain --probe`: real requests, as further hops."""
 
+from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.explain.model import Explanation, Hop, State
 from routekeeper.planning.policy import UpstreamPolicy
@@ -14,11 +15,11 @@ _STATES = {True: State.OK, False: State.FAILED, None: State.UNKNOWN}
 
 
 def hops(snapshot: Snapshot, url: str, explanation: Explanation, policy: UpstreamPolicy) -> list[Hop]:
-    if not (entry := explanation.entry):
+    if not (entry := explanation.entry) or not isinstance(entry.view, views.Ingress):
         return [
             Hop("probe", "Not probed", State.UNKNOWN, ["No Ingress rule says where to send the request."])
         ]
     return [
         Hop("probe", f"{_TITLES[step.hop]}: {step.reason}", _STATES[step.ok], [step.message])
-        for step in probe_url(snapshot, url, entry.ingress, entry.rule, policy)
+        for step in probe_url(snapshot, url, entry.view, entry, policy)
     ]

@@ -6,15 +6,17 @@ from collections.abc import Iterator
 
 from routekeeper.cluster import views
 from routekeeper.diagnosis.subject import Subject
-from routekeeper.dialects.contract import facts
+from routekeeper.dialects import detect, tables
+from routekeeper.dialects.contract import facts, marks
 from routekeeper.dialects.contract.faults import Fault, Severity, error_if, quoted
-from routekeeper.dialects.shared import co_tenants, handover
+from routekeeper.dialects.shared import handover
+from routekeeper.routing import sources
+from routekeeper.routing.route import Route
 
 # Brackets, dots and dollar signs alone also occur in real paths.
 _PATTERN = re.compile(r"[*|\\^]|\.\+|\(\?|\$$|\[[^]]*-|\{[^}]*:")
 # The errors on which Python's expressions agree with RE2 and PCRE.
 _UNBALANCED = ("missing ), unterminated subpattern", "unbalanced parenthesis", "unterminated character set")
-Claims = dict[tuple[object, ...], tuple[views.Ingress, views.IngressPath]]
 
 
 def faults(subject: Subject) -> Iterator[Fault]:
@@ -64,42 +66,31 @@ def _unclosed(subject: Subject, path: views.IngressPath) -> Fault | None:
 
 
 def _conflicts(subject: Subject) -> Iterator[Fault]:
-    ingress, reader = subject.ingress, subject.reader
-    by_host: dict[str, Claims] = {}
-    for path in ingress.paths:
-        if path.host not in by_host:
-            by_host[path.host] = _claims(subject, path.host)
-        claim = reader.claim(ingress, path)
-        holder, held = by_host[path.host].get(claim or (), (ingress, path))
-        if holder.key == ingress.key and (held.field == path.field or held.backend == path.backend):
-            continue
-        if handover.are_pair(holder, ingress):
-            continue
-        same = holder.namespace == ingress.namespace and held.backend == path.backend
-        rival = "An earlier rule of this Ingress" if holder.key == ingress.key else str(holder.key)
-        if same:
-            outcome = "Both name the same backend, but only one's annotations apply."
-        else:
-            outcome = (
-                "That one gets the traffic." if reader.oldest_wins else "Only one of them gets the traffic."
+    snapshot, route = subject.snapshot, sources.route_of(subject.ingress)
+
+    def contends(other: Route) -> bool:
+        view = other.view
+        is_served = not isinstance(view, views.Ingress) or detect.serving(snapshot, view).is_served
+        return is_served and not view.deleting and marks.FENCE not in view.annotations
+
+    for table in tables.of_route(snapshot, route):
+        for entry in route.entries():
+            holder = table.holder(entry, contends)
+            is_own, same = holder.route.key == route.key, holder.backend.target == entry.backend.target
+            if (is_own and same) or handover.are_pair(holder.view, route.view):
+                continue
+            if same:
+                outcome = "Both name the same backend, but only one's annotations apply."
+            elif table.matcher.oldest_wins:
+                outcome = "That one gets the traffic."
+            else:
+                outcome = "Only one of them gets the traffic."
+            rival = f"An earlier rule of this {route.view.kind}" if is_own else str(holder.route.key)
+            yield Fault(
+                "RouteConflict",
+                f"{rival} already has host {quoted(entry.rule.host)} and path {quoted(entry.rule.path)}. "
+                f"{outcome} Remove one, or change its host or path.",
+                entry.rule.path_field,
+                Severity.WARNING if same else error_if(subject.reader.known),
+                facts.Conflict(holder.route.key),
             )
-        yield Fault(
-            "RouteConflict",
-            f"{rival} already has host {quoted(path.host)} and path {quoted(path.path)}. {outcome} "
-            "Remove one, or change its host or path.",
-            (*path.field, "path"),
-            Severity.WARNING if same else error_if(reader.known),
-            facts.Conflict(holder.key),
-        )
-
-
-def _claims(subject: Subject, host: str) -> Claims:
-    def summarise(peers: list[views.Ingress]) -> Claims:
-        claims: Claims = {}
-        for ingress in peers:
-            for path in ingress.paths:
-                if path.host == host and (claim := subject.reader.claim(ingress, path)) is not None:
-                    claims.setdefault(claim, (ingress, path))
-        return claims
-
-    return co_tenants.on_host(subject.snapshot, subject.ingress, host, "claims", summarise)

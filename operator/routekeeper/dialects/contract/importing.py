@@ -15,6 +15,9 @@ from routekeeper.dialects import registry
 from routekeeper.dialects.contract import matching
 from routekeeper.dialects.contract.identity import Dialect
 from routekeeper.dialects.contract.reading import Link, Reader, Upstream
+from routekeeper.routing.matcher import Matcher
+from routekeeper.routing.route import Entry, Request
+from routekeeper.routing.sources import ingress as ingress_source
 
 ReadData = Callable[[Key], Mapping[str, str] | None]
 """The decoded data of a Secret or ConfigMap. None if it is not at hand."""
@@ -114,11 +117,13 @@ class Importer:
         """The path, less any mark that only says how to read it."""
         return self.path.path
 
-    def matcher(self, request: str = "/") -> matching.Matcher:
-        host = self.path.host.replace("*", "any")
-        return matching.matcher(
-            self.reader.controller, self.context(), matching.Request("http", host, request)
-        )
+    @property
+    def entry(self) -> Entry:
+        return Entry(ingress_source.read(self.ingress), ingress_source.rule_of(self.ingress, self.path))
+
+    def matcher(self, request: str = "/") -> Matcher:
+        routes, host = list(map(ingress_source.read, self.context())), self.path.host.replace("*", "any")
+        return matching.matcher_for(self.reader.controller)(routes, Request("http", host, request))
 
     def context(self) -> list[views.Ingress]:
         """The Ingresses that decide how this path is read."""
@@ -140,7 +145,7 @@ class Importer:
         return False
 
     def redirects(self) -> bool:
-        return bool(self.matcher().redirect(matching.Entry(self.ingress, self.path)))
+        return bool(self.matcher().https_redirect(self.entry))
 
     def passthrough_redirects(self) -> bool:
         return False

@@ -263,11 +263,6 @@ class Reader:
     def pattern_advice(self) -> str:
         return "Use a plain path with pathType Prefix."
 
-    def claim(self, ingress: views.Ingress, path: views.IngressPath) -> tuple[object, ...] | None:
-        """Two paths on a host conflict when their claims are equal. None for one that is meant to share."""
-        exact = path.path_type == "Exact"
-        return (exact, path.path if exact else path.path.rstrip("/"))
-
     def other_hosts(self, ingress: views.Ingress) -> list[str]:
         """Hosts that annotations add to those of the rules."""
         return []

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from routekeeper.cluster.views import Port
+from routekeeper.routing.route import ParentRef as ParentRef
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,13 +117,6 @@ class ClientTLS(NamedTuple):
     passthrough: bool
     redirect: bool | None
     """Whether plain HTTP is redirected. None, which only passthrough allows, leaves that to the controller."""
-
-
-class ParentRef(NamedTuple):
-    namespace: str
-    name: str
-    section_name: str | None
-    port: int | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from typing import TypeVar
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Term
-from routekeeper.dialects import detect
+from routekeeper.dialects import detect, tables
 from routekeeper.dialects.contract import marks
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ def on_service(snapshot: Snapshot, ingress: views.Ingress, name: str, topic: str
 def _shared(snapshot: Snapshot, ingress: views.Ingress, term: Term, topic: str, summarise: Summary[T]) -> T:
     if snapshot.count_under(term) < 2:
         return summarise([ingress])
-    own = _group(detect.serving(snapshot, ingress))
+    own = tables.name_of(*detect.serving(snapshot, ingress)[:2])
 
     def compute() -> T:
         peers = [
@@ -35,12 +35,8 @@ def _shared(snapshot: Snapshot, ingress: views.Ingress, term: Term, topic: str, 
             and not other.deleting
             and marks.FENCE not in other.annotations
             and (found := detect.serving(snapshot, other)).is_served
-            and _group(found) == own
+            and tables.name_of(*found[:2]) == own
         ]
         return summarise(sorted(peers, key=lambda other: other.seniority))
 
-    return snapshot.memo((topic, *own, *term), compute)
-
-
-def _group(found: detect.Serving) -> tuple[str, str]:
-    return (found.class_name or "", found.controller.dialect.name if found.controller else "")
+    return snapshot.memo((topic, own, *term), compute)

@@ -1,43 +1,9 @@
-"""The regular expressions and globs that stand for no more than a prefix or one path."""
+"""Rewrites by a regular expression, for those that stand for no more than a prefix or one path."""
 
 import re
 from collections.abc import Callable
 
-from routekeeper.cluster.views import IngressPath
-
-_BOUNDARY = "\0"
-_SPELLINGS = (
-    *((each, _BOUNDARY) for each in ("(/|$)", "(?:/|$)", "($|/)", "(?:$|/)")),
-    *((each, f"{_BOUNDARY}.*") for each in ("(/.*)?", "(?:/.*)?", "(?:/(.*))?", "(/.*|$)", "($|/.*)")),
-    ("[.]", "\1"),
-    ("\\.", "\1"),
-    ("\\/", "/"),
-    ("\\-", "-"),
-)
-_SHAPE = re.compile(rf"\^?(/[-\w.~/\1]*?)?(?:{_BOUNDARY}|/[?*]|\$)?(?:\.[*+])?\$?", re.ASCII)
-_PLAIN = re.compile(r"[-\w.~/]*")
-_LONGEST = 512
-
-
-def literal_of(pattern: str) -> str | None:
-    """`/api` for `^/api(/|$)(.*)`. None for a pattern with choices in it, which is never run."""
-    if len(pattern) > _LONGEST or not pattern.isprintable():
-        return None
-    text = pattern.replace("\\/", "/")
-    for spelling, plain in _SPELLINGS:
-        text = text.replace(spelling, plain)
-    if re.search(r"\)[?*+{]", text):
-        return None
-    found = _SHAPE.fullmatch(re.sub(r"\(\?:|[()]", "", text))
-    return (found[1] or "/").replace("\1", ".") if found else None
-
-
-def plainly(path: IngressPath) -> tuple[str, bool]:
-    """The path that a pattern stands for, and whether for that path alone."""
-    literal = literal_of(path.path) if path.path_type != "Exact" and not _PLAIN.fullmatch(path.path) else None
-    if literal is None:
-        return path.path, path.path_type == "Exact"
-    return literal, bool(re.search(r"[^*+)|]\)?(\$$|\(\?:\$\))", path.path))
+from routekeeper.routing.patterns import literal_of
 
 
 def substitute(pattern: str, template: str, path: str, *, whole: bool = False, mark: str = "$") -> str | None:

@@ -9,11 +9,14 @@ from routekeeper.diagnosis.findings import Finding, Severity
 from routekeeper.dialects import detect
 from routekeeper.dialects.contract import matching
 from routekeeper.dialects.contract.faults import Setting
-from routekeeper.dialects.contract.matching import Entry
 from routekeeper.dialects.contract.reading import CLIENTS, Link, Reader, Upstream
 from routekeeper.probe.model import TLS, Protocol, Request
 from routekeeper.probe.targets import controller_addresses, paths
 from routekeeper.probe.targets.checks import Advice, Check, ClientRequest, Need, NotProbed, Target
+from routekeeper.routing import sources
+from routekeeper.routing.matcher import NO_REQUEST, Matcher
+from routekeeper.routing.route import Entry, Match
+from routekeeper.routing.route import Request as RoutedRequest
 
 PROBE = f"{kinds.GROUP}/probe"
 PROBE_PATH = f"{kinds.GROUP}/probe-path"
@@ -38,7 +41,9 @@ def checks_for(
     if switch == "false" or ingress.route_owner:
         return []
     entries = [
-        entry for entry in matching.entries_of(ingress) if switch == "true" or _is_external(snapshot, entry)
+        entry
+        for entry in sources.route_of(ingress).entries()
+        if switch == "true" or _is_external(snapshot, entry)
     ]
     if not entries:
         return []
@@ -50,7 +55,7 @@ def checks_for(
 
 def _is_external(snapshot: Snapshot, entry: Entry) -> bool:
     name = entry.backend.service
-    service = snapshot.service(entry.ingress.namespace, name) if name else None
+    service = snapshot.service(entry.view.namespace, name) if name else None
     return service is not None and service.type == "ExternalName"
 
 
@@ -68,15 +73,15 @@ class Builder:
 
     def for_entry(self, entry: Entry) -> EntryCheck | None:
         """Returns None if no request could be found that this path, and not another, would take."""
-        pattern = entry.rule.host if entry.rule else next(iter(self.ingress.hosts), "")
+        pattern = next(iter(self.ingress.hosts), "") if entry.rule.is_default else entry.rule.host
         host = paths.example_host(pattern)
         link = self._link(entry)
         grpc = link is not None and self.reader.upstream(link).protocol == "GRPC"
         path = next((path for path in self._candidates(entry, grpc) if self._wins(entry, host, path)), None)
         if path is None:
             return None
-        request = matching.Request("https", host, path)
-        secure = matching.matcher(self.serving.controller, [self.ingress], request).has_tls(self.ingress)
+        request = RoutedRequest("https", host, path)
+        secure = self._matcher(entry, request).has_tls(entry.route)
         return self.for_request(entry, host, path, secure)
 
     def for_request(self, entry: Entry, host: str, path: str, secure: bool) -> EntryCheck:
@@ -88,7 +93,7 @@ class Builder:
         protocol = Protocol.GRPC if upstream.protocol == "GRPC" else Protocol.HTTP1
         errors = [each for each in self.findings if each.severity is Severity.ERROR and _touches(each, entry)]
         check = Check(
-            f"{entry.rule.host}{entry.rule.path}" if entry.rule else "default backend",
+            "default backend" if entry.rule.is_default else f"{entry.rule.host}{entry.rule.path}",
             target,
             self._client_request(entry, host, path, secure or upstream.passthrough, protocol),
             self._advice(link, errors),
@@ -106,22 +111,29 @@ class Builder:
 
     def _link(self, entry: Entry) -> Link | None:
         backend = entry.backend
-        if not backend.service or not backend.port or not self.reader.is_service(backend):
+        if (
+            not backend.service
+            or not backend.port
+            or not self.reader.is_service(views.Backend(backend.service, backend.port))
+        ):
             return None
         service = self.snapshot.service(self.ingress.namespace, backend.service)
-        field = (*entry.field, "backend") if entry.rule else entry.field
+        field = backend.field
         return self.reader.link(self.ingress, service, backend.port, field) if service else None
 
     def _candidates(self, entry: Entry, grpc: bool) -> Iterator[str]:
         stated = self.ingress.annotations.get(PROBE_PATH, "").split(",")
         yield from (path.strip() for path in stated[:MAX_CHECKS] if path.strip().startswith("/"))
-        start = paths.literal_start(entry.rule.path) if entry.rule else "/"
+        start = paths.literal_start(entry.rule.path)
         deeper = f"{start.rstrip('/')}/{paths.MADE_UP}"
         yield from (paths.GRPC_HEALTH, deeper, start) if grpc else (start, f"{start.rstrip('/')}/", deeper)
 
+    def _matcher(self, entry: Entry, request: RoutedRequest) -> Matcher:
+        return matching.matcher_for(self.serving.controller)([entry.route], request)
+
     def _wins(self, entry: Entry, host: str, path: str) -> bool:
-        request = matching.Request("http", host, path.partition("?")[0])
-        standings = matching.matcher(self.serving.controller, [self.ingress], request).standings()
+        request = RoutedRequest("http", host, path.partition("?")[0])
+        standings = self._matcher(entry, request).standings(by_scheme=False)
         best = max((each for each in standings if each.fit.matches), key=lambda each: each.rank, default=None)
         return best is not None and best.entry.field == entry.field
 
@@ -149,7 +161,7 @@ class Builder:
     ) -> ClientRequest | NotProbed:
         if not self.serving.is_served:
             return NotProbed("NotServed", "no controller serves this Ingress: see its findings.")
-        if entry.rule and self.reader.claim(self.ingress, entry.rule) is None:
+        if not entry.rule.is_default and self._matcher(entry, NO_REQUEST).claim(entry) is None:
             return NotProbed(
                 "NothingToProbe", "the path is shared with another Ingress, which may be the one to answer."
             )
@@ -158,9 +170,7 @@ class Builder:
         if isinstance(address, NotProbed):
             return address
         rule = entry.rule
-        scope = (
-            None if rule and rule.path_type == "Exact" else paths.literal_start(rule.path if rule else "/")
-        )
+        scope = None if rule.match is Match.EXACT else paths.literal_start(rule.path)
         return ClientRequest(
             address, host, path, secure, path, protocol, paths.time_limit(self.interval) + 2, scope
         )

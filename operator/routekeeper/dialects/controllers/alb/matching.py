@@ -4,11 +4,16 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from routekeeper.cluster import loose
-from routekeeper.cluster.views import Ingress, IngressPath, Json
-from routekeeper.dialects.contract import matching
-from routekeeper.dialects.contract.matching import Entry, Fit, Matcher, Standing
+from routekeeper.cluster.views import Json, Key
+from routekeeper.dialects.contract.matching import DialectMatcher
+from routekeeper.dialects.contract.reading import ACTION_PORT
 from routekeeper.dialects.contract.vocabulary import decoded
 from routekeeper.dialects.controllers.alb.listeners import listeners
+from routekeeper.routing import paths
+from routekeeper.routing.hosts import Level
+from routekeeper.routing.matcher import DEFAULT_LOSES, Claim, Rank, Standing
+from routekeeper.routing.paths import Fit
+from routekeeper.routing.route import Entry, Match, Route
 
 _USUAL_PORTS = {"HTTP": 80, "HTTPS": 443}
 
@@ -24,18 +29,30 @@ def _folded(settings: Json) -> Json:
 
 def _accepts(config: Json, text: str) -> bool:
     return any(_globs(each, text) for each in loose.texts(config.get("values"))) or any(
-        matching.regex(each, text, "conditions").matches for each in loose.texts(config.get("regexvalues"))
+        paths.regex(each, text, "conditions").matches for each in loose.texts(config.get("regexvalues"))
     )
 
 
-class AlbMatcher(Matcher):
+class AlbMatcher(DialectMatcher):
     picks_host_first = False
     wildcard_spans_labels = True
     oldest_wins = False
+    default_serves_any_host = True
+    far_reaching_annotations = ("conditions.", "group.name")
 
-    def _conditions(self, ingress: Ingress, rule: IngressPath | None, field: str) -> list[Json]:
+    def claim(self, entry: Entry) -> Claim | None:
+        route, rule = entry
+        if entry.backend.port == ACTION_PORT or self.annotation(route, f"conditions.{entry.backend.service}"):
+            return None
+        return (self._balancer(route), self.annotation(route, "listen-ports"), rule.match, rule.path)
+
+    def _conditions(self, entry: Entry, field: str) -> list[Json]:
         """The settings of each condition on this field."""
-        stated = self.annotation(ingress, f"conditions.{rule.backend.service}") if rule else ""
+        stated = (
+            ""
+            if entry.rule.is_default
+            else self.annotation(entry.route, f"conditions.{entry.backend.service}")
+        )
         key = f"{field.replace('-', '')}config"
         return [
             _folded(loose.dig(each, key))
@@ -43,56 +60,55 @@ class AlbMatcher(Matcher):
             if each.get("field") == field
         ]
 
-    def entry_level(self, entry: Entry) -> int | None:
-        if not entry.rule:
-            return matching.ANY_HOST
+    def entry_level(self, entry: Entry) -> Level | None:
+        if entry.rule.is_default:
+            return Level.ANY
         # Hosts and paths in conditions are alternatives to the rule's own.
-        more = self._conditions(entry.ingress, entry.rule, "host-header")
+        more = self._conditions(entry, "host-header")
         if any(_accepts(each, self.request.host) for each in more):
-            return matching.OWN_HOST
+            return Level.OWN
         return None if more and not entry.rule.host else super().entry_level(entry)
 
-    def path_fit(self, ingress: Ingress, rule: IngressPath) -> Fit:
-        more = self._conditions(ingress, rule, "path-pattern")
+    def path_fit(self, entry: Entry) -> Fit:
+        _route, rule = entry
+        more = self._conditions(entry, "path-pattern")
         if any(_accepts(each, self.request.path) for each in more):
             return Fit(True, "a path-pattern in its conditions does")
         if more and not rule.path:
             return Fit(False, "no path-pattern in its conditions matches")
-        return super().path_fit(ingress, rule)
+        return super().path_fit(entry)
 
     def condition(self, entry: Entry) -> str:
-        methods = self._conditions(entry.ingress, entry.rule, "http-request-method")
-        needs_header = self._conditions(entry.ingress, entry.rule, "http-header")
+        methods = self._conditions(entry, "http-request-method")
+        needs_header = self._conditions(entry, "http-header")
         if needs_header or not all(_accepts(each, "GET") for each in methods):
             return f"conditions.{entry.backend.service}"
         return ""
 
-    def _balancer(self, ingress: Ingress) -> object:
-        return self.annotation(ingress, "group.name") or ingress.key
+    def _balancer(self, route: Route) -> object:
+        return self.annotation(route, "group.name") or route.key
 
-    def _own_listeners(self, ingress: Ingress) -> set[str]:
-        return listeners(
-            self.annotation(ingress, "listen-ports"), self.annotation(ingress, "certificate-arn")
-        )
+    def _own_listeners(self, route: Route) -> set[str]:
+        return listeners(self.annotation(route, "listen-ports"), self.annotation(route, "certificate-arn"))
 
     @cached_property
     def _shared_listeners(self) -> dict[object, set[str]]:
         found: dict[object, set[str]] = {}
-        for ingress in self.ingresses:
-            found.setdefault(self._balancer(ingress), set()).update(self._own_listeners(ingress))
+        for route in self.routes:
+            found.setdefault(self._balancer(route), set()).update(self._own_listeners(route))
         return found
 
     @cached_property
     def _redirecting(self) -> set[object]:
         """One member's ssl-redirect takes over every HTTP listener of its group."""
-        return {self._balancer(each) for each in self.ingresses if self.annotation(each, "ssl-redirect")}
+        return {self._balancer(each) for each in self.routes if self.annotation(each, "ssl-redirect")}
 
     def _legs(self, entry: Entry) -> list[tuple[str, set[str]]]:
         """Each protocol that the client uses, with the listeners on which that leads somewhere."""
-        shared = self._shared_listeners.get(self._balancer(entry.ingress), set())
+        shared = self._shared_listeners.get(self._balancer(entry.route), set())
         # A group shares its listeners, but a member's rules are only on those that it names itself.
-        own = self._own_listeners(entry.ingress) if entry.rule else shared
-        if self.request.scheme == "http" and self.redirect(entry):
+        own = shared if entry.rule.is_default else self._own_listeners(entry.route)
+        if self.request.scheme == "http" and self.https_redirect(entry):
             return [("HTTP", shared), ("HTTPS", own)]
         return [(self.request.scheme.upper(), own)]
 
@@ -101,7 +117,7 @@ class AlbMatcher(Matcher):
             # Unreadable listen-ports have a finding of their own.
             if open_ports and not any(each.startswith(f"{protocol}:") for each in open_ports):
                 why = f"it listens only on {', '.join(sorted(open_ports))}, not for {protocol}"
-                if self.annotation(entry.ingress, "listen-ports"):
+                if self.annotation(entry.route, "listen-ports"):
                     return why
                 return (
                     f"{why}: without listen-ports, certificate-arn decides (IngressClassParams are not read)"
@@ -110,43 +126,49 @@ class AlbMatcher(Matcher):
 
     def doubt(self, entry: Entry) -> str:
         for field in ("query-string", "source-ip"):
-            if self._conditions(entry.ingress, entry.rule, field):
+            if self._conditions(entry, field):
                 return f"It has a {field} condition, which explain does not follow."
         protocol, open_ports = self._legs(entry)[0]
         if open_ports and f"{protocol}:{_USUAL_PORTS[protocol]}" not in open_ports:
             return f"It listens only on {', '.join(sorted(open_ports))}, and explain does not follow ports."
         return ""
 
-    def specific_fit(self, ingress: Ingress, rule: IngressPath) -> Fit:
+    def specific_fit(self, entry: Entry) -> Fit:
+        _route, rule = entry
         if _globs(rule.path or "*", self.request.path):
             return Fit(True)
         return Fit(False, "on ALB an ImplementationSpecific path is exact but for its * and ? wildcards")
 
-    def rank(self, entry: Entry) -> tuple[int, ...]:
-        ingress, rule = entry.ingress, entry.rule
-        if not rule:
+    def rank(self, entry: Entry) -> Rank:
+        route, rule = entry
+        if rule.is_default:
             return (0, 0, 0, 0, 0, 0, 0)
         # Outside a group, an Ingress has a load balancer to itself, and DNS leads to the one for the host.
-        is_grouped = bool(self.annotation(ingress, "group.name"))
-        names_host = is_grouped or any(self.host_level(ingress, host) for host in ingress.hosts)
-        peers = sorted(self.ingresses, key=self._place) if is_grouped else [ingress]
-        kind = {"Exact": 2, "Prefix": 1}.get(rule.path_type, 0)
+        is_grouped = bool(self.annotation(route, "group.name"))
+        names_host = is_grouped or any(self.host_level(route, host) for host in route.hosts)
+        place = self._places.get(route.key, 0) if is_grouped else 0
+        kind = {Match.EXACT: 2, Match.PREFIX: 1}.get(rule.match, 0)
         length = len(rule.path) if kind == 1 else 0
-        return (1, names_host, -peers.index(ingress), -rule.rule_index, kind, length, -rule.path_index)
+        rule_index, path_index = (step for step in rule.field if isinstance(step, int))
+        return (1, names_host, -place, -rule_index, kind, length, -path_index)
 
-    def _place(self, ingress: Ingress) -> tuple[int, str, str]:
+    @cached_property
+    def _places(self) -> dict[Key, int]:
+        return {route.key: place for place, route in enumerate(sorted(self.routes, key=self._place))}
+
+    def _place(self, route: Route) -> tuple[int, str, str]:
         try:
-            return (int(self.annotation(ingress, "group.order")), ingress.namespace, ingress.name)
+            return (int(self.annotation(route, "group.order")), route.view.namespace, route.view.name)
         except ValueError:
-            return (0, ingress.namespace, ingress.name)
+            return (0, route.view.namespace, route.view.name)
 
     def why_outranked(self, loser: Standing, winner: Standing) -> str:
-        if not loser.entry.rule:
-            return "a default backend takes only what no rule does"
+        if loser.entry.rule.is_default:
+            return DEFAULT_LOSES
         return "ALB takes the first match: by group.order, then rule, then Exact, longest Prefix and the rest"
 
-    def redirect(self, entry: Entry) -> str:
-        return "301" if self._balancer(entry.ingress) in self._redirecting else ""
+    def https_redirect(self, entry: Entry) -> str:
+        return "301" if self._balancer(entry.route) in self._redirecting else ""
 
 
 MATCHER = AlbMatcher

@@ -91,14 +91,6 @@ class ALBReader(Reader):
     def pattern_advice(self) -> str:
         return "ALB takes * and ? only with pathType ImplementationSpecific."
 
-    def claim(self, ingress: views.Ingress, path: views.IngressPath) -> tuple[object, ...] | None:
-        if path.backend.port == ACTION_PORT or self.vocabulary.get(
-            ingress, f"conditions.{path.backend.service}"
-        ):
-            return None
-        balancer = self.vocabulary.get(ingress, "group.name") or ingress.key
-        return (balancer, self.vocabulary.get(ingress, "listen-ports"), path.path_type, path.path)
-
     def service_faults(self, link: Link) -> Iterable[Fault]:
         service, stated = link.service, self._value(link, "target-type")
         target_type = stated or self.flag("default-target-type", "instance")

@@ -1,9 +1,9 @@
 """Contour (projectcontour/contour)."""
 
-from routekeeper.cluster.kinds import Kind
 from routekeeper.dialects.contract.identity import Dialect
+from routekeeper.routing.sources import http_proxy
 
-HTTP_PROXY = Kind("HTTPProxy", "projectcontour.io/v1", "httpproxies")
+HTTP_PROXY = http_proxy.KIND
 
 DIALECT = Dialect(
     "contour",

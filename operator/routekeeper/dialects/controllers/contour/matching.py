@@ -1,27 +1,34 @@
 """Contour reads an ImplementationSpecific path as an expression if it looks like one."""
 
-from routekeeper.cluster.views import Ingress, IngressPath
-from routekeeper.dialects.contract import matching
-from routekeeper.dialects.contract.matching import Entry, Fit, Matcher
+from routekeeper.dialects.contract.matching import DialectMatcher
+from routekeeper.routing import paths
+from routekeeper.routing.paths import Fit
+from routekeeper.routing.route import Entry, Match
 
 
-class ContourMatcher(Matcher):
+class ContourMatcher(DialectMatcher):
     oldest_wins = False
 
-    def specific_fit(self, ingress: Ingress, rule: IngressPath) -> Fit:
-        if any(character in rule.path for character in "^+*[]%"):
-            return matching.regex(f"^(?:{rule.path})$", self.request.path, "it holds one of ^+*[]%")
-        return matching.text_prefix(rule.path, self.request.path)
+    def path_fit(self, entry: Entry) -> Fit:
+        if entry.rule.match is Match.REGEX:
+            return paths.regex(f"^(?:{entry.rule.path})$", self.request.path, "its condition")
+        return super().path_fit(entry)
 
-    def redirect(self, entry: Entry) -> str:
-        forced = entry.ingress.annotations.get("ingress.kubernetes.io/force-ssl-redirect") == "true"
-        return "301" if forced else ""
+    def specific_fit(self, entry: Entry) -> Fit:
+        _route, rule = entry
+        if any(character in rule.path for character in "^+*[]%"):
+            return paths.regex(f"^(?:{rule.path})$", self.request.path, "it holds one of ^+*[]%")
+        return paths.text_prefix(rule.path, self.request.path)
+
+    def https_redirect(self, entry: Entry) -> str:
+        forced = entry.route.view.annotations.get("ingress.kubernetes.io/force-ssl-redirect") == "true"
+        return "301" if forced else super().https_redirect(entry)
 
     def scheme_miss(self, entry: Entry) -> str:
-        refuses_http = entry.ingress.annotations.get("kubernetes.io/ingress.allow-http") == "false"
-        if refuses_http and self.request.scheme == "http" and not self.redirect(entry):
+        refuses_http = entry.route.view.annotations.get("kubernetes.io/ingress.allow-http") == "false"
+        if refuses_http and self.request.scheme == "http" and not self.https_redirect(entry):
             return "ingress.allow-http is false"
-        return self.lacks_tls()
+        return super().scheme_miss(entry) or self.lacks_tls()
 
 
 MATCHER = ContourMatcher

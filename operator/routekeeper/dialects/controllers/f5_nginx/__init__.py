@@ -2,9 +2,10 @@
 
 from routekeeper.cluster.kinds import Kind
 from routekeeper.dialects.contract.identity import Dialect
+from routekeeper.routing.sources import transport_server, virtual_server
 
-VIRTUAL_SERVER = Kind("VirtualServer", "k8s.nginx.org/v1", "virtualservers")
-TRANSPORT_SERVER = Kind("TransportServer", "k8s.nginx.org/v1", "transportservers")
+VIRTUAL_SERVER = virtual_server.KIND
+TRANSPORT_SERVER = transport_server.KIND
 POLICY = Kind("Policy", "k8s.nginx.org/v1", "policies")
 
 DIALECT = Dialect(

@@ -101,10 +101,6 @@ class F5Reader(Reader):
     def pattern_advice(self) -> str:
         return f"For a regular expression, set {self.vocabulary.key('path-regex')}: case_sensitive."
 
-    def claim(self, ingress: views.Ingress, path: views.IngressPath) -> tuple[object, ...] | None:
-        # All others are judged by their hosts.
-        return (path.path,) if self.vocabulary.get(ingress, _MERGEABLE) == "minion" else None
-
     def service_faults(self, link: Link) -> Iterable[Fault]:
         if not link.external:
             return

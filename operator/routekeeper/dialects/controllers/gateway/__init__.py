@@ -2,12 +2,13 @@
 
 from routekeeper.cluster.kinds import Kind
 from routekeeper.dialects.contract.identity import Dialect
+from routekeeper.routing.sources import gateway_api, http_route, tls_route
 
-GROUP = "gateway.networking.k8s.io"
+GROUP = gateway_api.GROUP
 GATEWAY_CLASS = Kind("GatewayClass", f"{GROUP}/v1", "gatewayclasses", namespaced=False)
 GATEWAY = Kind("Gateway", f"{GROUP}/v1", "gateways")
-HTTP_ROUTE = Kind("HTTPRoute", f"{GROUP}/v1", "httproutes")
-TLS_ROUTE = Kind("TLSRoute", f"{GROUP}/v1", "tlsroutes")
+HTTP_ROUTE = http_route.KIND
+TLS_ROUTE = tls_route.KIND
 BACKEND_TLS_POLICY = Kind("BackendTLSPolicy", f"{GROUP}/v1", "backendtlspolicies")
 
 DIALECT = Dialect(

@@ -1,139 +1,88 @@
-"""Which rule of which Gateway API route takes a request, as the specification orders them."""
+"""How a Gateway picks a rule: first by listener, then as the specification orders matches."""
 
-from collections.abc import Iterator
-from typing import NamedTuple, cast
+from collections.abc import Sequence
 
-from routekeeper.cluster import kinds, loose, views
+from routekeeper.cluster import loose
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.cluster.views import FieldPath, Json, Key
-from routekeeper.dialects.contract import matching
-from routekeeper.dialects.contract.matching import Fit, Request
-from routekeeper.dialects.controllers.gateway import GATEWAY, GATEWAY_CLASS, HTTP_ROUTE, TLS_ROUTE
+from routekeeper.dialects.controllers.gateway import GATEWAY, GATEWAY_CLASS, parents
 from routekeeper.dialects.controllers.gateway.implementations import Implementation
-
-ROUTE_KINDS = (HTTP_ROUTE, TLS_ROUTE)
-
-
-class RouteMatch(NamedTuple):
-    route: views.Resource
-    rule_index: int
-    gateway: Key
-    text: str
-    fit: Fit
-    rank: tuple[int, ...]
-
-    @property
-    def rule(self) -> Json:
-        return loose.mappings(self.route.spec.get("rules"))[self.rule_index]
-
-    @property
-    def field(self) -> FieldPath:
-        return ("spec", "rules", self.rule_index)
+from routekeeper.routing import paths
+from routekeeper.routing.matcher import Matcher, Rank, Standing
+from routekeeper.routing.paths import Fit
+from routekeeper.routing.route import Entry, Match, ParentRef, Request, Route
 
 
-def route_matches(snapshot: Snapshot, request: Request, namespace: str | None) -> list[RouteMatch]:
-    """Every match of the routes for the request's host. Those that fit come first, best first."""
-    routes = [cast(views.Resource, route) for kind in ROUTE_KINDS for route in snapshot.all(kind, namespace)]
-    found = [
-        match
-        for route in sorted(routes, key=lambda route: route.seniority)
-        for match in _matches_of(snapshot, route, request)
-    ]
-    return sorted(found, key=lambda match: (match.fit.matches, match.rank), reverse=True)
+class GatewayMatcher(Matcher):
+    picks_host_first = False
+    wildcard_spans_labels = True
+
+    def __init__(
+        self, snapshot: Snapshot, gateway: ParentRef, routes: Sequence[Route], request: Request
+    ) -> None:
+        super().__init__(routes, request)
+        self.snapshot, self.gateway = snapshot, gateway
+        self._detached: dict[Route, str] = {}
+
+    def path_fit(self, entry: Entry) -> Fit:
+        if entry.rule.match is Match.REGEX:
+            return paths.regex(f"^(?:{entry.rule.path})$", self.request.path, "its type")
+        return super().path_fit(entry)
+
+    def scheme_miss(self, entry: Entry) -> str:
+        if entry.route not in self._detached:
+            self._detached[entry.route] = self._why_detached(entry.route)
+        return self._detached[entry.route]
+
+    def _why_detached(self, route: Route) -> str:
+        """Why no listener hands this request to the route."""
+        snapshot, request, namespace = self.snapshot, self.request, route.view.namespace
+        title = parents.title(self.gateway)
+        if route.passthrough and request.scheme == "http":
+            return "it serves TLS only"
+        if parents.gateway_of(snapshot, self.gateway) is None:
+            return (
+                f"{title} does not exist" if snapshot.proves_absence(GATEWAY, self.gateway.namespace) else ""
+            )
+        protocol = parents.PASSTHROUGH if route.passthrough else request.scheme.upper()
+        listeners = [
+            listener
+            for ref in route.parents
+            if ref[:2] == self.gateway[:2]
+            for listener in parents.listeners(snapshot, ref, namespace) or ()
+            if listener.protocol == protocol and listener.takes(request.host)
+        ]
+        if not listeners:
+            return f"it is attached to no {protocol} listener of {title} for this host"
+        if not any(listener.is_open for listener in listeners):
+            return f"the listener of {title} does not allow routes from namespace {namespace}"
+        return ""
+
+    def rank(self, entry: Entry) -> Rank:
+        # The order of an object's rules decides only within it. Between objects, age does.
+        return (*super().rank(entry)[:-1], len(entry.rule.conditions))
 
 
-def _covers(pattern: str, host: str) -> bool:
-    return pattern in ("", host) or (pattern.startswith("*.") and host.endswith(pattern[1:]))
-
-
-def _matches_of(snapshot: Snapshot, route: views.Resource, request: Request) -> Iterator[RouteMatch]:
-    hosts = [host for host in route.hosts or ("",) if _covers(host, request.host)]
-    references = loose.mappings(route.spec.get("parentRefs"))
-    parents = [_attachment(snapshot, route, reference, request) for reference in references]
-    if not hosts or not parents:
-        return
-    host = max(hosts, key=lambda host: (host == request.host, len(host)))
-    gateway, refusal = min(parents, key=lambda parent: bool(parent[1]))
-    by_priority = _implementation(snapshot, gateway).is_traefik
-    rules = loose.mappings(route.spec.get("rules"))
-    for index, rule in enumerate(rules):
-        for match in loose.mappings(rule.get("matches")) or [{}]:
-            kind, path = _path_of(match)
-            fit = _fit(kind, path, match, request)
-            if (fit.matches or fit.is_conditional) and refusal:
-                fit = Fit(False, refusal)
-            rank: tuple[int, ...] = (host == request.host, len(host), kind == "Exact", len(path.rstrip("/")))
-            if by_priority:
-                rank = (_traefik_priority(kind, path, route.hosts) + len(rules) - index,)
-            yield RouteMatch(route, index, gateway, f"{host or '(any host)'} {path} ({kind})", fit, rank)
-
-
-def _implementation(snapshot: Snapshot, key: Key) -> Implementation:
-    gateway = snapshot.resource(GATEWAY, key.namespace, key.name)
-    own = gateway and snapshot.resource(GATEWAY_CLASS, "", loose.text(gateway.spec.get("gatewayClassName")))
-    return Implementation(loose.text(own.spec.get("controllerName")) if own else "")
-
-
-def _traefik_priority(kind: str, path: str, hosts: tuple[str, ...]) -> int:
+class TraefikGatewayMatcher(GatewayMatcher):
     """Against the specification, the path outweighs the host: a wildcard's longer path beats a named host."""
-    weight = (
-        100_000 if kind == "Exact" else 1 if (kind, path) == ("PathPrefix", "/") else 10_000 + 100 * len(path)
+
+    def rank(self, entry: Entry) -> Rank:
+        route, rule = entry
+        if rule.match is Match.EXACT:
+            weight = 100_000
+        else:
+            weight = 1 if (rule.match, rule.path) == (Match.PREFIX, "/") else 10_000 + 100 * len(rule.path)
+        return (weight + max(map(len, route.hosts)) + rule.priority,)
+
+    def why_outranked(self, loser: Standing, winner: Standing) -> str:
+        return f"{winner.entry} takes precedence"
+
+
+def gateway_matcher(
+    snapshot: Snapshot, gateway: ParentRef, routes: Sequence[Route], request: Request
+) -> Matcher:
+    view = parents.gateway_of(snapshot, gateway)
+    its_class = view and snapshot.resource(GATEWAY_CLASS, "", loose.text(view.spec.get("gatewayClassName")))
+    running = Implementation(loose.text(its_class.spec.get("controllerName")) if its_class else "")
+    return (TraefikGatewayMatcher if running.is_traefik else GatewayMatcher)(
+        snapshot, gateway, routes, request
     )
-    return weight + max(map(len, hosts), default=0)
-
-
-def _path_of(match: Json) -> tuple[str, str]:
-    path = loose.dig(match, "path")
-    return loose.text(path.get("type")) or "PathPrefix", loose.text(path.get("value")) or "/"
-
-
-def _fit(kind: str, path: str, match: Json, request: Request) -> Fit:
-    if kind == "RegularExpression":
-        fit = matching.regex(f"^(?:{path})$", request.path, "its type")
-    else:
-        fit = (matching.exact if kind == "Exact" else matching.segment_prefix)(path, request.path)
-    more = [name for name in ("headers", "queryParams") if match.get(name)]
-    if loose.text(match.get("method")) not in ("", "GET"):
-        more.append("method")
-    if fit.matches and more:
-        why = f"it also matches on {' and '.join(more)}, which explain does not follow"
-        return Fit(False, why, is_conditional=True)
-    return fit
-
-
-def _attachment(
-    snapshot: Snapshot, route: views.Resource, reference: Json, request: Request
-) -> tuple[Key, str]:
-    """The Gateway, and why it does not hand this request to the route, if it does not."""
-    namespace = loose.text(reference.get("namespace")) or route.namespace
-    key = Key(GATEWAY.name, namespace, loose.text(reference.get("name")))
-    name, gateway = f"Gateway {key.namespace}/{key.name}", snapshot.get(key)
-    if not isinstance(gateway, views.Resource):
-        if snapshot.proves_absence(GATEWAY, namespace):
-            return key, f"{name} does not exist"
-        return key, "" if request.scheme == "https" or route.kind != TLS_ROUTE.name else "it serves TLS only"
-    protocol = "TLS" if route.kind == TLS_ROUTE.name and request.scheme == "https" else request.scheme.upper()
-    listeners = [
-        listener
-        for listener in loose.mappings(gateway.spec.get("listeners"))
-        if listener.get("protocol") == protocol
-        and (protocol == "TLS") == (route.kind == TLS_ROUTE.name)
-        and reference.get("sectionName") in (None, listener.get("name"))
-        and reference.get("port") in (None, listener.get("port"))
-        and _covers(loose.text(listener.get("hostname")), request.host)
-    ]
-    if not listeners:
-        return key, f"it is attached to no {protocol} listener of {name} for this host"
-    if not any(_allows(snapshot, listener, namespace, route.namespace) for listener in listeners):
-        return key, f"the listener of {name} does not allow routes from namespace {route.namespace}"
-    return key, ""
-
-
-def _allows(snapshot: Snapshot, listener: Json, own_namespace: str, namespace: str) -> bool:
-    allowed = loose.dig(listener, "allowedRoutes", "namespaces")
-    if allowed.get("from") != "Selector":
-        return allowed.get("from") == "All" or namespace == own_namespace
-    seen = snapshot.get(Key(kinds.NAMESPACE.name, "", namespace))
-    labels = {**seen.labels, "kubernetes.io/metadata.name": namespace} if seen else None
-    wanted = loose.string_map(loose.dig(allowed, "selector").get("matchLabels"))
-    return labels is None or wanted.items() <= labels.items()

@@ -9,6 +9,8 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key
 from routekeeper.dialects.contract.route_spec import ParentRef
 from routekeeper.dialects.controllers.gateway import GATEWAY, GROUP
+from routekeeper.routing import hosts
+from routekeeper.routing.sources import gateway_api
 
 HTTP, HTTPS, PASSTHROUGH = "HTTP", "HTTPS", "TLS passthrough"
 _SPELT = re.compile(r"([^/,]+)/([^/:,]+)(?:/([^:,]+))?(?::([0-9]{1,5}))?")
@@ -25,18 +27,14 @@ class Listener(NamedTuple):
     """It allows routes from the namespace that was asked about, as far as can be seen."""
 
     def takes(self, host: str) -> bool:
-        return not self.hostname or _within(host, self.hostname) or _within(self.hostname, host)
-
-
-def _within(host: str, pattern: str) -> bool:
-    return host == pattern or (pattern.startswith("*") and host.endswith(pattern[1:]))
+        return any(
+            hosts.covers(*pair, spans_labels=True) for pair in ((self.hostname, host), (host, self.hostname))
+        )
 
 
 def wildcards_over(host: str) -> list[str]:
     """On a Gateway, `*` stands for any number of labels."""
-    labels = host.split(".")
-    patterns = (".".join(("*", *labels[start:])) for start in range(1, len(labels)))
-    return [pattern for pattern in patterns if pattern != host]
+    return hosts.wildcards_over(host, spans_labels=True)
 
 
 def protocols_for(*, passthrough: bool) -> tuple[str, ...]:
@@ -69,20 +67,10 @@ def to_json(ref: ParentRef) -> Json:
     return {"group": GROUP, "kind": GATEWAY.name} | {name: value for name, value in fields.items() if value}
 
 
-def from_json(raw: Json, namespace: str) -> ParentRef | None:
-    """None for a parent that is no Gateway, such as a mesh's Service."""
-    if (raw.get("group", GROUP), raw.get("kind", GATEWAY.name)) != (GROUP, GATEWAY.name):
-        return None
-    return ParentRef(
-        loose.text(raw.get("namespace")) or namespace,
-        loose.text(raw.get("name")),
-        loose.text(raw.get("sectionName")) or None,
-        loose.number(raw.get("port")),
-    )
-
-
 def refs_of(spec: Json, namespace: str) -> list[ParentRef]:
-    return [ref for raw in loose.mappings(spec.get("parentRefs")) if (ref := from_json(raw, namespace))]
+    return [
+        ref for raw in loose.mappings(spec.get("parentRefs")) if (ref := gateway_api.parent(raw, namespace))
+    ]
 
 
 def gateway_of(snapshot: Snapshot, ref: ParentRef) -> views.Resource | None:

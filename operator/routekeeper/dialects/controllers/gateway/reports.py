@@ -6,7 +6,7 @@ from routekeeper.api import conditions
 from routekeeper.cluster import loose, views
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract.route_spec import ParentRef
-from routekeeper.dialects.controllers.gateway import parents
+from routekeeper.routing.sources import gateway_api
 
 
 class Report(NamedTuple):
@@ -37,7 +37,7 @@ def _report(view: views.Resource, raw: Json, field: str) -> Report:
     found = conditions.by_type(raw)
     judged = loose.number(found.get("Accepted", {}).get("observedGeneration"))
     return Report(
-        parents.from_json(loose.mapping(raw.get(field)), view.namespace),
+        gateway_api.parent(loose.mapping(raw.get(field)), view.namespace),
         loose.text(raw.get("controllerName")),
         found,
         judged in (None, view.generation),

@@ -83,9 +83,6 @@ class GKEReader(Reader):
     def pattern_advice(self) -> str:
         return "GKE takes only a final /*, and only with pathType ImplementationSpecific."
 
-    def claim(self, ingress: views.Ingress, path: views.IngressPath) -> tuple[object, ...] | None:
-        return (ingress.key, path.path_type, path.path)  # Each Ingress has its own load balancer.
-
     def service_faults(self, link: Link) -> Iterable[Fault]:
         service = link.service
         has_neg = loose.mapping(v.decoded(service.annotations.get(_NEG, ""))).get("ingress") is True

@@ -1,60 +1,71 @@
 """HAProxy Ingress looks host and path up together, so a request can fall through to a wider host."""
 
-from routekeeper.cluster.views import Ingress, IngressPath
-from routekeeper.dialects.contract import matching
-from routekeeper.dialects.contract.matching import Entry, Fit, Matcher, Redirect
+from routekeeper.dialects.contract.matching import DialectMatcher
+from routekeeper.routing import paths
+from routekeeper.routing.hosts import Level
+from routekeeper.routing.matcher import Claim, Redirection
+from routekeeper.routing.paths import Fit
+from routekeeper.routing.route import Entry, Route
 
 
-class HaproxyIngressMatcher(Matcher):
+class HaproxyIngressMatcher(DialectMatcher):
     picks_host_first = False
     conditions_win = True
+    default_serves_any_host = True
+    far_reaching_annotations = ("server-alias", "redirect-from")
 
-    def entry_level(self, entry: Entry) -> int | None:
-        return super().entry_level(entry) if entry.rule else matching.ANY_HOST
+    def claim(self, entry: Entry) -> Claim | None:
+        route, rule = entry
+        apart = ("http-header-match", "http-header-match-regex", "tcp-service-port")
+        return (rule.match, rule.path or "/", *(self.annotation(route, name) for name in apart))
 
-    def host_level(self, ingress: Ingress, host: str) -> int | None:
-        if host and self.annotation(ingress, "server-alias").lower() == self.request.host:
-            return matching.OWN_HOST
-        return super().host_level(ingress, host)
+    def passes_through(self, route: Route) -> bool:
+        return self.is_on(route, "ssl-passthrough")
 
-    def specific_fit(self, ingress: Ingress, rule: IngressPath) -> Fit:
-        kind, path = self.annotation(ingress, "path-type").lower(), self.request.path
+    def host_level(self, route: Route, host: str) -> Level | None:
+        if host and self.annotation(route, "server-alias").lower() == self.request.host:
+            return Level.OWN
+        return super().host_level(route, host)
+
+    def specific_fit(self, entry: Entry) -> Fit:
+        route, rule = entry
+        kind, path = self.annotation(route, "path-type").lower(), self.request.path
         if kind == "regex":
-            return matching.regex(f"^{rule.path}", path, "path-type")
-        if fit := {"exact": matching.exact, "prefix": matching.segment_prefix}.get(kind):
+            return paths.regex(f"^{rule.path}", path, "path-type")
+        if fit := {"exact": paths.exact, "prefix": paths.segment_prefix}.get(kind):
             return fit(rule.path, path)
         if not path.startswith(rule.path) and path.lower().startswith(rule.path.lower()):
             return Fit(True, "this controller ignores case in an ImplementationSpecific path")
-        return matching.text_prefix(rule.path, path)
+        return paths.text_prefix(rule.path, path)
 
     def set_aside(self, entry: Entry) -> str:
-        ingress = entry.ingress
-        if self.request.scheme == "http" or not entry.rule or not entry.rule.host:
+        route = entry.route
+        if self.request.scheme == "http" or not entry.rule.host:
             return ""
-        if self.annotation(ingress, "ssl-passthrough") or self.annotation(ingress, "ssl-always-add-https"):
+        if self.annotation(route, "ssl-passthrough") or self.annotation(route, "ssl-always-add-https"):
             return ""
         return self.lacks_tls()
 
-    def redirect(self, entry: Entry) -> str:
-        wanted = self.annotation(entry.ingress, "ssl-redirect").lower() != "false"
-        return "302" if wanted and self.has_tls(entry.ingress) else ""
+    def https_redirect(self, entry: Entry) -> str:
+        wanted = self.annotation(entry.route, "ssl-redirect").lower() != "false"
+        return "302" if wanted and self.has_tls(entry.route) else ""
 
     def condition(self, entry: Entry) -> str:
-        keys = ("http-header-match", "http-header-match-regex") if entry.rule else ()
-        return next((key for key in keys if self.annotation(entry.ingress, key)), "")
+        keys = () if entry.rule.is_default else ("http-header-match", "http-header-match-regex")
+        return next((key for key in keys if self.annotation(entry.route, key)), "")
 
-    def host_redirect(self) -> Redirect | None:
+    def host_redirect(self) -> Redirection | None:
         wanted = self.request.host
-        if not any(wanted in each.hosts for each in self.ingresses):
-            for ingress in self.ingresses:
-                host = next((host for host in ingress.hosts if host and "*" not in host), "")
-                if host and self.annotation(ingress, "redirect-from").lower() == wanted:
-                    return self.to_host(ingress, "redirect-from", "302", host)
+        if not any(wanted in each.hosts for each in self.routes):
+            for route in self.routes:
+                host = next((host for host in route.hosts if host and "*" not in host), "")
+                if host and self.annotation(route, "redirect-from").lower() == wanted:
+                    return self.to_host(route, "redirect-from", "302", host)
         return self.app_root_redirect()
 
-    def rule_redirect(self, entry: Entry) -> Redirect | None:
-        location = self.annotation(entry.ingress, "redirect-to")
-        return Redirect(entry.ingress, "redirect-to", "302", location) if location else None
+    def rule_redirect(self, entry: Entry) -> Redirection | None:
+        location = self.annotation(entry.route, "redirect-to")
+        return Redirection(entry.route, "redirect-to", "302", location) if location else None
 
 
 MATCHER = HaproxyIngressMatcher

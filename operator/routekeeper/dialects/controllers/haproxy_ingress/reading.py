@@ -155,10 +155,6 @@ class HAProxyIngressReader(HAProxyReader):
         key = self.vocabulary.key("path-type")
         return f"Use a plain Prefix path, or pathType ImplementationSpecific with {key}: regex."
 
-    def claim(self, ingress: views.Ingress, path: views.IngressPath) -> tuple[object, ...] | None:
-        apart = ("http-header-match", "http-header-match-regex", "tcp-service-port")
-        return (path.path_type, path.path or "/", *(self.vocabulary.get(ingress, name) for name in apart))
-
     def service_faults(self, link: Link) -> Iterable[Fault]:
         if link.external and self.switch("disable-external-name"):
             message = f"Service {link.service.name} is an ExternalName, and HAProxy Ingress runs with "

@@ -1,30 +1,34 @@
 """This controller looks host and path up together, in sorted maps. Age plays no part."""
 
-from routekeeper.cluster.views import Ingress, IngressPath
-from routekeeper.dialects.contract import matching
-from routekeeper.dialects.contract.matching import Entry, Fit, Matcher, Redirect
+from routekeeper.dialects.contract.matching import DialectMatcher
+from routekeeper.routing import paths
+from routekeeper.routing.matcher import Redirection
+from routekeeper.routing.paths import Fit
+from routekeeper.routing.route import Entry, Route
 
 
-class HaproxytechMatcher(Matcher):
+class HaproxytechMatcher(DialectMatcher):
     picks_host_first = False
     oldest_wins = False
+    default_serves_any_host = True
 
-    def entry_level(self, entry: Entry) -> int | None:
-        return super().entry_level(entry) if entry.rule else matching.ANY_HOST
+    def passes_through(self, route: Route) -> bool:
+        return self.is_on(route, "ssl-passthrough")
 
-    def specific_fit(self, ingress: Ingress, rule: IngressPath) -> Fit:
-        return matching.text_prefix(rule.path, self.request.path)
+    def specific_fit(self, entry: Entry) -> Fit:
+        _route, rule = entry
+        return paths.text_prefix(rule.path, self.request.path)
 
-    def redirect(self, entry: Entry) -> str:
-        stated = self.annotation(entry.ingress, "ssl-redirect").lower()
-        wanted = stated == "true" if stated else bool(entry.ingress.tls)
-        return self.annotation(entry.ingress, "ssl-redirect-code") or "302" if wanted else ""
+    def https_redirect(self, entry: Entry) -> str:
+        stated = self.annotation(entry.route, "ssl-redirect").lower()
+        wanted = stated == "true" if stated else bool(entry.route.tls)
+        return self.annotation(entry.route, "ssl-redirect-code") or "302" if wanted else ""
 
-    def rule_redirect(self, entry: Entry) -> Redirect | None:
-        if not (location := self.annotation(entry.ingress, "request-redirect")):
+    def rule_redirect(self, entry: Entry) -> Redirection | None:
+        if not (location := self.annotation(entry.route, "request-redirect")):
             return None
-        status = self.annotation(entry.ingress, "request-redirect-code") or "302"
-        return Redirect(entry.ingress, "request-redirect", status, location)
+        status = self.annotation(entry.route, "request-redirect-code") or "302"
+        return Redirection(entry.route, "request-redirect", status, location)
 
 
 MATCHER = HaproxytechMatcher

@@ -59,9 +59,6 @@ class NginxFamilyReader(Reader):
             hosts += [host[4:] if host.startswith("www.") else f"www.{host}" for host in ingress.hosts]
         return hosts
 
-    def claim(self, ingress: views.Ingress, path: views.IngressPath) -> tuple[object, ...] | None:
-        return (self.vocabulary.is_on(ingress, "canary"), path.path_type == "Exact", path.path or "/")
-
     def regex_source(self, ingress: views.Ingress, host: str) -> views.Ingress | None:
         """The Ingress whose annotations make every path on the host a regular expression."""
 

@@ -3,115 +3,124 @@
 import re
 from functools import cached_property
 
-from routekeeper.cluster.views import Ingress, IngressPath
-from routekeeper.dialects.contract import matching
-from routekeeper.dialects.contract.matching import Entry, Fit, Matcher, Redirect, Share, Standing, entries_of
+from routekeeper.dialects.contract.matching import DialectMatcher
+from routekeeper.routing import paths
+from routekeeper.routing.hosts import Level
+from routekeeper.routing.matcher import Claim, Rank, Redirection, Share, Standing
+from routekeeper.routing.paths import Fit
+from routekeeper.routing.route import Entry, Match, Route
 
 
-class NginxAnnotations(Matcher):
+class NginxAnnotations(DialectMatcher):
     """What the annotations mean to every controller that reads them."""
 
-    def is_on(self, ingress: Ingress, key: str) -> bool:
-        return self.annotation(ingress, key).lower() in ("1", "t", "true")
+    far_reaching_annotations = ("server-alias", "from-to-www-redirect")
+
+    def claim(self, entry: Entry) -> Claim | None:
+        return (self.is_on(entry.route, "canary"), entry.rule.match is Match.EXACT, entry.rule.path or "/")
+
+    def passes_through(self, route: Route) -> bool:
+        return self.is_on(route, "ssl-passthrough")
 
     @cached_property
     def regex_hosts(self) -> dict[str, str]:
         """For each host whose paths are expressions, what makes them so."""
         hosts: dict[str, str] = {}
-        for ingress in self.ingresses:
-            key = "use-regex" if self.is_on(ingress, "use-regex") else "rewrite-target"
-            if self.annotation(ingress, key) and not self.is_on(ingress, "canary"):
-                for host in ingress.hosts:
-                    hosts.setdefault(host, f"{key} on {ingress.key} applies to the whole host")
+        for route in self.routes:
+            key = "use-regex" if self.is_on(route, "use-regex") else "rewrite-target"
+            if self.annotation(route, key) and not self.is_on(route, "canary"):
+                for host in route.hosts:
+                    hosts.setdefault(host, f"{key} on {route.key} applies to the whole host")
         return hosts
 
     @cached_property
     def _named_hosts(self) -> set[str]:
-        return {host for ingress in self.ingresses for host in ingress.hosts}
+        return {host for route in self.routes for host in route.hosts}
 
-    def aliases(self, ingress: Ingress) -> list[str]:
-        names = (name.strip().lower() for name in self.annotation(ingress, "server-alias").split(","))
+    def aliases(self, route: Route) -> list[str]:
+        names = (name.strip().lower() for name in self.annotation(route, "server-alias").split(","))
         return [name for name in names if name and name not in self._named_hosts]
 
-    def host_level(self, ingress: Ingress, host: str) -> int | None:
+    def host_level(self, route: Route, host: str) -> Level | None:
         own = super().host_level
-        levels = (own(ingress, name) for name in ([host, *self.aliases(ingress)] if host else [host]))
+        levels = (own(route, name) for name in ([host, *self.aliases(route)] if host else [host]))
         return max((level for level in levels if level is not None), default=None)
 
     def set_aside(self, entry: Entry) -> str:
-        if self.is_on(entry.ingress, "canary"):
+        if self.is_on(entry.route, "canary"):
             return "it is a canary: it gets only the share of requests that its weight, header or cookie sets"
         return ""
 
-    def redirect(self, entry: Entry) -> str:
-        ingress = entry.ingress
-        by_default = self.has_tls(ingress) and self.annotation(ingress, "ssl-redirect").lower() != "false"
-        return "308" if by_default or self.is_on(ingress, "force-ssl-redirect") else ""
+    def https_redirect(self, entry: Entry) -> str:
+        route = entry.route
+        by_default = self.has_tls(route) and self.annotation(route, "ssl-redirect").lower() != "false"
+        return "308" if by_default or self.is_on(route, "force-ssl-redirect") else ""
 
-    def _number(self, ingress: Ingress, key: str) -> int:
-        stated = self.annotation(ingress, key)
+    def _number(self, route: Route, key: str) -> int:
+        stated = self.annotation(route, key)
         return int(stated) if re.fullmatch(r"\+?[0-9]{1,18}", stated) else 0
 
     def shares(self, entry: Entry) -> list[Share]:
         canaries = [
             other
-            for ingress in self.ingresses
-            if self.is_on(ingress, "canary")
-            for other in entries_of(ingress)
+            for route in self.routes
+            if self.is_on(route, "canary")
+            for other in route.entries()
             if _place(other) == _place(entry)
         ]
         found = []
         for canary in canaries:
-            ingress = canary.ingress
-            weight = self._number(ingress, "canary-weight")
-            total = max(self._number(ingress, "canary-weight-total"), 100)
-            keys = [key for key in ("canary-by-header", "canary-by-cookie") if self.annotation(ingress, key)]
+            route = canary.route
+            weight = self._number(route, "canary-weight")
+            total = max(self._number(route, "canary-weight-total"), 100)
+            keys = [key for key in ("canary-by-header", "canary-by-cookie") if self.annotation(route, key)]
             if weight or keys:
                 why = " and ".join([f"a canary with weight {weight} of {total}", *keys])
                 # Only one canary counts, and nothing says which.
                 found.append(Share(canary, why, weight >= total and len(canaries) == 1, bool(keys)))
         return found
 
-    def configures_host(self, ingress: Ingress) -> bool:
-        return not self.is_on(ingress, "canary")
+    def configures_host(self, route: Route) -> bool:
+        return not self.is_on(route, "canary")
 
-    def host_redirect(self) -> Redirect | None:
+    def host_redirect(self) -> Redirection | None:
         wanted = self.request.host
         if wanted not in self._named_hosts:
-            for ingress in filter(self.configures_host, self.ingresses):
-                for host in ingress.hosts if self.is_on(ingress, "from-to-www-redirect") else ():
+            for route in filter(self.configures_host, self.routes):
+                for host in route.hosts if self.is_on(route, "from-to-www-redirect") else ():
                     if wanted == (host[4:] if host.startswith("www.") else f"www.{host}"):
-                        return self.to_host(ingress, "from-to-www-redirect", "308", host)
+                        return self.to_host(route, "from-to-www-redirect", "308", host)
         return self.app_root_redirect()
 
-    def rule_redirect(self, entry: Entry) -> Redirect | None:
+    def rule_redirect(self, entry: Entry) -> Redirection | None:
         for key, usual in (("temporal-redirect", 302), ("permanent-redirect", 301)):
-            if location := self.annotation(entry.ingress, key):
-                stated = self._number(entry.ingress, f"{key}-code")
-                return Redirect(entry.ingress, key, str(stated if 300 <= stated <= 308 else usual), location)
+            if location := self.annotation(entry.route, key):
+                stated = self._number(entry.route, f"{key}-code")
+                return Redirection(entry.route, key, str(stated if 300 <= stated <= 308 else usual), location)
         return None
 
 
 def _place(entry: Entry) -> tuple[str, str, bool] | None:
     rule = entry.rule
-    return (rule.host, rule.path or "/", rule.path_type == "Exact") if rule else None
+    return None if rule.is_default else (rule.host, rule.path or "/", rule.match is Match.EXACT)
 
 
 class NginxMatcher(NginxAnnotations):
-    def path_fit(self, ingress: Ingress, rule: IngressPath) -> Fit:
+    def path_fit(self, entry: Entry) -> Fit:
+        _route, rule = entry
         if because := self.regex_hosts.get(rule.host):
-            return matching.regex(f"(?i)^{rule.path}", self.request.path, because)
-        return super().path_fit(ingress, rule)
+            return paths.regex(f"(?i)^{rule.path}", self.request.path, because)
+        return super().path_fit(entry)
 
-    def rank(self, entry: Entry) -> tuple[int, ...]:
+    def rank(self, entry: Entry) -> Rank:
         rank = super().rank(entry)
-        if entry.rule and entry.rule.host in self.regex_hosts:
-            return (*rank[:3], 0, len(entry.rule.path))  # Tried longest first, Exact or not.
+        if not entry.rule.is_default and entry.rule.host in self.regex_hosts:
+            return (*rank[:3], 0, len(entry.rule.path), 0)  # Tried longest first, Exact or not.
         return rank
 
     def why_outranked(self, loser: Standing, winner: Standing) -> str:
         rule = loser.entry.rule
-        if rule and rule.host in self.regex_hosts and loser.rank[:3] == winner.rank[:3]:
+        if not rule.is_default and rule.host in self.regex_hosts and loser.rank[:3] == winner.rank[:3]:
             return "the host's paths are regular expressions, and the longest text is tried first"
         return super().why_outranked(loser, winner)
 

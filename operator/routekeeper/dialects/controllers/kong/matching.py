@@ -1,43 +1,55 @@
 """Kong tries whole routes in turn, so a request can fall through to a wider host."""
 
-from routekeeper.cluster.views import Ingress, IngressPath
-from routekeeper.dialects.contract import matching
-from routekeeper.dialects.contract.matching import Entry, Fit, Matcher
+from routekeeper.dialects.contract.matching import DialectMatcher
 from routekeeper.dialects.contract.vocabulary import split_list
+from routekeeper.routing import paths
+from routekeeper.routing.matcher import Claim
+from routekeeper.routing.paths import Fit
+from routekeeper.routing.route import Entry, Route
 
 _REDIRECT_CODES = ("301", "302", "307", "308")
 
 
-class KongMatcher(Matcher):
+class KongMatcher(DialectMatcher):
     picks_host_first = False
     wildcard_spans_labels = True
     oldest_wins = False
     conditions_win = True
+    default_serves_any_host = True
 
-    def entry_level(self, entry: Entry) -> int | None:
-        return super().entry_level(entry) if entry.rule else matching.ANY_HOST
+    def pattern(self, entry: Entry) -> str:
+        return entry.rule.path.removeprefix(self._regex_mark(entry.route))
 
-    def specific_fit(self, ingress: Ingress, rule: IngressPath) -> Fit:
-        marker = self.annotation(ingress, "regex-prefix") or "/~"
+    def _regex_mark(self, route: Route) -> str:
+        return self.annotation(route, "regex-prefix") or "/~"
+
+    def claim(self, entry: Entry) -> Claim | None:
+        apart = tuple(f"konghq.com/{name}" for name in ("methods", "headers.", "protocols", "snis"))
+        matchers = sorted(item for item in entry.view.annotations.items() if item[0].startswith(apart))
+        return (super().claim(entry), *matchers)
+
+    def specific_fit(self, entry: Entry) -> Fit:
+        route, rule = entry
+        marker = self._regex_mark(route)
         if rule.path.startswith(marker):
-            pattern = f"^{rule.path.removeprefix(marker)}"
-            return matching.regex(pattern, self.request.path, f"it starts with {marker}")
-        return matching.text_prefix(rule.path, self.request.path)
+            pattern = f"^{self.pattern(entry)}"
+            return paths.regex(pattern, self.request.path, f"it starts with {marker}")
+        return paths.text_prefix(rule.path, self.request.path)
 
     def _protocols(self, entry: Entry) -> set[str]:
-        return set(split_list(self.annotation(entry.ingress, "protocols").lower())) or {"http", "https"}
+        return set(split_list(self.annotation(entry.route, "protocols").lower())) or {"http", "https"}
 
     def _wants_https(self, entry: Entry) -> bool:
         return self._protocols(entry) & {"http", "https"} == {"https"}
 
-    def redirect(self, entry: Entry) -> str:
-        status = self.annotation(entry.ingress, "https-redirect-status-code")
-        if entry.ingress.annotations.get("ingress.kubernetes.io/force-ssl-redirect") == "true":
+    def https_redirect(self, entry: Entry) -> str:
+        status = self.annotation(entry.route, "https-redirect-status-code")
+        if entry.route.view.annotations.get("ingress.kubernetes.io/force-ssl-redirect") == "true":
             return status if status in _REDIRECT_CODES else "302"
         return status if self._wants_https(entry) and status in _REDIRECT_CODES else ""
 
     def refusal(self, entry: Entry) -> str:
-        if self.request.scheme == "http" and self._wants_https(entry) and not self.redirect(entry):
+        if self.request.scheme == "http" and self._wants_https(entry) and not self.https_redirect(entry):
             return "protocols allows only HTTPS, so plain HTTP gets 426."
         return ""
 
@@ -48,10 +60,12 @@ class KongMatcher(Matcher):
         return f"protocols lists {', '.join(sorted(protocols))} but not {scheme}, so Kong may refuse the request."
 
     def condition(self, entry: Entry) -> str:
-        methods = split_list(self.annotation(entry.ingress, "methods").upper())
+        methods = split_list(self.annotation(entry.route, "methods").upper())
         if methods and "GET" not in methods:
             return "methods"
-        return next((key for key in entry.ingress.annotations if key.startswith("konghq.com/headers.")), "")
+        return next(
+            (key for key in entry.route.view.annotations if key.startswith("konghq.com/headers.")), ""
+        )
 
 
 MATCHER = KongMatcher

@@ -93,11 +93,6 @@ class KongReader(Reader):
     def pattern_advice(self) -> str:
         return "For a regular expression, use pathType ImplementationSpecific and start the path with /~."
 
-    def claim(self, ingress: views.Ingress, path: views.IngressPath) -> tuple[object, ...] | None:
-        apart = tuple(self.vocabulary.key(name) for name in ("methods", "headers.", "protocols", "snis"))
-        matchers = sorted(item for item in ingress.annotations.items() if item[0].startswith(apart))
-        return (super().claim(ingress, path), *matchers)
-
     def link_faults(self, link: Link, upstream: Upstream) -> Iterable[Fault]:
         service = link.service
         if (key := self.vocabulary.key_on(service, "host-header")) and self._preserves_host(link):

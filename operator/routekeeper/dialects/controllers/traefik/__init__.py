@@ -2,6 +2,7 @@
 
 from routekeeper.cluster.kinds import Kind
 from routekeeper.dialects.contract.identity import Dialect
+from routekeeper.routing.sources import ingress_route_tcp
 
 _V2_GROUP = "traefik.containo.us"
 MIDDLEWARE = Kind(
@@ -10,7 +11,7 @@ MIDDLEWARE = Kind(
 SERVERS_TRANSPORT = Kind(
     "ServersTransport", "traefik.io/v1alpha1", "serverstransports", former_group=_V2_GROUP, known_by_slug=True
 )
-INGRESS_ROUTE_TCP = Kind("IngressRouteTCP", "traefik.io/v1alpha1", "ingressroutetcps")
+INGRESS_ROUTE_TCP = ingress_route_tcp.KIND
 
 DIALECT = Dialect(
     "traefik",

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from routekeeper.cluster import kinds, loose, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key
-from routekeeper.dialects.contract import marks, matching
+from routekeeper.dialects.contract import marks
 from routekeeper.dialects.contract.importing import UNITS, CASource, Importer, Level, how_to_keep, seconds
 from routekeeper.dialects.contract.reading import Upstream
 from routekeeper.dialects.contract.vocabulary import GO_FALSE, split_list, words
@@ -49,7 +49,7 @@ class TraefikImporter(Importer):
         return tcp_routes.as_ingresses(snapshot, namespace)
 
     def rank(self) -> int:
-        return self.matcher().rank(matching.Entry(self.ingress, self.path))[0]
+        return self.matcher().rank(self.entry)[0]
 
     def turns_tls_on(self) -> bool:
         names = (self.reader.vocabulary.name_of(key) or "" for key in self.ingress.annotations)

@@ -3,9 +3,11 @@
 import json
 import re
 
-from routekeeper.cluster.views import Ingress, IngressPath
-from routekeeper.dialects.contract import matching
-from routekeeper.dialects.contract.matching import Entry, Fit, Matcher, Standing
+from routekeeper.dialects.contract.matching import DialectMatcher
+from routekeeper.routing import paths
+from routekeeper.routing.matcher import DEFAULT_LOSES, Claim, Rank, Standing
+from routekeeper.routing.paths import Fit
+from routekeeper.routing.route import Entry, Match, Route
 
 LOWEST_PRIORITY = -(2**31)
 _SCHEME_BY_USUAL_NAME = {"web": "http", "http": "http", "websecure": "https", "https": "https"}
@@ -22,11 +24,7 @@ def segments_text(path: str) -> str:
     return f"({matcher_text('Path', stem)} || {matcher_text('PathPrefix', stem + '/')})"
 
 
-def is_true(value: str) -> bool:
-    return value.lower() in ("1", "t", "true")
-
-
-class ByPriority(Matcher):
+class ByPriority(DialectMatcher):
     """What Traefik's two Ingress providers share."""
 
     picks_host_first = False
@@ -35,12 +33,12 @@ class ByPriority(Matcher):
     def priority(self, entry: Entry) -> int:
         raise NotImplementedError
 
-    def rank(self, entry: Entry) -> tuple[int, ...]:
+    def rank(self, entry: Entry) -> Rank:
         return (self.priority(entry),)
 
     def why_outranked(self, loser: Standing, winner: Standing) -> str:
         if loser.rank[0] == LOWEST_PRIORITY:
-            return "a default backend takes only what no rule does"
+            return DEFAULT_LOSES
         return (
             f"its priority is {loser.rank[0]}, below {winner.rank[0]} "
             "(unless it is set, priority is the length of Traefik's rule, host included)"
@@ -48,47 +46,55 @@ class ByPriority(Matcher):
 
 
 class TraefikMatcher(ByPriority):
-    def annotation(self, ingress: Ingress, key: str) -> str:
+    default_serves_any_host = True
+
+    def annotation(self, route: Route, key: str) -> str:
         """After the prefix, Traefik ignores the case of a key."""
         wanted = f"traefik.ingress.kubernetes.io/{key}"
-        return next((value for own, value in ingress.annotations.items() if own.lower() == wanted), "")
+        return next((value for own, value in route.view.annotations.items() if own.lower() == wanted), "")
 
-    def _kind(self, ingress: Ingress, rule: IngressPath) -> str:
-        kind = {"Exact": "Path", "Prefix": "PathPrefix"}.get(rule.path_type)
-        kind = kind or self.annotation(ingress, "router.pathmatcher") or "PathPrefix"
-        strict = self.controller and self.controller.switch(
-            "providers.kubernetesingress.strictprefixmatching"
-        )
+    def claim(self, entry: Entry) -> Claim | None:
+        route, rule = entry
+        apart = ("router.entrypoints", "router.tls", "router.priority", "router.pathmatcher")
+        settings = (self.annotation(route, name) for name in apart)
+        return (route.passthrough, rule.match is Match.EXACT, rule.path, *settings)
+
+    def _kind(self, entry: Entry) -> str:
+        route, rule = entry
+        kind = {Match.EXACT: "Path", Match.PREFIX: "PathPrefix"}.get(rule.match)
+        kind = kind or self.annotation(route, "router.pathmatcher") or "PathPrefix"
+        strict = self.controller.switch("providers.kubernetesingress.strictprefixmatching")
         return "Segments" if strict and kind == "PathPrefix" else kind
 
-    def path_fit(self, ingress: Ingress, rule: IngressPath) -> Fit:
-        kind, path = self._kind(ingress, rule), self.request.path
+    def path_fit(self, entry: Entry) -> Fit:
+        _route, rule = entry
+        kind, path = self._kind(entry), self.request.path
         if not rule.path:
             return Fit(True) if rule.host else Fit(False, "Traefik needs a host or a path in a rule")
         if kind == "PathRegexp":
-            return matching.regex(rule.path, path, "router.pathmatcher")
+            return paths.regex(rule.path, path, "router.pathmatcher")
         fits = {
-            "Path": matching.exact,
-            "PathPrefix": matching.text_prefix,
-            "Segments": matching.segment_prefix,
+            "Path": paths.exact,
+            "PathPrefix": paths.text_prefix,
+            "Segments": paths.segment_prefix,
         }
         if kind not in fits:
             return Fit(False, f"router.pathmatcher {kind} is not Path, PathPrefix or PathRegexp")
         return fits[kind](rule.path, path)
 
-    def entry_level(self, entry: Entry) -> int | None:
-        return super().entry_level(entry) if entry.rule else matching.ANY_HOST
-
     def set_aside(self, entry: Entry) -> str:
-        ingress, scheme = entry.ingress, self.request.scheme
-        if not entry.rule and ingress.hosts:
+        route, scheme = entry.route, self.request.scheme
+        if route.passthrough:
+            return ""
+        if entry.rule.is_default and route.hosts:
             return "Traefik uses the default backend only of an Ingress that has no rules"
-        wants_tls = is_true(self.annotation(ingress, "router.tls")) or any(
-            key.lower().startswith("traefik.ingress.kubernetes.io/router.tls.") for key in ingress.annotations
+        wants_tls = self.is_on(route, "router.tls") or any(
+            key.lower().startswith("traefik.ingress.kubernetes.io/router.tls.")
+            for key in route.view.annotations
         )
         if wants_tls and scheme == "http":
             return "router.tls makes it serve HTTPS only"
-        names = [name.strip() for name in self.annotation(ingress, "router.entrypoints").split(",")]
+        names = [name.strip() for name in self.annotation(route, "router.entrypoints").split(",")]
         if {self._scheme_of(name.lower()) for name in names} == {"http" if scheme == "https" else "https"}:
             return f"router.entrypoints names only {', '.join(names)}, where {scheme} requests do not arrive"
         if scheme == "https" and not wants_tls and self._entry_points_lack_tls():
@@ -96,25 +102,25 @@ class TraefikMatcher(ByPriority):
         return ""
 
     def _scheme_of(self, entry_point: str) -> str | None:
-        if self.controller and self.controller.section(f"entrypoints.{entry_point}.http.tls"):
+        if self.controller.section(f"entrypoints.{entry_point}.http.tls"):
             return "https"
         return _SCHEME_BY_USUAL_NAME.get(entry_point)
 
     def _entry_points_lack_tls(self) -> bool:
-        if not (controller := self.controller):
-            return False
+        controller = self.controller
         names = {flag.split(".")[1] for flag in controller.flags or () if flag.startswith("entrypoints.")}
         return bool(names) and not any(controller.section(f"entrypoints.{name}.http.tls") for name in names)
 
     def priority(self, entry: Entry) -> int:
-        if not (rule := entry.rule):
+        rule = entry.rule
+        if rule.is_default:
             return LOWEST_PRIORITY
-        stated = self.annotation(entry.ingress, "router.priority")
+        stated = self.annotation(entry.route, "router.priority")
         if re.fullmatch(r"[-+]?[0-9]{1,19}", stated) and int(stated):
             return int(stated)
         parts = [matcher_text("Host", rule.host)] if rule.host else []
-        if rule.path:
-            kind = self._kind(entry.ingress, rule)
+        if rule.path and not entry.route.passthrough:
+            kind = self._kind(entry)
             parts.append(segments_text(rule.path) if kind == "Segments" else matcher_text(kind, rule.path))
         return len(" && ".join(parts).encode())
 

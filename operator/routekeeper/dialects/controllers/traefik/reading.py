@@ -125,10 +125,6 @@ class TraefikReader(Reader):
         key = self.vocabulary.key("router.pathmatcher")
         return f"Use a plain Prefix path, or pathType ImplementationSpecific with {key}: PathRegexp."
 
-    def claim(self, ingress: views.Ingress, path: views.IngressPath) -> tuple[object, ...] | None:
-        apart = ("router.entrypoints", "router.tls", "router.priority", "router.pathmatcher")
-        return (path.path_type == "Exact", path.path, *(self.vocabulary.get(ingress, name) for name in apart))
-
     def needs_certificate(self, ingress: views.Ingress) -> bool:
         return not self.vocabulary.get(ingress, "router.tls.certresolver")
 

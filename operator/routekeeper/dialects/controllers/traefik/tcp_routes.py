@@ -1,6 +1,5 @@
 """IngressRouteTCPs that pass TLS through, read as the Ingresses that other controllers use for it."""
 
-import re
 from collections.abc import Iterator
 
 from routekeeper.cluster import loose, views
@@ -8,9 +7,9 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects import detect
 from routekeeper.dialects.contract import marks
 from routekeeper.dialects.controllers.traefik import DIALECT, INGRESS_ROUTE_TCP
+from routekeeper.routing.sources.ingress_route_tcp import server_names
 
 _PREFIX = DIALECT.annotation_prefixes[0]
-_SERVER_NAME = re.compile(r"HostSNI\(`([^`*]+)`\)|HostSNIRegexp\(`\^\[\^\.\]\+((?:\[\.\][-a-z0-9]+)+)\$`\)")
 
 
 def as_ingresses(snapshot: Snapshot, namespace: str | None) -> Iterator[views.Ingress]:
@@ -21,7 +20,7 @@ def as_ingresses(snapshot: Snapshot, namespace: str | None) -> Iterator[views.In
         paths = tuple(
             views.IngressPath(host, "/", "Prefix", _backend(route, view.namespace), index, 0)
             for index, route in enumerate(routes)
-            for host in _hosts(loose.text(route.get("match")))
+            for host in server_names(loose.text(route.get("match")))
         )
         annotations = dict(view.annotations)
         if entry_points := loose.texts(view.spec.get("entryPoints")):
@@ -53,12 +52,6 @@ def _class_of(view: views.Resource, snapshot: Snapshot) -> str:
     own = [each.name for each in detect.classes_of(snapshot, DIALECT)]
     stated = claim.class_name if claim else view.annotations.get(detect.CLASS_ANNOTATION)
     return stated or (*own, *DIALECT.class_names)[0]
-
-
-def _hosts(match: str) -> list[str]:
-    """An empty host stands for a match that is no list of server names."""
-    found = [_SERVER_NAME.fullmatch(part.strip()) for part in match.split("||")]
-    return [(each[1] or "*" + each[2].replace("[.]", ".")) if each else "" for each in found]
 
 
 def _backend(route: views.Json, namespace: str) -> views.Backend:

@@ -1,0 +1,86 @@
+"""Finds the Table of a class, of a Gateway, or of a route."""
+
+import functools
+from collections.abc import Iterable
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.dialects import detect, registry
+from routekeeper.dialects.contract import marks, matching
+from routekeeper.dialects.contract.identity import Controller
+from routekeeper.dialects.controllers import gateway
+from routekeeper.dialects.controllers.gateway.matching import gateway_matcher
+from routekeeper.routing.route import ParentRef, Route
+from routekeeper.routing.table import Table
+
+_DIALECT_OF_KIND = {kind.name: dialect for dialect in registry.DIALECTS.values() for kind in dialect.kinds}
+
+
+def of_class(snapshot: Snapshot, class_name: str) -> Table:
+    return of_controller(snapshot, class_name, detect.for_class(snapshot, class_name))
+
+
+def of_controller(snapshot: Snapshot, class_name: str | None, controller: Controller | None) -> Table:
+    name = name_of(class_name, controller)
+
+    def serves(route: Route) -> bool:
+        return not is_for_gateways(route) and name_of(*served_by(snapshot, route)) == name
+
+    return Table(snapshot, name, serves, matching.matcher_for(controller))
+
+
+def of_gateway(snapshot: Snapshot, parent: ParentRef) -> Table:
+    """It holds every route that names the Gateway. Its Matcher says which listeners take them."""
+    return Table(
+        snapshot,
+        f"Gateway {parent.namespace}/{parent.name}",
+        lambda route: any(each[:2] == parent[:2] for each in route.parents),
+        functools.partial(gateway_matcher, snapshot, parent),
+    )
+
+
+def of_route(snapshot: Snapshot, route: Route) -> list[Table]:
+    """One, except that a route can name any number of Gateways."""
+    if is_for_gateways(route):
+        return [
+            of_gateway(snapshot, parent) for parent in {each[:2]: each for each in route.parents}.values()
+        ]
+    return [of_controller(snapshot, *served_by(snapshot, route))]
+
+
+def of_routes(snapshot: Snapshot, routes: Iterable[Route]) -> list[Table]:
+    """Each once."""
+    return list({table.name: table for route in routes for table in of_route(snapshot, route)}.values())
+
+
+def is_for_gateways(route: Route) -> bool:
+    return bool(route.parents) or _DIALECT_OF_KIND.get(route.view.kind) is gateway.DIALECT
+
+
+def served_by(snapshot: Snapshot, route: Route) -> tuple[str | None, Controller | None]:
+    """The class and the controller of a route that is not for a Gateway."""
+    view = route.view
+    if isinstance(view, views.Ingress):
+        return detect.serving(snapshot, view)[:2]
+    if view.kind == kinds.EXTERNAL_ROUTE.name:
+        defaults = [] if route.class_name else detect.default_classes(snapshot)
+        name = defaults[0].name if len(defaults) == 1 else route.class_name
+        return name, detect.for_class(snapshot, name) if name else None
+    if not (dialect := _DIALECT_OF_KIND.get(view.kind)):
+        return view.kind, None
+    # Only one controller reads such a kind, so a class can only choose between its installs.
+    claimed = next((part.claim.class_name for part in marks.parts_of(view.annotations)), None)
+    own = [each.name for each in detect.classes_of(snapshot, dialect)]
+    stated = claimed or route.class_name or view.annotations.get(detect.CLASS_ANNOTATION)
+    name = stated or next(iter((*own, *dialect.class_names)), None)
+    controller = detect.for_class(snapshot, name) if name else None
+    return name, controller if controller and controller.dialect is dialect else Controller(dialect)
+
+
+def name_of(class_name: str | None, controller: Controller | None) -> str:
+    """Classes share a Table only where one install is seen to serve them: anything else would be a guess."""
+    if controller and controller.flags is not None:
+        return (
+            f"{controller.dialect.name} in {controller.namespace} {hash(frozenset(controller.flags.items()))}"
+        )
+    return f"{controller.dialect.name if controller else ''} of class {class_name or ''}"

@@ -1,0 +1,161 @@
+"""The hops from the rule that takes a request to its backend, each with the findings that belong to it."""
+
+from collections.abc import Iterable
+
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.diagnosis.findings import Finding, Severity
+from routekeeper.dialects.contract import marks
+from routekeeper.explain import backend_hops, route_hops
+from routekeeper.explain.faults import Faults
+from routekeeper.explain.model import Explanation, Hop, State, Target
+from routekeeper.routing.lookup import Lookup
+from routekeeper.routing.matcher import Matcher, Redirection, Share, Standing
+from routekeeper.routing.route import Entry
+
+# Where a finding is shown: the first of these hops that the request has. Other codes belong to the rule.
+_HOPS_BY_CODE_START = (
+    (("Class",), ("class",)),
+    (("Service", "ExternalName"), ("service",)),
+    (("NoReadyEndpoints", "Selector", "TargetPort"), ("endpoints", "service")),
+    (("Upstream", "BackendProtocol"), ("upstream", "endpoints", "service")),
+)
+_BACKEND_KINDS = ("service", "endpoints", "upstream")
+
+
+def explain(
+    snapshot: Snapshot, lookup: Lookup, shown: Standing, faults: Faults, lead: list[Hop], over_https: Matcher
+) -> Explanation:
+    """`lead` has the hops before the rule. `over_https` judges the request that follows a redirect to HTTPS."""
+    entry, matcher = shown.entry, lookup.matcher
+    found = _hops(snapshot, lookup, shown, faults, lead, over_https)
+    if not lookup.served or matcher.refusal(entry) or matcher.rule_redirect(entry):
+        return Explanation(found, entry=entry)
+    rule = next(hop for hop in reversed(found) if hop.kind == "rule")
+    taker, others = entry, [tie.entry for tie in lookup.ties]
+    for share in lookup.shares:
+        # A split is made between working backends: if either fails, the rule's own decides the answer.
+        onward = _share_hops(snapshot, share, faults) if share.is_whole else []
+        if onward and all(hop.state is not State.FAILED for hop in (*found, *onward)):
+            found = [*(hop for hop in found if hop.kind not in _BACKEND_KINDS), *onward]
+            taker = share.entry
+            others += [entry] if share.has_exceptions else []
+        else:
+            others.append(share.entry)
+            rule.state = State.FAILED if rule.state is State.FAILED else State.UNKNOWN
+            rule.notes.append(may_take(share))
+    backend = next(iter(backend_hops.targets(snapshot, taker)), None)
+    rivals = [each for each in targets_of(snapshot, [taker, *others]) if each != backend]
+    return Explanation(found, backend=backend, rivals=rivals, entry=taker)
+
+
+def targets_of(snapshot: Snapshot, entries: Iterable[Entry]) -> list[Target]:
+    return list(
+        dict.fromkeys(target for entry in entries for target in backend_hops.targets(snapshot, entry))
+    )
+
+
+def may_take(share: Share) -> str:
+    return f"{_titled(share.entry).title} may take the request instead ({share.why})."
+
+
+def redirect_hop(redirect: Redirection) -> Hop:
+    view = redirect.route.view
+    title = f"Redirect ({redirect.status}) to {redirect.location}"
+    hop = Hop("redirect", f"{title}; the client asks again" if redirect.onward else title, object=view.key)
+    hop.notes.append(f"{redirect.setting} on {view.kind} {view.namespace}/{view.name} asks for it.")
+    if redirect.doubt:
+        hop.state = State.UNKNOWN
+        hop.notes.append(redirect.doubt)
+    return hop
+
+
+def _share_hops(snapshot: Snapshot, share: Share, faults: Faults) -> list[Hop]:
+    rule = _titled(share.entry)
+    rule.notes.append(f"It takes the request, as {share.why}.")
+    found = [rule, *backend_hops.behind(snapshot, share.entry, is_share=True)]
+    _place(faults.bearing_on(share.entry), found, rule)
+    return found
+
+
+def _hops(
+    snapshot: Snapshot, lookup: Lookup, shown: Standing, faults: Faults, lead: list[Hop], over_https: Matcher
+) -> list[Hop]:
+    entry, matcher, found = shown.entry, lookup.matcher, list(lead)
+    is_fence = marks.FENCE in entry.view.annotations
+    # A fence only says, once more, that the route's own rule fails.
+    if lookup.served and lookup.dropped and not is_fence:
+        found.append(_dropped_hop(lookup.dropped.entry, faults))
+    rule = _rule_hop(snapshot, lookup, shown)
+    found += [*route_hops.owner_hops(entry.view), rule]
+    if refusal := matcher.refusal(entry):
+        rule.state = State.FAILED
+        rule.notes.append(refusal)
+        return found
+    is_plain = matcher.request.scheme == "http"
+    if is_plain and (status := matcher.https_redirect(entry)):
+        found.append(Hop("redirect", f"Redirect ({status}) to HTTPS; the client asks again"))
+        is_plain = False
+        if why := over_https.set_aside(entry) or over_https.scheme_miss(entry):
+            found[-1].state = State.FAILED
+            found[-1].notes.append(f"The rule does not take that request: {why}.")
+    if redirect := matcher.rule_redirect(entry):
+        found.append(redirect_hop(redirect))
+    elif not is_fence and entry.rule.backends:
+        found += backend_hops.behind(snapshot, entry)
+    findings = faults.bearing_on(entry)
+    _place((each for each in findings if not (is_plain and each.path[:2] == ("spec", "tls"))), found, rule)
+    return found
+
+
+def _place(findings: Iterable[Finding], hops: list[Hop], rule: Hop) -> None:
+    for finding in findings:
+        if finding.severity is not Severity.INFO:
+            wanted = next(
+                (kinds for starts, kinds in _HOPS_BY_CODE_START if finding.code.startswith(starts)), ()
+            )
+            next((hop for kind in wanted for hop in hops if hop.kind == kind), rule).add(finding)
+
+
+def _titled(entry: Entry) -> Hop:
+    view = entry.view
+    return Hop(
+        "rule", f"{view.kind} {view.namespace}/{view.name}: {entry}", object=view.key, path=entry.field
+    )
+
+
+def _dropped_hop(entry: Entry, faults: Faults) -> Hop:
+    hop = _titled(entry)
+    hop.notes.append("It fits best, but the controller leaves it out: the request falls through.")
+    if fault := faults.dropping(entry):
+        hop.add(fault)
+    return hop
+
+
+def _rule_hop(snapshot: Snapshot, lookup: Lookup, shown: Standing) -> Hop:
+    entry, rule, hop = shown.entry, shown.entry.rule, _titled(shown.entry)
+    if why := shown.fit.why:
+        hop.notes.append(f"It matches because {why}.")
+    if not lookup.served:
+        hop.notes.append("The controller leaves this rule out, so the request gets its default answer.")
+    if rule.upstream_host:
+        hop.notes.append(f"It sends Host {rule.upstream_host}.")
+    targets = backend_hops.targets(snapshot, entry)
+    if len(targets) > 1:
+        hop.notes.append(f"It shares requests among {', '.join(each.service for each in targets)}.")
+    doubts = [lookup.matcher.doubt(entry), entry.route.unread and f"Not checked: {entry.route.unread}."]
+    if entry.route.parents and targets and targets[0].namespace != entry.view.namespace:
+        doubts.append("Not checked: the ReferenceGrant that a backend in another namespace needs.")
+    doubts += [f"{_titled(tie.entry).title} may take the request instead." for tie in lookup.ties]
+    if any(doubts):
+        hop.state = State.UNKNOWN
+        hop.notes += filter(None, doubts)
+    if marks.FENCE in entry.view.annotations:
+        hop.state = State.FAILED
+        hop.notes.append("It stands in for a rule that cannot be served, and answers an error on purpose.")
+    elif rule.fixed_status:
+        hop.state = State.FAILED if rule.fixed_status >= 400 else hop.state
+        hop.notes.append(f"The controller answers {rule.fixed_status} by itself.")
+    elif not (rule.redirect or entry.route.unread or any(backend.weight for backend in rule.backends)):
+        hop.state = State.FAILED
+        hop.notes.append("It has no backend that can serve, and answers an error.")
+    return hop

@@ -1,0 +1,42 @@
+"""Host names and wildcards. Controllers differ in whether `*` stands for one label or for several."""
+
+import enum
+
+
+class Level(enum.IntEnum):
+    """How closely a rule names the request's host."""
+
+    ANY = 0
+    WILDCARD = 1
+    OWN = 2
+
+
+def level(pattern: str, host: str, *, spans_labels: bool) -> Level | None:
+    """None if the pattern does not take the host. The host may itself be a wildcard."""
+    pattern = pattern.lower()
+    if not pattern:
+        return Level.ANY
+    if pattern == host:
+        return Level.OWN
+    if pattern.startswith("*.") and host.endswith(pattern[1:]):
+        return Level.WILDCARD if spans_labels or host.count(".") == pattern.count(".") else None
+    return None
+
+
+def covers(pattern: str, host: str, *, spans_labels: bool) -> bool:
+    return level(pattern, host, spans_labels=spans_labels) is not None
+
+
+def wildcards_over(host: str, *, spans_labels: bool) -> list[str]:
+    """The other wildcards that take this host, narrowest first."""
+    labels = host.split(".")
+    starts = range(1, len(labels) if spans_labels else min(2, len(labels)))
+    return [pattern for start in starts if (pattern := ".".join(("*", *labels[start:]))) != host]
+
+
+def why_not(pattern: str, host: str) -> str:
+    if pattern == f"*.{host}":
+        return f"{pattern} does not cover the bare domain"
+    if covers(pattern, host, spans_labels=True):
+        return f"the * in {pattern} stands for exactly one label"
+    return f"the host is {pattern}, not {host}"

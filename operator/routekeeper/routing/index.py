@@ -1,0 +1,86 @@
+"""Files routes in the Snapshot by host and path, so that a question about one path reads only its neighbours."""
+
+import functools
+import re
+from collections.abc import Iterator
+
+from routekeeper.cluster.snapshot import Index, Snapshot
+from routekeeper.cluster.views import Term, View
+from routekeeper.routing import patterns, sources
+from routekeeper.routing.route import Match, Rule
+
+_CROWD = 8
+"""Up to this many routes on a host, it is cheaper to read them all than to look their paths up."""
+_LONGEST_STEM = 128
+_LEADING_PUNCTUATION = re.compile(r"^\W+")
+
+
+def stem_of(path: str) -> str:
+    """Equal for paths that some controller takes to be the same. Some mark a pattern by punctuation in front."""
+    return _LEADING_PUNCTUATION.sub("", path).lower()[:_LONGEST_STEM].rstrip("/")
+
+
+def stem_of_rule(rule: Rule) -> str:
+    """A pattern with choices in it may take anything, and so stands with `/`."""
+    found = (rule.path, True) if rule.match is Match.EXACT else patterns.plainly(rule.path)
+    return stem_of(found[0]) if found else ""
+
+
+def _terms(view: View) -> Iterator[Term]:
+    route = sources.route_of(view)
+    for host in route.hosts:
+        yield ("route-host", host.lower())
+    for rule in route.rules:
+        host, stem = rule.host.lower(), stem_of_rule(rule)
+        yield ("route-host", host)
+        yield ("route-path", host, stem)
+        while stem := stem.rpartition("/")[0]:
+            yield ("route-under", host, stem)
+
+
+_ROUTES = Index(frozenset(sources.KINDS), _terms)
+
+
+def on_host(snapshot: Snapshot, host: str) -> list[View]:
+    return snapshot.filed_by(_ROUTES, ("route-host", host))
+
+
+def is_crowded(snapshot: Snapshot, host: str) -> bool:
+    """This is no tracked read, so it may only choose between two ways to the same answer."""
+    return snapshot.size_of(_ROUTES, ("route-host", host)) > _CROWD
+
+
+def at(snapshot: Snapshot, host: str, stem: str) -> list[View]:
+    return _narrowed(snapshot, host, [("route-path", host, stem)])
+
+
+def above(snapshot: Snapshot, host: str, stem: str) -> list[View]:
+    """By characters rather than segments, because some controllers compare prefixes so."""
+    return _narrowed(snapshot, host, [("route-path", host, stem[:end]) for end in range(len(stem) + 1)])
+
+
+def under(snapshot: Snapshot, host: str, stem: str) -> list[View]:
+    if not stem:
+        return on_host(snapshot, host)
+    return _narrowed(snapshot, host, [("route-path", host, stem), ("route-under", host, stem)])
+
+
+def _narrowed(snapshot: Snapshot, host: str, terms: list[Term]) -> list[View]:
+    if not is_crowded(snapshot, host):
+        return on_host(snapshot, host)
+    return list({id(view): view for term in terms for view in snapshot.filed_by(_ROUTES, term)}.values())
+
+
+def annotated(snapshot: Snapshot, key_starts: tuple[str, ...]) -> list[View]:
+    return (
+        snapshot.filed_by(_by_annotation(key_starts), ("route-annotated", *key_starts)) if key_starts else []
+    )
+
+
+@functools.cache
+def _by_annotation(key_starts: tuple[str, ...]) -> Index:
+    def terms(view: View) -> Iterator[Term]:
+        if any(key.rpartition("/")[2].startswith(key_starts) for key in view.annotations):
+            yield ("route-annotated", *key_starts)
+
+    return Index(_ROUTES.kinds, terms)

@@ -1,0 +1,115 @@
+"""Which rule of one Table takes a request, and why the others do not."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from routekeeper.routing.matcher import Matcher, Share, Standing
+from routekeeper.routing.route import Entry, Request, Route
+
+MatcherFactory = Callable[[Sequence[Route], Request], Matcher]
+
+
+class Omissions:
+    """What a controller leaves out of its routes because it is broken. Here: nothing."""
+
+    def of_route(self, route: Route) -> str:
+        """Why all of the route is left out."""
+        return ""
+
+    def of_entry(self, entry: Entry) -> str:
+        """Why this rule is left out, so that another may answer."""
+        return ""
+
+
+NOTHING_OMITTED = Omissions()
+
+
+@dataclass(frozen=True)
+class Lookup:
+    matcher: Matcher
+    omissions: Omissions
+    standings: list[Standing]
+    served: list[Standing]
+    """The matches that the controller keeps, best first."""
+    dropped: Standing | None
+    """The match that would have won, if the controller had not left it out."""
+
+    @property
+    def winner(self) -> Entry | None:
+        return self.served[0].entry if self.served else None
+
+    @property
+    def ties(self) -> list[Standing]:
+        """Matches with another backend that may win in place of the first."""
+        if not self.served:
+            return []
+        winner, *others = self.served
+        certain = next((each for each in self.served if not self.matcher.doubt(each.entry)), self.served[-1])
+        return [
+            other
+            for other in others
+            if other.rank >= certain.rank
+            and not self._is_settled_by_age(winner.entry, other.entry)
+            and other.entry.backend.target != winner.entry.backend.target
+        ]
+
+    @property
+    def shares(self) -> list[Share]:
+        """The rules that take some of the winner's requests, or all of them, or that cannot be judged."""
+        return [share for share in self._shares() if not self.omissions.of_entry(share.entry)]
+
+    def _shares(self) -> Iterator[Share]:
+        matcher, winner = self.matcher, self.winner
+        if winner:
+            yield from matcher.shares(winner)
+        for entry, fit, _ in self.standings:
+            if not (fit.is_conditional or fit.is_unknown):
+                continue
+            if winner and entry.backend.target == winner.backend.target:
+                continue
+            if not winner or matcher.conditions_win or matcher.rank(entry) >= self.served[0].rank:
+                why = fit.why if fit.is_unknown else f"for requests that meet {matcher.condition(entry)}"
+                yield Share(entry, why)
+
+    def why_not(self, standing: Standing) -> str:
+        if not standing.fit.matches:
+            return standing.fit.why
+        if why := self.omissions.of_entry(standing.entry):
+            return f"it matches, but the controller leaves it out {why}"
+        winner = self.served[0]
+        if standing.rank != winner.rank:
+            return f"it matches, but {self.matcher.why_outranked(standing, winner)}"
+        if self._is_settled_by_age(winner.entry, standing.entry):
+            return "it matches equally well, but the older one wins"
+        return "it matches equally well, and either may win"
+
+    def _is_settled_by_age(self, winner: Entry, other: Entry) -> bool:
+        is_known = winner.view is other.view or winner.view.created != other.view.created
+        return self.matcher.oldest_wins and is_known
+
+
+def look_up(
+    factory: MatcherFactory, routes: Sequence[Route], request: Request, omissions: Omissions
+) -> Lookup:
+    matcher = factory(routes, request)
+    standings = list(matcher.standings())
+    wanted = next(iter(_best_first(standings)), None)
+    if omissions is NOTHING_OMITTED:
+        return Lookup(matcher, omissions, standings, _best_first(standings), None)
+    # A route that is left out neither holds its host nor changes how its neighbours' paths are read.
+    near = {each.entry.route for each in standings if matcher.entry_level(each.entry) is not None}
+    if left_out := set(filter(omissions.of_route, near)):
+        matcher = factory([route for route in routes if route not in left_out], request)
+        standings = [*matcher.standings(), *(each for each in standings if each.entry.route in left_out)]
+    served = [each for each in _best_first(standings) if not omissions.of_entry(each.entry)]
+    is_dropped = (
+        wanted and omissions.of_entry(wanted.entry) and not (served and served[0].rank == wanted.rank)
+    )
+    return Lookup(matcher, omissions, standings, served, wanted if is_dropped else None)
+
+
+def _best_first(standings: list[Standing]) -> list[Standing]:
+    matches = sorted(
+        (each for each in standings if each.fit.matches), key=lambda each: each.entry.view.seniority
+    )
+    return sorted(matches, key=lambda each: each.rank, reverse=True)

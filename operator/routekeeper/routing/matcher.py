@@ -1,0 +1,235 @@
+"""How a controller matches requests and orders rules. `Matcher` follows the specifications; dialects override it."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+from routekeeper.routing import hosts, paths, patterns
+from routekeeper.routing.hosts import Level
+from routekeeper.routing.paths import Fit, PlainPath
+from routekeeper.routing.route import Entry, Match, Request, Route
+
+NO_REQUEST = Request("http", "", "/")
+"""For a Matcher that is asked only how its controller reads a rule."""
+DEFAULT_LOSES = "a default backend takes only what no rule does"
+Rank = tuple[int, ...]
+Claim = tuple[object, ...]
+
+
+class Redirection(NamedTuple):
+    """An answer that sends the client elsewhere, in place of a backend."""
+
+    route: Route
+    setting: str
+    """The annotation or field that asks for it."""
+    status: str
+    location: str
+    onward: Request | None = None
+    """The client's next request, where that comes back to this controller."""
+    doubt: str = ""
+
+
+class Share(NamedTuple):
+    """A rule that takes requests away from the one that wins."""
+
+    entry: Entry
+    why: str
+    is_whole: bool = False
+    """It takes every plain request."""
+    has_exceptions: bool = False
+    """A header or cookie overrides the split."""
+
+
+class Standing(NamedTuple):
+    entry: Entry
+    fit: Fit
+    rank: Rank = ()
+    """Of those that match, the highest wins."""
+
+
+class Matcher:
+    """Judges one request against the routes that bear on it."""
+
+    picks_host_first: ClassVar[bool] = True
+    """Whether the most specific host takes every request, even those for which it has no path."""
+    wildcard_spans_labels: ClassVar[bool] = False
+    oldest_wins: ClassVar[bool] = True
+    """Between equal rules. False where the controller promises no order."""
+    conditions_win: ClassVar[bool] = False
+    """Whether a rule that asks for a header or method may beat one with a longer path."""
+    default_serves_any_host: ClassVar[bool] = False
+    """Otherwise a default backend serves the hosts that its route names, or every host if it names none."""
+    far_reaching_annotations: ClassVar[tuple[str, ...]] = ()
+    """How the keys start, after their prefix, by which a route bears on hosts that its rules do not name."""
+
+    def __init__(self, routes: Sequence[Route] = (), request: Request = NO_REQUEST) -> None:
+        self.routes = routes
+        self.request = request
+
+    # How a rule is read, whatever the request
+
+    def plainly(self, entry: Entry) -> PlainPath | None:
+        """The plain path that the rule stands for. None for a default backend, or a pattern with choices."""
+        rule = entry.rule
+        if rule.match is Match.EXACT:
+            return PlainPath(rule.path, True)
+        found = None if rule.is_default else patterns.plainly(self.pattern(entry))
+        return found and PlainPath.of(*found)
+
+    def pattern(self, entry: Entry) -> str:
+        """The path, less any mark that only says how to read it."""
+        return entry.rule.path
+
+    def claim(self, entry: Entry) -> Claim | None:
+        """Two rules on a host conflict when their claims are equal. None for one that is meant to share."""
+        rule = entry.rule
+        exact = rule.match is Match.EXACT
+        return None if rule.conditions else (exact, rule.path if exact else rule.path.rstrip("/"))
+
+    def passes_through(self, route: Route) -> bool:
+        """Whether the route takes its hosts' TLS connections whole."""
+        return route.passthrough
+
+    # Which rules take the request
+
+    def standings(self, by_scheme: bool = True) -> Iterator[Standing]:
+        """Without `by_scheme`, for a caller that picks the scheme later, `scheme_miss` is not asked."""
+        for route in self.routes:
+            for entry in route.entries():
+                yield self.standing(entry, by_scheme)
+
+    def standing(self, entry: Entry, by_scheme: bool = True) -> Standing:
+        fit = self._fit(entry)
+        may_match = fit.matches or fit.is_conditional or fit.is_unknown
+        if by_scheme and may_match and (why := self.scheme_miss(entry)):
+            fit = Fit(False, why)
+        return Standing(entry, fit, self.rank(entry) if fit.matches else ())
+
+    @cached_property
+    def best_level(self) -> Level:
+        levels = (self.host_level(route, host) for route in self.routes for host in route.hosts)
+        return max((level for level in levels if level is not None), default=Level.ANY)
+
+    def _fit(self, entry: Entry) -> Fit:
+        route, rule = entry
+        level = self.entry_level(entry)
+        if level is None:
+            if rule.is_default:
+                return Fit(False, f"this default backend serves only the hosts of its own {route.view.kind}")
+            return Fit(False, hosts.why_not(rule.host, self.request.host))
+        fit = Fit(True) if rule.is_default else self.path_fit(entry)
+        if not fit.matches and not fit.is_unknown:
+            return fit
+        if why := self.set_aside(entry):
+            return Fit(False, why)
+        if self.picks_host_first and route.hosts and level < self.best_level:
+            return Fit(
+                False, "the controller picks the most specific host first, and looks only at its paths"
+            )
+        if fit.matches and (condition := self.condition(entry)):
+            return Fit(False, f"it takes only requests that meet {condition}", is_conditional=True)
+        return fit
+
+    def entry_level(self, entry: Entry) -> Level | None:
+        route, rule = entry
+        if not rule.is_default:
+            return self.host_level(route, rule.host)
+        if self.default_serves_any_host:
+            return Level.ANY
+        levels = (self.host_level(route, host) for host in route.hosts or [""])
+        return max((level for level in levels if level is not None), default=None)
+
+    def host_level(self, route: Route, host: str) -> Level | None:
+        return hosts.level(host, self.request.host, spans_labels=self.wildcard_spans_labels)
+
+    def path_fit(self, entry: Entry) -> Fit:
+        rule, path = entry.rule, self.request.path
+        match rule.match:
+            case Match.EXACT:
+                return paths.exact(rule.path, path)
+            case Match.PREFIX:
+                return paths.segment_prefix(rule.path, path)
+            case Match.TEXT_PREFIX:
+                return paths.text_prefix(rule.path, path)
+            case Match.REGEX:
+                return paths.regex(rule.path, path, "its type")
+        return self.specific_fit(entry)
+
+    def specific_fit(self, entry: Entry) -> Fit:
+        """For ImplementationSpecific, which is also what a path without a type is."""
+        return paths.segment_prefix(entry.rule.path, self.request.path)
+
+    def set_aside(self, entry: Entry) -> str:
+        """Why an entry whose host and path fit does not take this request all the same."""
+        return ""
+
+    def scheme_miss(self, entry: Entry) -> str:
+        """Why the entry is not served over the request's scheme."""
+        is_plain = self.request.scheme == "http" and not entry.rule.https_redirect
+        return (
+            "it passes TLS through, and serves no plain HTTP" if is_plain and entry.route.passthrough else ""
+        )
+
+    def condition(self, entry: Entry) -> str:
+        """The setting that keeps a plain GET from this entry, though not every request."""
+        return " and ".join(entry.rule.conditions)
+
+    def has_tls(self, route: Route) -> bool:
+        return any(self.host_level(route, host) is not None for each in route.tls for host in each.hosts)
+
+    def lacks_tls(self) -> str:
+        """For controllers that have no fallback certificate."""
+        if self.request.scheme == "http" or self._host_has_tls:
+            return ""
+        return "the host is in no spec.tls, so it is served over plain HTTP only"
+
+    @cached_property
+    def _host_has_tls(self) -> bool:
+        return any(map(self.has_tls, self.routes))
+
+    # Which of them wins
+
+    def rank(self, entry: Entry) -> Rank:
+        level, rule = self.entry_level(entry) or Level.ANY, entry.rule
+        if rule.is_default:
+            return (0, level, 0, 0, 0, 0)
+        length = len(rule.path if rule.match is Match.TEXT_PREFIX else rule.path.rstrip("/"))
+        return (1, level, len(rule.host), rule.match is Match.EXACT, length, rule.priority)
+
+    def why_outranked(self, loser: Standing, winner: Standing) -> str:
+        by_host = "a more specific host wins"
+        reasons = (DEFAULT_LOSES, by_host, by_host, "an Exact path wins", "a longer path wins")
+        differing = (
+            why for why, own, other in zip(reasons, loser.rank, winner.rank, strict=False) if own != other
+        )
+        return next(differing, f"{winner.entry} takes precedence")
+
+    def doubt(self, entry: Entry) -> str:
+        """Why this entry may not take the request after all."""
+        return ""
+
+    def shares(self, entry: Entry) -> list[Share]:
+        return []
+
+    # What the winner answers, where that is not its backend
+
+    def refusal(self, entry: Entry) -> str:
+        """Why an entry that takes the request answers it with an error."""
+        return ""
+
+    def https_redirect(self, entry: Entry) -> str:
+        """The status that the controller answers first, where it sends a plain HTTP client to HTTPS."""
+        return entry.rule.https_redirect
+
+    def host_redirect(self) -> Redirection | None:
+        """A redirect that comes before any path is looked at."""
+        return None
+
+    def rule_redirect(self, entry: Entry) -> Redirection | None:
+        if not (redirect := entry.rule.redirect):
+            return None
+        request = self.request
+        onward = Request(redirect.scheme or request.scheme, redirect.host or request.host, request.path)
+        location = f"{onward.scheme}://{onward.host}{'/...' if redirect.changes_path else onward.path}"
+        comes_back = onward.host == request.host and not redirect.changes_path
+        return Redirection(entry.route, "A rule", redirect.status, location, onward if comes_back else None)

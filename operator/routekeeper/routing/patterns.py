@@ -1,0 +1,71 @@
+"""Users' regular expressions. They run only here, for a bounded number of steps.
+
+PCRE2 is the engine of several proxies, and reads what RE2 does. Python's own has no limit, so one path could
+hang the operator.
+"""
+
+import functools
+import re
+from typing import Any
+
+_MOST_STEPS = 50_000
+_LONGEST_PATTERN = 4096
+_BOUNDARY = "\0"
+_SPELLINGS = (
+    *((each, _BOUNDARY) for each in ("(/|$)", "(?:/|$)", "($|/)", "(?:$|/)")),
+    *((each, f"{_BOUNDARY}.*") for each in ("(/.*)?", "(?:/.*)?", "(?:/(.*))?", "(/.*|$)", "($|/.*)")),
+    ("[.]", "\1"),
+    ("\\.", "\1"),
+    ("\\/", "/"),
+    ("\\-", "-"),
+)
+_SHAPE = re.compile(rf"\^?(/[-\w.~/\1]*?)?(?:{_BOUNDARY}|/[?*]|\$)?(?:\.[*+])?\$?", re.ASCII)
+_PLAIN = re.compile(r"[-\w.~/]*")
+_LONGEST = 512
+
+
+class UnjudgedError(Exception):
+    """The pattern is invalid, or would take too long."""
+
+
+def search(pattern: str, text: str) -> bool:
+    """Raises UnjudgedError."""
+    import pcre2  # Most commands meet no pattern.
+
+    try:
+        return _compiled(pattern).match(text) is not None
+    except (pcre2.LibraryError, UnicodeError) as error:
+        raise UnjudgedError(str(error).rpartition("; ")[2]) from None
+
+
+@functools.lru_cache(maxsize=1024)
+def _compiled(pattern: str) -> Any:
+    import pcre2
+
+    if len(pattern) > _LONGEST_PATTERN:
+        raise UnjudgedError(f"it is longer than {_LONGEST_PATTERN} characters")
+    pcre2.compile(pattern, jit=False)  # The brackets below would hide unbalanced ones.
+    # A search counts its steps afresh at each position, so this is one match that may start anywhere.
+    return pcre2.compile(f"(*LIMIT_MATCH={_MOST_STEPS})(?s:.*?)(?:{pattern})", jit=False)
+
+
+def literal_of(pattern: str) -> str | None:
+    """`/api` for `^/api(/|$)(.*)`. None for a pattern with choices in it, which is never run."""
+    if len(pattern) > _LONGEST or not pattern.isprintable():
+        return None
+    text = pattern.replace("\\/", "/")
+    for spelling, plain in _SPELLINGS:
+        text = text.replace(spelling, plain)
+    if re.search(r"\)[?*+{]", text):
+        return None
+    found = _SHAPE.fullmatch(re.sub(r"\(\?:|[()]", "", text))
+    return (found[1] or "/").replace("\1", ".") if found else None
+
+
+@functools.lru_cache(maxsize=4096)
+def plainly(pattern: str) -> tuple[str, bool] | None:
+    """The path that a pattern stands for, and whether for that path alone. None if it has choices in it."""
+    if _PLAIN.fullmatch(pattern):
+        return pattern, False
+    literal = literal_of(pattern)
+    return None if literal is None else (literal, bool(re.search(r"[^*+)|]\)?(\$$|\(\?:\$\))", pattern)))

@@ -1,0 +1,162 @@
+"""One typed view of every kind of route. Each part carries the path of the field that it came from."""
+
+import enum
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from routekeeper.cluster.views import FieldPath, Key, Port, View
+
+
+class Request(NamedTuple):
+    scheme: str
+    host: str
+    """Lower case, without port or trailing dot."""
+    path: str
+    """As a proxy routes on it: decoded, and without dot segments."""
+
+
+class Match(enum.StrEnum):
+    """How a rule's path is compared, as far as its kind says. The controller may still read it otherwise."""
+
+    EXACT = "Exact"
+    PREFIX = "Prefix"
+    """By whole segments."""
+    TEXT_PREFIX = "TextPrefix"
+    """By characters, so that `/api` takes `/apiary`."""
+    REGEX = "RegularExpression"
+    SPECIFIC = "ImplementationSpecific"
+    DEFAULT = "default backend"
+    """It has no path, and takes what no rule does."""
+
+
+class Backend(NamedTuple):
+    namespace: str
+    service: str | None
+    """None for a backend that is no Service, or that names nothing."""
+    port: Port | None
+    field: FieldPath = ()
+    name_field: FieldPath = ()
+    port_field: FieldPath = ()
+    weight: int = 1
+    resource: str | None = None
+    """What it is instead of a Service: `Kind/name`, or a URL."""
+
+    @property
+    def target(self) -> tuple[str, str | None, Port | None, str | None]:
+        """Equal for two backends that lead to the same place."""
+        return (self.namespace, self.service, self.port, self.resource)
+
+
+class Redirect(NamedTuple):
+    """What it leaves empty stays as in the request."""
+
+    status: str
+    scheme: str = ""
+    host: str = ""
+    changes_path: bool = False
+
+
+class Rule(NamedTuple):
+    """One host with one path. A rule that the object writes for several of either gives one for each pair."""
+
+    host: str
+    """Empty for any host."""
+    path: str
+    match: Match
+    field: FieldPath
+    backends: tuple[Backend, ...] = ()
+    path_field: FieldPath = ()
+    conditions: tuple[str, ...] = ()
+    """What else a request needs that a plain GET lacks, such as `headers`."""
+    redirect: Redirect | None = None
+    """The answer in place of a backend."""
+    https_redirect: str = ""
+    """The status with which plain HTTP is sent to HTTPS first."""
+    fixed_status: int | None = None
+    """The status that the controller answers by itself."""
+    upstream_host: str = ""
+    """The Host header that replaces the client's."""
+    priority: int = 0
+    """Among rules that are otherwise equal, the higher wins."""
+
+    @property
+    def is_default(self) -> bool:
+        return self.match is Match.DEFAULT
+
+
+class ParentRef(NamedTuple):
+    """A Gateway, or some of its listeners."""
+
+    namespace: str
+    name: str
+    section_name: str | None
+    port: int | None
+
+
+class Certificate(NamedTuple):
+    hosts: tuple[str, ...]
+    secret_name: str | None
+    field: FieldPath
+
+
+@dataclass(slots=True, eq=False)
+class Route:
+    view: View
+    """The object that it was read from."""
+    hosts: tuple[str, ...]
+    """Those that it names, whether or not they have rules. An empty one stands for any host."""
+    rules: tuple[Rule, ...]
+    class_name: str | None = None
+    parents: tuple[ParentRef, ...] = ()
+    tls: tuple[Certificate, ...] = ()
+    passthrough: bool = False
+    """Its kind or its spec hands TLS on unopened. On an Ingress only an annotation can: ask the Matcher."""
+    unread: str = ""
+    """What of it routekeeper cannot follow, so that it may take requests that its rules do not show."""
+    _by_host: dict[str, list[Rule]] | None = field(default=None, init=False, repr=False)
+
+    @property
+    def key(self) -> Key:
+        return self.view.key
+
+    def entries(self) -> Iterator["Entry"]:
+        return (Entry(self, rule) for rule in self.rules)
+
+    def rules_on(self, host: str) -> list[Rule]:
+        """Those for this very host text."""
+        if self._by_host is None:
+            self._by_host = {}
+            for rule in self.rules:
+                self._by_host.setdefault(rule.host.lower(), []).append(rule)
+        return self._by_host.get(host, [])
+
+
+class Entry(NamedTuple):
+    """A rule with its route, as a Table holds it."""
+
+    route: Route
+    rule: Rule
+
+    @property
+    def view(self) -> View:
+        return self.route.view
+
+    @property
+    def field(self) -> FieldPath:
+        return self.rule.field
+
+    @property
+    def backend(self) -> Backend:
+        """The one that gets the most requests."""
+        nothing = Backend(self.view.namespace, None, None)
+        return max(self.rule.backends, key=lambda backend: backend.weight, default=nothing)
+
+    def is_same(self, other: "Entry") -> bool:
+        return self.rule == other.rule and self.route.key == other.route.key
+
+    def __str__(self) -> str:
+        rule = self.rule
+        if rule.is_default:
+            return rule.match.value
+        return f"{rule.host or '(any host)'} {rule.path or '/'} ({rule.match})"

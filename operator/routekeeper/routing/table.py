@@ -1,0 +1,160 @@
+"""The routes that one controller serves, by host and path.
+
+A Table stores nothing. It reads the Snapshot's index, so it is always current, and whoever asks it depends
+only on the routes that could change the answer.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from routekeeper.cluster import kinds
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import View
+from routekeeper.routing import hosts, index, sources
+from routekeeper.routing.lookup import NOTHING_OMITTED, Lookup, MatcherFactory, Omissions, look_up
+from routekeeper.routing.matcher import NO_REQUEST, Claim, Matcher
+from routekeeper.routing.paths import PlainPath
+from routekeeper.routing.route import Entry, Request, Route
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    snapshot: Snapshot
+    name: str
+    """Equal for Tables of the same controller or Gateway."""
+    serves: Callable[[Route], bool]
+    matcher_for: MatcherFactory = Matcher
+    is_declared: bool = False
+    """It holds the specs of ExternalRoutes, in place of the objects that the controller reads."""
+    planned: Snapshot | None = None
+    """Objects that count although they are not written yet."""
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        """Says how the controller reads a rule."""
+        return self.matcher_for((), NO_REQUEST)
+
+    # Variations
+
+    def declared(self) -> "Table":
+        """What ExternalRoutes ask of this controller, whether or not they have children for it."""
+        return replace(self, is_declared=True)
+
+    def only(self, wanted: Callable[[Route], bool]) -> "Table":
+        return replace(self, serves=lambda route: wanted(route) and self.serves(route))
+
+    def with_children(self, owner: View, children: Iterable[View]) -> "Table":
+        """The Table once these objects have replaced the children that the ExternalRoute has now."""
+        planned = Snapshot(children)
+
+        def is_current(route: Route) -> bool:
+            view, its_owner = route.view, route.view.route_owner
+            is_own = its_owner and (view.namespace, its_owner.name) == (owner.namespace, owner.name)
+            return not is_own or planned.get(view.key) is view
+
+        return replace(self.only(is_current), planned=planned)
+
+    # Rules by place. A host is its very text: `*.example.com` finds the rules that are written so.
+
+    def wildcards_over(self, host: str) -> list[str]:
+        return hosts.wildcards_over(host, spans_labels=self.matcher.wildcard_spans_labels)
+
+    def routes_on(self, host: str) -> list[Route]:
+        """Oldest first. On a crowded host, prefer a question about one path."""
+        return self._routes(lambda snapshot: index.on_host(snapshot, host))
+
+    def on_host(self, host: str) -> list[Entry]:
+        return list(_entries(self.routes_on(host), host))
+
+    def at(self, host: str, path: PlainPath) -> list[Entry]:
+        """The rules that stand for this path, however they spell it."""
+        return self._matching(index.at, host, path, lambda other: other == path)
+
+    def above(self, host: str, path: PlainPath) -> list[Entry]:
+        """The shorter prefixes that would get this path's requests, were it not there."""
+        return self._matching(index.above, host, path, path.is_under)
+
+    def under(self, host: str, path: PlainPath) -> list[Entry]:
+        """The longer paths whose requests this one would get, were they not there."""
+        return self._matching(index.under, host, path, lambda other: other.is_under(path))
+
+    def holder(self, entry: Entry, contends: Callable[[Route], bool]) -> Entry:
+        """The oldest rule with the same claim, which may be this one. All callers must pass one `contends`."""
+        claim, host, stem = self.matcher.claim(entry), entry.rule.host.lower(), index.stem_of_rule(entry.rule)
+        if claim is None or entry.rule.is_default:
+            return entry
+
+        def holders() -> dict[Claim | None, Entry]:
+            found: dict[Claim | None, Entry] = {}
+            routes = self._held(index.at(self.snapshot, host, stem))
+            for each in _entries(filter(contends, routes), host):
+                if not each.rule.is_default:
+                    found.setdefault(self.matcher.claim(each), each)
+            return found
+
+        if index.is_crowded(self.snapshot, host):
+            name: tuple[str, ...] = ("holders", self.name, host, stem)
+        elif len(index.on_host(self.snapshot, host)) > 1 or len(entry.route.rules_on(host)) > 1:
+            name = ("holders", self.name, host)
+        else:
+            return entry
+        # Remembered, because many rules can have one claim or one route, and each of them asks.
+        return self.snapshot.memo(name, holders).get(claim, entry)
+
+    # Requests
+
+    def lookup(
+        self, request: Request, omissions: Omissions = NOTHING_OMITTED, also: Iterable[str] = ()
+    ) -> Lookup:
+        """Where the request goes. The rules of the hosts in `also` are judged too, to say why they miss."""
+        places = [*self._places(request.host), *also]
+
+        def find(snapshot: Snapshot) -> Iterator[View]:
+            yield from (view for host in places for view in index.on_host(snapshot, host))
+            yield from index.annotated(snapshot, self.matcher.far_reaching_annotations)
+
+        return look_up(self.matcher_for, self._routes(find), request, omissions)
+
+    def lookup_nearby(self, request: Request, omissions: Omissions = NOTHING_OMITTED) -> Lookup:
+        """The same at a cost that does not grow with the host, for the operator.
+
+        On a crowded host it reads only the routes with a path that leads to the request's. So it misses what
+        the others set for the whole host, and their aliases.
+        """
+        stem, places = index.stem_of(request.path), self._places(request.host)
+        routes = self._routes(
+            lambda snapshot: (v for host in places for v in index.above(snapshot, host, stem))
+        )
+        return look_up(self.matcher_for, routes, request, omissions)
+
+    def _places(self, host: str) -> list[str]:
+        return [host, *self.wildcards_over(host), ""]
+
+    def _matching(
+        self,
+        find: Callable[[Snapshot, str, str], list[View]],
+        host: str,
+        path: PlainPath,
+        wanted: Callable[[PlainPath], bool],
+    ) -> list[Entry]:
+        routes = self._routes(lambda snapshot: find(snapshot, host, index.stem_of(path.path)))
+        return [
+            entry
+            for entry in _entries(routes, host)
+            if (other := self.matcher.plainly(entry)) and wanted(other)
+        ]
+
+    def _routes(self, find: Callable[[Snapshot], Iterable[View]]) -> list[Route]:
+        return self._held([*find(self.snapshot), *(find(self.planned) if self.planned else ())])
+
+    def _held(self, views: list[View]) -> list[Route]:
+        unique = {
+            id(view): view for view in views if (view.kind == kinds.EXTERNAL_ROUTE.name) == self.is_declared
+        }
+        oldest_first = sorted(unique.values(), key=lambda view: view.seniority)
+        return [route for route in map(sources.route_of, oldest_first) if self.serves(route)]
+
+
+def _entries(routes: Iterable[Route], host: str) -> Iterator[Entry]:
+    return (Entry(route, rule) for route in routes for rule in route.rules_on(host))
