@@ -4,6 +4,7 @@ Every query notes the index terms it read and every change returns the terms it 
 the two, so whatever a pure function looked at is what its result depends on.
 """
 
+import copy
 import enum
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -134,6 +135,47 @@ class Snapshot:
             if not bucket:
                 del self._index[term]
         return terms
+
+    # Copies, for a reader in another thread
+
+    def copy(self) -> "Snapshot":
+        """Shares the views, which are immutable, and starts without memos."""
+        twin = copy.copy(self)
+        twin._coverage = dict(self._coverage)
+        twin._objects = {
+            kind: {namespace: dict(named) for namespace, named in namespaces.items()}
+            for kind, namespaces in self._objects.items()
+        }
+        twin._index = {term: dict(bucket) for term, bucket in self._index.items()}
+        twin._indexes = set(self._indexes)
+        twin._memos, twin._memo_reads, twin._memo_readers, twin._reads = {}, {}, {}, None
+        return twin
+
+    def catch_up(self, original: "Snapshot", touched: set[Term]) -> None:
+        """Brings a copy up to date, given the terms that changes to its original have returned."""
+        self._coverage = dict(original._coverage)
+        for term in touched:
+            if isinstance(term, Key):
+                self.remove(term)
+                if view := original.get(term):
+                    self.put(view)
+        self.outdate(set(touched))
+
+    def build_like(self, other: "Snapshot") -> bool:
+        """Builds the indexes that `other` has. Returns whether any was missing."""
+        missing = other._indexes - self._indexes
+        for index in missing:
+            self.build(index)
+        return bool(missing)
+
+    def behind_memos(self, terms: set[Term]) -> set[Term]:
+        """These terms, and all that the memos among them have read."""
+        found, pending = set(terms), list(terms)
+        while pending:
+            fresh = self._memo_reads.get(pending.pop(), set()) - found
+            found |= fresh
+            pending += fresh
+        return found
 
     # Dependency tracking
 

@@ -12,7 +12,7 @@ from routekeeper.repair import settings
 class ProbeSettings:
     enabled: bool = True
     interval: float = 30.0
-    """For Ingresses. An ExternalRoute has its own."""
+    """Seconds between the probes of an Ingress. An ExternalRoute states its own interval."""
     grace: float = 20.0
 
 
@@ -25,7 +25,7 @@ class Config:
     lease_namespace: str | None = None
     report_only: bool = False
     namespaces: tuple[str, ...]
-    """Empty means all."""
+    """The namespaces to serve. Empty means all of them."""
     controllers: Mapping[str | None, str]
     listen: tuple[str | None, int]
     read_secrets: bool

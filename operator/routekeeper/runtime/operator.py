@@ -6,46 +6,48 @@ import gc
 import logging
 import math
 import signal
+import sys
 from collections.abc import Coroutine
 from contextlib import AsyncExitStack
 from typing import Any
 
-from routekeeper.cluster import kinds
 from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.errors import RoutekeeperError
-from routekeeper.runtime import preflight
+from routekeeper.runtime import handlers, preflight
 from routekeeper.runtime.client import Client
 from routekeeper.runtime.config import Config
 from routekeeper.runtime.leader import lease
 from routekeeper.runtime.leader.leadership import Leadership
 from routekeeper.runtime.probing import Probing
-from routekeeper.runtime.reconcilers.reports import ReportReconciler
-from routekeeper.runtime.reconcilers.routes import RouteReconciler
+from routekeeper.runtime.reconcilers.passes import Passes
 from routekeeper.runtime.reconcilers.work_queue import WorkQueue
 from routekeeper.runtime.reconcilers.workers import Workers
 from routekeeper.runtime.resolving import Resolver
-from routekeeper.runtime.services import Reconciler, Services
+from routekeeper.runtime.services import Services
 from routekeeper.runtime.telemetry.events import Events
 from routekeeper.runtime.telemetry.metrics import Metrics
 from routekeeper.runtime.telemetry.server import Server
 from routekeeper.runtime.watch import optional_watches
-from routekeeper.runtime.watch.cache import Cache, Stream
-from routekeeper.runtime.watch.kopf_watches import KopfWatches
+from routekeeper.runtime.watch.cache import Cache
+from routekeeper.runtime.watch.kopf_adapter import KopfAdapter
+from routekeeper.runtime.watch.streams import Stream
 from routekeeper.runtime.writer import Writer
 
 log = logging.getLogger(__name__)
 
-_KOPF_KINDS = (kinds.EXTERNAL_ROUTE, kinds.INGRESS, kinds.SERVICE, kinds.INGRESS_CLASS)
 _KOPF_STOPS_WITHIN = 2.0
 _LAST_WRITES_WITHIN = 1.0
 _ALLOCATIONS_PER_COLLECTION = 10_000
 _TLS_BUFFER_BYTES = 32 * 1024
+_SWITCH_INTERVAL = 0.0005
+"""While a heavy pass runs in its thread, the loop waits this long after every system call."""
 
 
 def run(config: Config) -> None:
     # asyncio's default is 256 KiB, held for each of some forty connections and allocated again for every read.
     asyncio.sslproto.SSLProtocol.max_size = _TLS_BUFFER_BYTES
+    sys.setswitchinterval(_SWITCH_INTERVAL)
     asyncio.run(_run(config))
 
 
@@ -54,7 +56,7 @@ async def _run(config: Config) -> None:
     async with AsyncExitStack() as cleanup:
         client = Client(config, metrics)
         cleanup.push_async_callback(client.session.close)
-        required = [kind for kind in await preflight.check(client, config) if kind in _KOPF_KINDS]
+        required = [kind for kind in await preflight.check(client, config) if kind in handlers.KINDS]
 
         queue = WorkQueue()
         cache = Cache(
@@ -69,8 +71,10 @@ async def _run(config: Config) -> None:
             Events(client, queue),
             metrics,
             Resolver(cache),
+            Passes(cache, queue),
         )
-        watches = KopfWatches(client, cache, _streams(services, required), config.namespaces)
+        watches = KopfAdapter(client, cache, _streams(services, required))
+        handlers.register(watches.registry, cache, required)
         optional = _streams(
             services, optional_watches.optional_kinds(set(required), read_secrets=config.read_secrets)
         )
@@ -97,7 +101,7 @@ def _streams(services: Services, watched: list[Kind]) -> list[Stream]:
 
 
 async def _campaign(services: Services, election: lease.Election | None) -> None:
-    """Only a replica with a whole cache may lead."""
+    """Waits until every kind is listed, because a leader with half a cache would delete and create wrongly."""
     await services.cache.synced.wait()
     _start_collecting_garbage()
     log.info("every kind is listed", extra={"namespaces": services.config.namespaces or "all"})
@@ -116,22 +120,18 @@ def _start_collecting_garbage() -> None:
 
 
 async def _lead(services: Services) -> None:
-    """Everything that writes. It starts with leadership, and the workers pause whenever that is lost."""
+    """Starts everything that writes once this replica leads. The workers pause whenever it stops leading."""
     await services.client.leadership.held()
     probing = Probing(services)
-    reconcilers: dict[str, Reconciler] = {
-        kinds.EXTERNAL_ROUTE.name: RouteReconciler(services, probing),
-        kinds.INGRESS.name: ReportReconciler(services, probing),
-    }
     async with asyncio.TaskGroup() as group:
         group.create_task(services.resolver.run())
         group.create_task(services.events.run())
         group.create_task(probing.run())
-        group.create_task(Workers(services, reconcilers).run())
+        group.create_task(Workers(services, handlers.reconcilers(services, probing)).run())
 
 
 async def _supervise(
-    watches: KopfWatches,
+    watches: KopfAdapter,
     leadership: Leadership,
     jobs: list[Coroutine[Any, Any, None]],
     election: lease.Election | None,

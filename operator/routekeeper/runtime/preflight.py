@@ -1,4 +1,4 @@
-"""Finds at once what would otherwise stop the operator a minute later, and says it in one line."""
+"""Checks the CRDs and the operator's rights at start, so that what is missing is said at once, in one line."""
 
 import asyncio
 
@@ -21,7 +21,7 @@ REQUIRED_RIGHTS: dict[tuple[Kind, str], tuple[str, ...]] = {
     (kinds.INGRESS, ""): ("get", *_READ, "create", "patch", "delete"),
     (kinds.SERVICE, ""): ("get", *_READ, "create", "patch", "delete"),
 }
-"""Verbs by kind and subresource. Any other right only switches a feature on."""
+"""The verbs that are required, by kind and subresource. Without any other right, only a feature is lost."""
 _QUICK = aiohttp.ClientTimeout(total=10, sock_connect=5)
 _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 

@@ -6,6 +6,7 @@ from typing import Protocol
 from routekeeper.cluster.views import Key
 from routekeeper.runtime.client import Client
 from routekeeper.runtime.config import Config
+from routekeeper.runtime.reconcilers.passes import Passes
 from routekeeper.runtime.reconcilers.work_queue import WorkQueue
 from routekeeper.runtime.resolving import Resolver
 from routekeeper.runtime.telemetry.events import Events
@@ -24,6 +25,7 @@ class Services:
     events: Events
     metrics: Metrics
     resolver: Resolver
+    passes: Passes
 
 
 class RetryError(Exception):

@@ -10,7 +10,7 @@ from routekeeper.runtime.watch.cache import Cache
 
 
 class Writer:
-    """In each method, `origin` is the reconcile at work: its own write does not queue it again."""
+    """In each method, `origin` is the object being reconciled, which its own write does not queue again."""
 
     def __init__(self, client: Client, cache: Cache, *, report_only: bool = False) -> None:
         self._client, self._cache, self._report_only = client, cache, report_only
@@ -58,7 +58,7 @@ class Writer:
                 self._cache.learn_gone(live, origin)
 
     async def refresh(self, key: Key, origin: Key | None = None) -> View | None:
-        """Reads the object anew, past the watch."""
+        """Reads the object from the API server, for when the watch may be lagging."""
         kind = registry.KINDS[key.kind]
         with self._cache.requesting(key):
             try:

@@ -8,7 +8,7 @@ import pytest
 from routekeeper.cluster import kinds
 from routekeeper.lab.process import free_port
 from routekeeper.runtime.telemetry.server import Server
-from routekeeper.runtime.watch.cache import Stream
+from routekeeper.runtime.watch.streams import Stream
 
 
 @pytest.mark.parametrize(

@@ -8,16 +8,19 @@ from contextlib import asynccontextmanager
 
 
 def clock() -> float:
-    """Monotonic, and on Linux it also counts the time for which the machine was suspended."""
+    """A monotonic clock that, on Linux, also counts the time for which the machine was suspended."""
     return time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
 
 
 class NotLeadingError(Exception):
-    pass
+    """A write was refused or abandoned because this replica does not hold the Lease."""
 
 
 class Leadership:
-    """Held until a deadline, which the Lease loop keeps moving. A frozen process wakes up to find it past."""
+    """The right to write lasts until a deadline, which each renewal of the Lease moves on.
+
+    A deadline is safer than a flag: a process that was frozen wakes up to find that it has passed.
+    """
 
     def __init__(self) -> None:
         self._until = -math.inf

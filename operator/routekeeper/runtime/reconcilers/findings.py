@@ -1,4 +1,4 @@
-"""Makes findings public, for reports and routes alike: a grace period for gaps, Events and the gauge."""
+"""Publishes the findings of reports and routes as Events and metrics, and holds back brief losses of endpoints."""
 
 import time
 from collections import Counter

@@ -29,6 +29,7 @@ class _Judgement(NamedTuple):
     status: Json
     """Every field that this reconciler owns, with None for those that should be absent."""
     awaits_probes: bool
+    sees_reports: bool
 
 
 class ReportReconciler:
@@ -39,9 +40,7 @@ class ReportReconciler:
 
     async def reconcile(self, key: Key) -> float | None:
         for _ in range(_STALE_TRIES):
-            with self._services.cache.tracking(key) as snapshot:
-                judged = self._judge(snapshot, key)
-                sees_reports = snapshot.coverage(kinds.INGRESS_REPORT, key.namespace) is Coverage.FULL
+            judged = await self._services.passes.run(key, lambda snapshot: self._judge(snapshot, key))
             try:
                 if judged is None:
                     await self._forget(key)
@@ -52,7 +51,7 @@ class ReportReconciler:
                     return None
                 self._publisher.count(key, judged.status["findings"] or [])
                 self._services.metrics.set_conditions(key, judged.status["conditions"])
-                if sees_reports:
+                if judged.sees_reports:
                     await self._write(judged)
             except ApiError as error:
                 if "NamespaceTerminating" in error.causes:
@@ -70,13 +69,14 @@ class ReportReconciler:
             return None
         report = snapshot.resource(kinds.INGRESS_REPORT, key.namespace, key.name)
         before = report.status if report and not _is_leftover(report, ingress) else {}
+        on_loop = self._services.passes.on_loop
         findings = engine.diagnose(snapshot, ingress)
         is_judged = before.get("ingressGeneration") == ingress.generation
-        probed = self._probing.of_ingress(ingress, findings, before if is_judged else {})
+        probed = on_loop(self._probing.of_ingress)(ingress, findings, before if is_judged else {})
         findings = propose.with_fixes(snapshot, probed.findings)
 
         earlier = reporting.entries_in(before) if is_judged else None
-        reported = self._publisher.steady(key, reporting.entries(findings), earlier)
+        reported = on_loop(self._publisher.steady)(key, reporting.entries(findings), earlier)
         verdicts = [reporting.readiness(reported), *probed.verdicts]
         serving = detect.serving(snapshot, ingress)
         generation = report.generation if report and before else 1
@@ -89,7 +89,8 @@ class ReportReconciler:
             "findings": reported or None,
             "backends": memory.remember(snapshot, ingress, before) or None,
         }
-        return _Judgement(ingress, report, findings, before, status, probed.is_catching_up)
+        sees_reports = snapshot.coverage(kinds.INGRESS_REPORT, key.namespace) is Coverage.FULL
+        return _Judgement(ingress, report, findings, before, status, probed.is_catching_up, sees_reports)
 
     async def _write(self, judged: _Judgement) -> None:
         ingress, writer = judged.ingress, self._services.writer

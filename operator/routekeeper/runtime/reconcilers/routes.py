@@ -6,8 +6,10 @@ from datetime import UTC, datetime
 
 from routekeeper.api import conditions
 from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key
 from routekeeper.diagnosis import reporting
+from routekeeper.diagnosis.findings import Finding
 from routekeeper.dialects import registry
 from routekeeper.dialects.contract import marks
 from routekeeper.dialects.contract.writing import RefusalError
@@ -60,7 +62,7 @@ class RouteReconciler:
         work = _Pass(key)
         try:
             for _ in range(_MOST_REPLANS):
-                planned = self._plan(work)
+                planned = await self._services.passes.run(key, lambda snapshot: self._plan(work, snapshot))
                 if planned is None:
                     self._probing.forget(key)
                     self._publisher.forget(key)
@@ -78,26 +80,26 @@ class RouteReconciler:
             raise RetryError("; ".join(failures.values()))
         return min(filter(None, work.waits), default=None)
 
-    def _plan(self, work: _Pass) -> plan.Plan | None:
+    def _plan(self, work: _Pass, snapshot: Snapshot) -> plan.Plan | None:
         services = self._services
-        with services.cache.tracking(work.key) as snapshot:
-            view = snapshot.resource(kinds.EXTERNAL_ROUTE, work.key.namespace, work.key.name)
-            if view is None or view.deleting:
-                return None
-            resolver = services.resolver
-            look_up = resolver.look_up_closely if view.spec.get("parentRefs") else resolver.look_up
-            planned = plan.plan_route(view, snapshot, services.config.routes, look_up, work.refused)
-            vetter = vetting.Vetter(snapshot, services.config.routes.policy, look_up)
-            work.waits = [switchover.hold_old_form(planned, snapshot, vetter.objection, datetime.now(UTC))]
-            return planned
+        view = snapshot.resource(kinds.EXTERNAL_ROUTE, work.key.namespace, work.key.name)
+        if view is None or view.deleting:
+            return None
+        resolver = services.resolver
+        look_up = services.passes.on_loop(
+            resolver.look_up_closely if view.spec.get("parentRefs") else resolver.look_up
+        )
+        planned = plan.plan_route(view, snapshot, services.config.routes, look_up, work.refused)
+        vetter = vetting.Vetter(snapshot, services.config.routes.policy, look_up)
+        work.waits = [switchover.hold_old_form(planned, snapshot, vetter.objection, datetime.now(UTC))]
+        return planned
 
     async def _write_children(self, work: _Pass, planned: plan.Plan) -> bool:
         """False if an answer outdated the plan."""
-        due = [
-            each
-            for each in changes.changes(planned, self._services.cache.snapshot)
-            if self._is_due(work, each)
-        ]
+        found = await self._services.passes.run(
+            work.key, lambda snapshot: changes.changes(planned, snapshot), extend=True
+        )
+        due = [each for each in found if self._is_due(work, each)]
         if _is_restoring(planned.view, due) and not work.is_confirmed:
             # Children also vanish because their route was deleted, and that news may still be on its way.
             work.is_confirmed = True
@@ -174,10 +176,14 @@ class RouteReconciler:
                 for key, why in failures.items()
                 if why not in reported
             ]
-        with services.cache.tracking(work.key, extend=True) as snapshot:
+
+        def judge(snapshot: Snapshot) -> tuple[list[Finding], Json]:
             findings = route_findings.judge(planned, snapshot)
             work.waits.append(verdicts.add(planned, snapshot, datetime.now(UTC)))
-            wanted = status.build(planned, snapshot, datetime.now(UTC), self._probing.of_route(planned))
+            probed = services.passes.on_loop(self._probing.of_route)(planned)
+            return findings, status.build(planned, snapshot, datetime.now(UTC), probed)
+
+        findings, wanted = await services.passes.run(work.key, judge, extend=True)
         is_judged = view.status.get("observedGeneration") == view.generation
         before = reporting.entries_in(view.status)
         if listed := self._publisher.steady(

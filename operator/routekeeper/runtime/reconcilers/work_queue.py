@@ -19,7 +19,7 @@ class WorkQueue:
         self._urgent: OrderedDict[Key, None] = OrderedDict()
         self._ordinary: OrderedDict[Key, None] = OrderedDict()
         self._active: dict[Key, bool | None] = {}
-        """For each key with a worker: None, or whether the pass that it needs next is urgent."""
+        """The keys that workers hold. The value is None, or, if the key was added again, whether urgently."""
         self._active_ordinary: set[Key] = set()
         self._timers: dict[Key, asyncio.TimerHandle] = {}
         self._failures: dict[Key, int] = {}
@@ -46,7 +46,7 @@ class WorkQueue:
             if timer.when() <= loop.time() + delay:
                 return
             timer.cancel()
-        self._timers[key] = loop.call_later(delay, self._ring, key)
+        self._timers[key] = loop.call_later(delay, self._on_timer, key)
 
     def retry(self, key: Key) -> None:
         self._failures[key] = count = self.failures(key) + 1
@@ -75,9 +75,13 @@ class WorkQueue:
             self._active_ordinary.add(key)
         return key
 
-    def done(self, key: Key) -> None:
+    def set_aside(self, key: Key) -> None:
+        """Lets another ordinary key be taken, although this one is not done."""
         self._active_ordinary.discard(key)
         self._wake_a_worker()
+
+    def done(self, key: Key) -> None:
+        self.set_aside(key)
         if (urgent := self._active.pop(key)) is not None:
             self.add(key, urgent=urgent)
 
@@ -91,6 +95,6 @@ class WorkQueue:
                 worker.set_result(None)
                 break
 
-    def _ring(self, key: Key) -> None:
+    def _on_timer(self, key: Key) -> None:
         del self._timers[key]
         self.add(key, urgent=True)

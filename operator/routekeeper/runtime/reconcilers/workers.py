@@ -28,7 +28,7 @@ class Workers:
             self._services.queue.add(key)
         async with asyncio.TaskGroup() as group:
             for _ in range(WORKERS):
-                group.create_task(self._work())
+                group.create_task(self._work(group))
             await self._resync()
 
     def _all_keys(self) -> list[Key]:
@@ -48,22 +48,36 @@ class Workers:
                 for key in batch:
                     self._services.queue.add(key)
 
-    async def _work(self) -> None:
-        queue, metrics = self._services.queue, self._services.metrics
+    async def _work(self, group: asyncio.TaskGroup) -> None:
+        queue = self._services.queue
         while True:
             key = await queue.take()
-            await self._services.client.leadership.held()
-            started = time.monotonic()
-            metrics.active_workers.inc()
-            try:
-                result = await self._attempt(key)
-            finally:
-                metrics.active_workers.dec()
-                queue.done(key)
-            metrics.reconciles.labels(key.kind, result).inc()
-            metrics.reconcile_seconds.labels(key.kind).observe(time.monotonic() - started)
-            # A pass with nothing to write never waits, and a long run of those would starve the watches.
+            if self._services.passes.is_heavy(key):
+                queue.set_aside(key)
+                group.create_task(self._reconcile_heavy(key))
+            else:
+                await self._reconcile(key)
+            # A reconcile with nothing to write never waits, and a long run of those would starve the watches.
             await asyncio.sleep(0)
+
+    async def _reconcile_heavy(self, key: Key) -> None:
+        """Runs beside the workers, so that any number of heavy objects leaves them all free."""
+        async with self._services.passes.in_thread(key):
+            await self._reconcile(key)
+
+    async def _reconcile(self, key: Key) -> None:
+        metrics = self._services.metrics
+        await self._services.client.leadership.held()
+        started = time.monotonic()
+        metrics.active_workers.inc()
+        try:
+            result = await self._attempt(key)
+        finally:
+            metrics.active_workers.dec()
+            self._services.passes.reconciled(key)
+            self._services.queue.done(key)
+        metrics.reconciles.labels(key.kind, result).inc()
+        metrics.reconcile_seconds.labels(key.kind).observe(time.monotonic() - started)
 
     async def _attempt(self, key: Key) -> str:
         queue = self._services.queue

@@ -28,7 +28,7 @@ class Events:
         self._arrived = asyncio.Event()
 
     def emit(self, about: View, reason: str, message: str, *, warning: bool = False) -> None:
-        """Also logs it."""
+        """Logs the message at once, and queues the Event."""
         log.log(
             logging.WARNING if warning else logging.INFO,
             "%s",

@@ -1,4 +1,4 @@
-"""One JSON object a line. Pass fields as `extra`."""
+"""Writes each log record as one line of JSON. Fields that are passed as `extra` become its keys."""
 
 import logging
 import sys

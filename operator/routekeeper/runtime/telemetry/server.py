@@ -7,7 +7,7 @@ from aiohttp import web
 
 from routekeeper.errors import RoutekeeperError
 from routekeeper.runtime.services import Services
-from routekeeper.runtime.watch.kopf_watches import WATCH_GRACE, WATCH_SECONDS
+from routekeeper.runtime.watch.streams import WATCH_GRACE, WATCH_SECONDS
 
 # A working watch is opened again every WATCH_SECONDS. A restart is a last resort, so liveness waits longer.
 _NOT_READY_AFTER = WATCH_SECONDS + WATCH_GRACE + 5
@@ -37,7 +37,7 @@ class Server:
         await self._runner.cleanup()
 
     def _last_contacts(self) -> dict[str, float]:
-        """The oldest for each kind that is being watched."""
+        """For each kind that is being watched, when its least recent namespace was last heard from."""
         oldest: dict[str, float] = {}
         for stream in self._services.cache.streams.values():
             if (contact := stream.last_contact) is not None:

@@ -2,9 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from typing import Any
 
 from routekeeper.cluster import parse
 from routekeeper.cluster.kinds import Kind
@@ -12,25 +12,10 @@ from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.cluster.views import Json, Key, Term, View
 from routekeeper.runtime.reconcilers.work_queue import WorkQueue
 from routekeeper.runtime.watch.dependencies import Dependencies
+from routekeeper.runtime.watch.streams import Stream
 
 _FEW = 16
 """A change that affects more objects than this is bulk work, and is not urgent."""
-
-
-@dataclass(eq=False)
-class Stream:
-    """One list and watch: a kind, in one namespace or in all."""
-
-    kind: Kind
-    namespace: str | None
-    is_settled: bool = False
-    """It has been listed, or found to be absent or forbidden."""
-    last_contact: float | None = None
-    """When it was last listed or its watch opened, by the wall clock. None while it is not being watched."""
-    version: int = 0
-    """The newest resourceVersion that it has delivered."""
-    listed_version: int = 0
-    staged: list[View] = field(default_factory=list)
 
 
 def _version(text: str) -> int:
@@ -49,6 +34,7 @@ class Cache:
         self.synced = asyncio.Event()
         self.reconciled_kinds: Collection[str] = ()
         self._held_back: dict[Key, list[tuple[Stream, str, Json]]] = {}
+        self._collectors: dict[int, set[Term]] = {}
 
     def add_stream(self, kind: Kind, namespace: str | None) -> Stream:
         self.streams[kind.name, namespace] = stream = Stream(kind, namespace)
@@ -63,13 +49,27 @@ class Cache:
             try:
                 yield self.snapshot
             finally:
-                if extend:
-                    terms.update(self.dependencies.terms_of(reader))
-                terms.discard(reader)  # A change to the object itself always queues it.
-                self.dependencies.record(reader, terms)
+                self.depend(reader, terms, extend=extend)
+
+    def depend(self, reader: Key, terms: set[Term], *, extend: bool) -> None:
+        """Replaces what `reader` depends on, or with `extend` adds to it. It may change `terms`."""
+        if extend:
+            terms.update(self.dependencies.terms_of(reader))
+        terms.discard(reader)  # A change to the object itself always queues it.
+        self.dependencies.record(reader, terms)
+
+    @contextmanager
+    def collecting_changes(self) -> Iterator[set[Term]]:
+        """Yields a set that gains every term that changes during the block."""
+        changes: set[Term] = set()
+        self._collectors[id(changes)] = changes
+        try:
+            yield changes
+        finally:
+            del self._collectors[id(changes)]
 
     def touch(self, term: Term, *, urgent: bool = True) -> None:
-        """Something kept outside the Snapshot has changed."""
+        """Queues the readers of a fact that is kept outside the Snapshot, such as a DNS answer."""
         self._notify(self.snapshot.outdate({term}), urgent=urgent)
 
     # Lists and watches
@@ -86,11 +86,17 @@ class Cache:
             self._settle(stream, Coverage.FULL)
 
     def lose(self, stream: Stream, coverage: Coverage) -> None:
-        """The kind is not served, or may not be read."""
+        """Forgets the objects of a kind that is not served, or may not be read."""
         if stream.last_contact is not None:
             stream.last_contact = None
             self._replace(stream, [], 0)
         self._settle(stream, coverage)
+
+    def observe_event(self, kind: Kind, event: Mapping[str, Any]) -> None:
+        """Takes a watch event as Kopf delivers it."""
+        body = event["object"]
+        stream = self.streams.get((kind.name, None)) or self.streams[kind.name, body["metadata"]["namespace"]]
+        self.observe(stream, event["type"] or "ADDED", body)
 
     def observe(self, stream: Stream, event_type: str, body: Json) -> None:
         version = _version(body["metadata"].get("resourceVersion", ""))
@@ -104,7 +110,10 @@ class Cache:
                 self._apply(parse.parse(stream.kind, body), is_gone=event_type == "DELETED")
 
     def absorb_echo(self, stream: Stream, event_type: str, body: Json) -> bool:
-        """Takes an event that repeats the answer to our own request, or may turn out to. False for any other."""
+        """Returns whether the event needs no further handling.
+
+        That is so if it repeats the answer to one of our requests, or has been held back until that answer is in.
+        """
         if event_type not in ("ADDED", "MODIFIED"):
             return False
         key = _key(stream, body)
@@ -155,7 +164,7 @@ class Cache:
             self._notify(self.snapshot.put(view), None if is_new_child else key, origin)
 
     def _hurry_owner(self, child: View, origin: Key | None) -> None:
-        """After a start its route may still wait in the backlog, having read nothing that could queue it."""
+        """Queues the route of a deleted child. Just after a start it has read nothing that would queue it."""
         if (owner := child.route_owner) and owner.kind in self.reconciled_kinds:
             route = Key(owner.kind, child.namespace, owner.name)
             if route != origin and self.snapshot.get(route):
@@ -176,8 +185,7 @@ class Cache:
 
     def _settle(self, stream: Stream, coverage: Coverage) -> None:
         touched = self.snapshot.set_coverage(stream.kind, coverage, stream.namespace)
-        for reader in self.dependencies.readers_of(touched):
-            self._queue.add(reader)
+        self._notify(touched, urgent=False)
         stream.is_settled = True
         if not self.synced.is_set() and all(each.is_settled for each in self.streams.values()):
             self.synced.set()
@@ -192,6 +200,8 @@ class Cache:
     ) -> None:
         if not touched:
             return
+        for changes in self._collectors.values():
+            changes |= touched
         if changed and changed != origin and changed.kind in self.reconciled_kinds:
             self._queue.add(changed)
         readers = self.dependencies.readers_of(touched)

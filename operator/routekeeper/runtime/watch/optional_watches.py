@@ -15,8 +15,8 @@ from routekeeper.dialects import registry
 from routekeeper.kube import errors
 from routekeeper.kube.errors import ApiError
 from routekeeper.runtime.client import Client
-from routekeeper.runtime.watch.cache import Cache, Stream
-from routekeeper.runtime.watch.kopf_watches import PAGE_SIZE, WATCH_GRACE, WATCH_SECONDS, lines_of
+from routekeeper.runtime.watch.cache import Cache
+from routekeeper.runtime.watch.streams import PAGE_SIZE, WATCH_GRACE, WATCH_SECONDS, Stream, lines_of
 
 log = logging.getLogger(__name__)
 
@@ -26,11 +26,11 @@ _SELECTORS = {
     # Those that Kubernetes makes only repeat the EndpointSlices.
     kinds.ENDPOINTS: {"labelSelector": "endpoints.kubernetes.io/managed-by!=endpoint-controller"},
 }
-_VERDICTS = {403: Coverage.UNREADABLE, 404: Coverage.NOT_INSTALLED}
+_COVERAGE_BY_STATUS = {403: Coverage.UNREADABLE, 404: Coverage.NOT_INSTALLED}
 _GATHER_FOR = 0.1
 """Pods and endpoints change all the time, and events cost far less CPU in batches than one by one."""
 _LOOK_AGAIN_AFTER = 8.0
-_DOUBTS_BEFORE_GIVING_UP = 5
+_FAILURES_BEFORE_GIVING_UP = 5
 """An API server that is starting answers 403 and 404 for a moment."""
 
 
@@ -59,23 +59,23 @@ class OptionalWatch:
 
     def _recover(self, error: ApiError) -> float:
         """Returns how long to wait."""
-        stream, verdict = self._stream, _VERDICTS.get(error.status)
+        stream, coverage = self._stream, _COVERAGE_BY_STATUS.get(error.status)
         if error.status != 0:
             self._since = None
         if error.status == 410:
             return 0.1
         self._failures += 1
-        is_sure = self._failures >= _DOUBTS_BEFORE_GIVING_UP
-        if verdict and (is_sure or stream.last_contact is None):
+        is_sure = self._failures >= _FAILURES_BEFORE_GIVING_UP
+        if coverage and (is_sure or stream.last_contact is None):
             if (
-                verdict is not self._cache.snapshot.coverage(stream.kind, stream.namespace)
+                coverage is not self._cache.snapshot.coverage(stream.kind, stream.namespace)
                 or not stream.is_settled
             ):
-                level = logging.INFO if verdict is Coverage.UNREADABLE else logging.DEBUG
-                log.log(level, "going on without %s: %s", stream.kind.resource, verdict.value)
-            self._cache.lose(stream, verdict)
+                level = logging.INFO if coverage is Coverage.UNREADABLE else logging.DEBUG
+                log.log(level, "going on without %s: %s", stream.kind.resource, coverage.value)
+            self._cache.lose(stream, coverage)
             return _LOOK_AGAIN_AFTER
-        if self._failures == _DOUBTS_BEFORE_GIVING_UP:
+        if self._failures == _FAILURES_BEFORE_GIVING_UP:
             log.warning("cannot watch %s: %s", stream.kind.resource, error)
             if not stream.is_settled:
                 self._cache.lose(stream, Coverage.UNREADABLE)

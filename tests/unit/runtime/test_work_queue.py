@@ -1,0 +1,53 @@
+import asyncio
+
+from routekeeper.cluster.views import Key
+from routekeeper.runtime.reconcilers.work_queue import ORDINARY_AT_ONCE, WorkQueue
+
+A, B, C = (Key("ExternalRoute", "default", name) for name in "abc")
+
+
+def drain(queue):
+    async def take_all():
+        return [await queue.take() for _ in range(len(queue))]
+
+    return asyncio.run(take_all())
+
+
+def test_a_key_waits_once_and_urgent_ones_pass():
+    queue = WorkQueue()
+    for key in (A, B, A, C):
+        queue.add(key)
+    queue.add(C, urgent=True)
+    assert drain(queue) == [C, A, B]
+
+
+def test_a_key_that_changes_while_it_is_worked_on_comes_back_afterwards():
+    queue = WorkQueue()
+    queue.add(A)
+    assert drain(queue) == [A]
+    queue.add(A)
+    assert drain(queue) == []
+    queue.done(A)
+    assert drain(queue) == [A]
+
+
+def test_a_backlog_leaves_workers_for_urgent_keys():
+    backlog = [Key("ExternalRoute", "default", str(number)) for number in range(ORDINARY_AT_ONCE + 2)]
+
+    async def run():
+        queue = WorkQueue()
+        workers = [asyncio.create_task(queue.take()) for _ in range(len(backlog) + 1)]
+
+        async def taken():
+            await asyncio.sleep(0.01)
+            return {worker.result() for worker in workers if worker.done()}
+
+        for key in backlog:
+            queue.add(key)
+        assert await taken() == set(backlog[:-2])
+        queue.add(A, urgent=True)
+        assert await taken() == {*backlog[:-2], A}
+        queue.done(backlog[0])
+        assert await taken() == {*backlog[:-1], A}
+
+    asyncio.run(run())
