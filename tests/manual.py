@@ -15,7 +15,7 @@ FENCE = re.compile(r"(?ms)^ *```(\w*)\n(.*?)^ *```$")
 # Page and a piece of the block: why the tests of the manual leave it alone.
 LEFT_OUT = {
     ("findings.md", ""): "tests/unit/diagnosis/test_catalogue.py diagnoses each example",
-    ("explain.md", "$ routekeeper explain"): "tests/unit/cli/test_explain.py compares the output",
+    ("explain.md", "$ routekeeper explain"): "tests/unit/cli/explain/test_output.py compares the output",
     ("install.md", "docker build"): "needs Docker and a registry",
     ("install.md", "resource.customizations"): "Lua, which only Argo CD runs",
 }

@@ -10,6 +10,7 @@ from routekeeper.cluster.views import Json, View
 from routekeeper.dialects import controllers
 from routekeeper.dialects.contract.identity import Dialect
 from routekeeper.errors import RoutekeeperError
+from routekeeper.routing.sources import unfollowed
 
 _PACKAGES: dict[Dialect, str] = {
     importlib.import_module(package.name).DIALECT: package.name
@@ -46,5 +47,7 @@ def parse_manifest(body: Json, default_namespace: str = "default") -> View | Non
     kind = kind_of(body)
     if kind:
         return parse.parse(kind, body, default_namespace)
+    if route := unfollowed.view_of(body, default_namespace):
+        return route
     # A namesake from another group, such as Knative's Service, must not take the place of the real one.
     return None if loose.text(body.get("kind")) in KINDS else parse.parse_unknown(body, default_namespace)

@@ -15,7 +15,10 @@ from routekeeper.routing.hosts import Level
 from routekeeper.routing.lookup import Lookup
 from routekeeper.routing.matcher import Redirection
 from routekeeper.routing.route import Request, Route
+from routekeeper.routing.sources import unfollowed
 from routekeeper.routing.table import Table
+
+_MOST_NAMED = 5
 
 
 def explain(
@@ -102,18 +105,24 @@ class _Tracer:
         elif not self.snapshot.proves_absence(kinds.INGRESS):
             hop.notes.append("Only these files were searched.")
         else:
-            hop.notes.append("Clients get the controller's default answer, usually 404.")
-        if unlisted := [
-            kind.resource
-            for kind in sources.KINDS.values()
-            if self.snapshot.coverage(kind, self.namespace) is Coverage.UNREADABLE
-        ]:
-            hop.notes.append(f"Not checked, as they cannot be listed: {', '.join(unlisted)}.")
+            hop.notes.append(
+                "Clients get the controller's default answer, usually 404, unless a kind of route"
+                " that routekeeper does not know serves it."
+            )
         return hop
 
     def _doubts(self, lookups: list[Lookup]) -> list[str]:
         """What may serve the request, although no rule is known to."""
-        doubts = []
+        snapshot, namespace = self.snapshot, self.namespace
+        doubts = [
+            f"{view.key} may take it: routekeeper does not follow that kind."
+            for view in unfollowed.routes_in(snapshot, namespace)[:_MOST_NAMED]
+        ]
+        doubts += [
+            f"Not checked: {kind.resource} cannot be listed."
+            for kind in sources.KINDS.values()
+            if snapshot.coverage(kind, namespace) is Coverage.UNREADABLE
+        ]
         for lookup in lookups:
             doubts += [
                 f"{entry.route.key} may take it: {fit.why}."
