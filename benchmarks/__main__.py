@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import bulk, files, large_cluster, probes, report, soak
+from benchmarks import bulk, files, fixes, large_cluster, probes, report, soak
 from benchmarks.api import Json
 
 RESULTS = Path(__file__).with_name("results.json")
@@ -17,6 +17,7 @@ RESULTS = Path(__file__).with_name("results.json")
 def main() -> None:
     parts: dict[str, Callable[[], Json]] = {
         "check": lambda: files.run(arguments.rounds),
+        "fixes": fixes.run,
         "compared": lambda: bulk.compared(arguments.rounds),
         "scaled": bulk.scaled,
         "large": lambda: large_cluster.run(arguments.rounds),

@@ -109,6 +109,12 @@ def _check(results: Json) -> Iterator[Row]:
     yield _at_most("`check`: 50,000, over the time of 5,000", tenfold / large, 11, "x", f"{tenfold:.0f} s")
 
 
+def _fixes(results: Json) -> Iterator[Row]:
+    for shape, (small, large) in results["fixes"].items():
+        work = f"`check` and `fix`: CPU for 1,600 renamed Services on {shape}, over that for 400"
+        yield _at_most(work, large / small, 4.4, "x", f"{large:.1f} s against {small:.1f} s")
+
+
 _SECTIONS: dict[str, Callable[[Json], Iterator[Row]]] = {
     "compared": _compared,
     "scaled": _scaled,
@@ -116,6 +122,7 @@ _SECTIONS: dict[str, Callable[[Json], Iterator[Row]]] = {
     "probes": _probes,
     "soak": _soak,
     "check": _check,
+    "fixes": _fixes,
 }
 
 

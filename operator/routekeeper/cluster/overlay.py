@@ -1,5 +1,6 @@
 """A Snapshot as it would be after some changes, without copying or touching it."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
@@ -23,22 +24,30 @@ class Overlay(Snapshot):
         self._changes = changes
         self._index = base._index  # Only to choose the rarest label.
         self._narrowed = narrowed
-        self._touched = set(narrowed)
-        for key, view in changes.items():
-            self._touched.update((key, (key.kind,), (key.kind, key.namespace), ("named", key.kind, key.name)))
-            for each in (view, base.get(key)):
-                self._touched.update(base.terms_of(each) if each else ())
+        self._indexes_filed = -1
+        self._arrived: dict[Term, list[View]] = {}
+        self._left: Counter[Term] = Counter()
+        self._stale: set[Term] = set()
+        self._memos_seen = -1
+
+    def _file(self) -> None:
+        """Works out the terms of the changed objects once, and again when the base has built another index."""
+        base = self._base
+        if self._indexes_filed == len(base._indexes):
+            return
+        self._indexes_filed, self._memos_seen = len(base._indexes), -1
+        self._arrived, self._left = {}, Counter()
+        for key, view in self._changes.items():
+            self._left.update(base.terms_of(old) if (old := base.get(key)) else ())
+            if view:
+                for term in base.terms_of(view):
+                    self._arrived.setdefault(term, []).append(view)
 
     def note(self, term: Term) -> None:
         self._base.note(term)
 
     def build(self, index: Index) -> None:
-        if index not in self._base._indexes:
-            self._base.build(index)
-            changed = (
-                each for key, view in self._changes.items() for each in (view, self._base.get(key)) if each
-            )
-            self._touched.update(term for view in changed for term in self._base.terms_of(view))
+        self._base.build(index)
 
     def memo(self, name: Term, compute: Callable[[], T]) -> T:
         term = ("memo", *name)
@@ -50,12 +59,17 @@ class Overlay(Snapshot):
         return result
 
     def _outdates(self, memo: Term) -> bool:
-        stale: set[Term] = set()
-        reached = self._touched
-        while reached and memo not in stale:
-            reached = {each for term in reached for each in self._base._memo_readers.get(term, ())} - stale
-            stale |= reached
-        return memo in stale
+        self._file()
+        if self._memos_seen != len(self._base._memos):
+            self._memos_seen, self._stale = len(self._base._memos), set()
+            reached = {*self._narrowed, *self._arrived, *self._left}
+            for key in self._changes:
+                reached.update((key, (key.kind,), (key.kind, key.namespace), ("named", key.kind, key.name)))
+            readers = self._base._memo_readers
+            while reached:
+                reached = {each for term in reached for each in readers.get(term, ())} - self._stale
+                self._stale |= reached
+        return memo in self._stale
 
     def coverage(self, kind: Kind, namespace: str | None = None) -> Coverage:
         return self._base.coverage(kind, namespace)
@@ -64,10 +78,12 @@ class Overlay(Snapshot):
         return self._changes[key] if key in self._changes else self._base.get(key)
 
     def all(self, kind: Kind, namespace: str | None = None) -> list[View]:
-        found = self._base.all(kind, namespace)
-        return self._merged(
-            found, lambda view: view.kind == kind.name and namespace in (None, view.namespace)
-        )
+        added = [
+            view
+            for view in self._changes.values()
+            if view and view.kind == kind.name and namespace in (None, view.namespace)
+        ]
+        return self._merged(self._base.all(kind, namespace), added)
 
     def filed_under(self, term: Term) -> list[View]:
         found = (
@@ -75,21 +91,20 @@ class Overlay(Snapshot):
             if term in self._narrowed
             else self._base.filed_under(term)
         )
-        return self._merged(found, lambda view: term in self._base.terms_of(view))
+        self._file()
+        return self._merged(found, self._arrived.get(term, []))
 
     def count_under(self, term: Term) -> int:
         if term in self._narrowed:
             return len(self.filed_under(term))
-        pairs = ((view, self._base.get(key)) for key, view in self._changes.items())
-        moves = (bool(new and term in new.terms()) - bool(old and term in old.terms()) for new, old in pairs)
-        return self._base.count_under(term) + (sum(moves) if term in self._touched else 0)
+        self._file()
+        return self._base.count_under(term) + len(self._arrived.get(term, ())) - self._left[term]
 
     def namespaces_with(self, kind: Kind, name: str) -> list[str]:
         changed = (key.namespace for key in self._changes if (key.kind, key.name) == (kind.name, name))
         candidates = {*self._base.namespaces_with(kind, name), *changed}
         return sorted(each for each in candidates if self.get(Key(kind.name, each, name)))
 
-    def _merged(self, found: list[View], belongs: Callable[[View], bool]) -> list[View]:
+    def _merged(self, found: list[View], added: list[View]) -> list[View]:
         kept = [view for view in found if view.key not in self._changes]
-        added = [view for view in self._changes.values() if view and belongs(view)]
         return sorted(kept + added, key=lambda view: view.key) if added else kept

@@ -1,26 +1,33 @@
-"""Runs every rule over one Ingress.
+"""Runs the rules over one route, of any kind that has a source.
 
-Each Finding's `object` is the Ingress and its `path` a field of the Ingress. A rule that lacks the objects it
+Each Finding's `object` is the route and its `path` a field of the route. A rule that lacks the objects it
 needs reports `NotChecked`.
 """
 
+import functools
+import importlib
+import pkgutil
+from typing import Any
+
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.diagnosis.catalogue import CATALOGUE
+from routekeeper.diagnosis import rules
+from routekeeper.diagnosis.catalogue import CATALOGUE, severity_of
 from routekeeper.diagnosis.findings import Finding, Severity
-from routekeeper.diagnosis.rules import certificates, paths
-from routekeeper.diagnosis.rules.backends import services
-from routekeeper.diagnosis.rules.ingress import annotations, notes, schema
-from routekeeper.diagnosis.subject import Subject, gather
+from routekeeper.diagnosis.subject import Subject
 from routekeeper.dialects.contract import marks
 from routekeeper.dialects.contract.faults import Fault
 from routekeeper.dialects.contract.vocabulary import split_list
+from routekeeper.routing import sources
+
+for _module in pkgutil.walk_packages(rules.__path__, f"{rules.__name__}."):
+    importlib.import_module(_module.name)
 
 IGNORE_ANNOTATION = f"{kinds.GROUP}/ignore"
 NOT_CHECKED = "NotChecked"
 
-_FAMILIES = (schema, services, annotations, paths, certificates, notes)
-_NOT_UP_TO_A_ROUTE = ("NoReadyEndpoints", "RouteConflict")
+_SUBJECTS = {kind: each for each in Subject.__subclasses__() for kind in each.kinds}
+_WARNINGS_ON_CHILDREN = ("NoReadyEndpoints", "RouteConflict")
 _RANKS = {severity: rank for rank, severity in enumerate(Severity)}
 _SYMPTOMS_OF_DROPS = {
     "path": "404, or the answer of a shorter path on the host.",
@@ -29,29 +36,44 @@ _SYMPTOMS_OF_DROPS = {
 _SYMPTOM_BEHIND_FENCES = "404, or 502 where a fence keeps the path from a shorter external rule."
 
 
-def diagnose(snapshot: Snapshot, ingress: views.Ingress) -> list[Finding]:
-    """Errors first. Codes in the Ingress's ignore annotation are left out."""
-    ignored = ignored_codes(ingress)
-    if "*" in ignored or marks.FENCE in ingress.annotations:
+def subject_of(snapshot: Snapshot, view: views.View) -> Subject:
+    return _SUBJECTS.get(view.kind, Subject)(snapshot, sources.route_of(view))
+
+
+@functools.cache
+def _rules_for(kind: str) -> list[rules.Judge[Any]]:
+    subject = _SUBJECTS.get(kind, Subject)
+    # By module too, so that the order does not depend on who imported what first.
+    ordered = sorted(rules.RULES, key=lambda each: (each.stage, each.judge.__module__))
+    return [each.judge for each in ordered if issubclass(subject, each.subject)]
+
+
+def diagnose(snapshot: Snapshot, view: views.View) -> list[Finding]:
+    """Errors first. Codes in the route's ignore annotation are left out."""
+    ignored = ignored_codes(view)
+    if "*" in ignored or marks.FENCE in view.annotations:
         return []
-    subject = gather(snapshot, ingress)
-    faults = [subject.serving.verdict] if subject.serving.verdict else []
-    for family in _FAMILIES:
-        faults.extend(family.faults(subject))
-    faults.extend(subject.reader.ingress_faults(ingress))
+    subject = subject_of(snapshot, view)
+    if not subject.is_judged:
+        return []
+    faults = [fault for judge in _rules_for(view.kind) for fault in judge(subject)]
     findings: dict[tuple[str, str], Finding] = {}
     for fault in _by_cause(faults):
         if fault.code.lower() not in ignored:
             findings.setdefault((fault.code, fault.message), _finding(subject, fault))
     ranked = sorted(findings.values(), key=lambda finding: _RANKS[finding.severity])
-    if marks.RULE in ingress.annotations:  # A route chose its annotations, so advice on them is out of place.
-        return [each for each in ranked if each.severity is Severity.ERROR or each.code in _NOT_UP_TO_A_ROUTE]
+    if (
+        marks.RULE in view.annotations
+    ):  # An ExternalRoute chose its settings, so advice on them is out of place.
+        return [
+            each for each in ranked if each.severity is Severity.ERROR or each.code in _WARNINGS_ON_CHILDREN
+        ]
     return ranked
 
 
-def ignored_codes(ingress: views.Ingress) -> set[str]:
+def ignored_codes(view: views.View) -> set[str]:
     """In lower case; "*" stands for all."""
-    return {code.lower() for code in split_list(ingress.annotations.get(IGNORE_ANNOTATION))}
+    return {code.lower() for code in split_list(view.annotations.get(IGNORE_ANNOTATION))}
 
 
 def _by_cause(faults: list[Fault]) -> list[Fault]:
@@ -84,14 +106,14 @@ def _places(fault: Fault) -> list[tuple[views.Key, str, str]]:
 
 def _finding(subject: Subject, fault: Fault) -> Finding:
     entry = CATALOGUE[fault.code]
-    severity = fault.severity or entry.severity
+    severity = severity_of(fault)
     drops = fault.drops or subject.reader.drops(fault.code)
-    is_fenced = drops and marks.RULE in subject.ingress.annotations
+    is_fenced = drops and marks.RULE in subject.view.annotations
     dropped = _SYMPTOM_BEHIND_FENCES if is_fenced else _SYMPTOMS_OF_DROPS.get(drops or "")
     return Finding(
         fault.code,
         severity,
-        subject.ingress.key,
+        subject.view.key,
         fault.message,
         fault.path,
         fault.symptom or dropped or entry.symptom,

@@ -1,65 +1,83 @@
-"""One Ingress under judgement, with its backends looked up once for all the rules."""
+"""A route under judgement, with its backends looked up once for all the rules.
 
-from dataclasses import dataclass
-from typing import NamedTuple
+`Subject` serves any kind. A kind with rules of its own has a subclass, which names the kind, chooses how its
+backends are read, and holds whatever those rules share.
+"""
 
-from routekeeper.cluster import views
+from typing import ClassVar, NamedTuple
+
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.cluster.views import FieldPath, Port
-from routekeeper.dialects import detect
+from routekeeper.dialects.contract.backends import BackendReader, Link
 from routekeeper.dialects.contract.faults import BackendUse, Fault
-from routekeeper.dialects.contract.reading import Link, Reader
+from routekeeper.routing.route import Backend, Route, Rule
 
 
 class Use(NamedTuple):
-    """The backends of an Ingress that name the same Service and port."""
+    """The backends of a route that name the same Service and port, and what they lead to."""
 
-    service: str
-    port: Port
-    fields: tuple[FieldPath, ...]
+    backend: Backend
+    """The first of them."""
+    about: BackendUse
+    rules: list[Rule]
+    is_idle: bool
+    """No client's answer comes from it: it has no weight, or only gets copies of requests."""
+    refusal: Fault | None
+    """Why the route may not use the Service."""
     link: Link | None
-    """None where the Service is not in the Snapshot."""
+    """None where the Service is refused, is not in the Snapshot, or has no port that could be meant."""
 
     def place(self, fault: Fault) -> Fault:
-        backend = BackendUse(self.service, self.port, self.fields)
-        return fault._replace(path=fault.path or self.fields[0], backend=backend)
+        return fault._replace(path=fault.path or self.backend.field, backend=self.about)
 
 
-@dataclass(slots=True)
 class Subject:
-    snapshot: Snapshot
-    ingress: views.Ingress
-    serving: detect.Serving
-    reader: Reader
-    uses: list[Use]
+    kinds: ClassVar[tuple[str, ...]] = ()
+    """The kinds that a subclass is for."""
+
+    def __init__(self, snapshot: Snapshot, route: Route, reader: BackendReader | None = None) -> None:
+        self.snapshot, self.route, self.view = snapshot, route, route.view
+        self.reader = reader or BackendReader(snapshot, None)
+        self._uses: list[Use] | None = None
+
+    @property
+    def is_judged(self) -> bool:
+        """False for an object of this kind that routes no traffic into the cluster, such as a mesh's."""
+        return True
+
+    @property
+    def competes(self) -> bool:
+        """Whether the general rule for conflicts applies: it needs a Matcher that knows this kind's claims."""
+        return False
+
+    @property
+    def uses(self) -> list[Use]:
+        if self._uses is None:
+            groups: dict[object, list[tuple[Rule, Backend]]] = {}
+            for rule in self.route.rules:
+                for backend in (*rule.backends, *rule.mirrors):
+                    if backend.service and self.reader.looks_up(self.view, rule, backend):
+                        groups.setdefault((backend.target, backend.protocol), []).append((rule, backend))
+            self._uses = [self._use(group) for group in groups.values()]
+        return self._uses
 
     @property
     def links(self) -> list[Link]:
         return [use.link for use in self.uses if use.link]
 
+    def _use(self, group: list[tuple[Rule, Backend]]) -> Use:
+        first, reader, link = group[0][1], self.reader, None
+        name, refusal = first.service or "", reader.reference_fault(self.view, first)
+        service = None if refusal else self.snapshot.service(first.namespace, name)
+        if service and (port := first.port or reader.implied_port(service)):
+            link = reader.link(self.view, service, port, first.field, first.protocol)
+        fields = tuple(dict.fromkeys(backend.field for _, backend in group))
+        elsewhere = "" if first.namespace == self.view.namespace else first.namespace
+        is_idle = not any(_answers(*each) for each in group)
+        rules = [rule for rule, _ in group]
+        return Use(first, BackendUse(name, first.port, fields, elsewhere), rules, is_idle, refusal, link)
 
-def default_backend_field(ingress: views.Ingress) -> FieldPath:
-    return ("spec", "backend" if ingress.api_version.endswith("beta1") else "defaultBackend")
 
-
-def backends(ingress: views.Ingress) -> list[tuple[views.Backend, FieldPath]]:
-    found = [(path.backend, (*path.field, "backend")) for path in ingress.paths]
-    if ingress.default_backend:
-        return [*found, (ingress.default_backend, default_backend_field(ingress))]
-    return list(found)
-
-
-def gather(snapshot: Snapshot, ingress: views.Ingress) -> Subject:
-    serving = detect.serving(snapshot, ingress)
-    reader = serving.reader
-    fields: dict[tuple[str, Port], list[FieldPath]] = {}
-    for backend, field in backends(ingress):
-        read = field[1] == "rules" or reader.reads_default_backend(ingress)
-        if read and backend.service and backend.port and reader.is_service(backend):
-            fields.setdefault((backend.service, backend.port), []).append(field)
-    uses = []
-    for (name, port), places in fields.items():
-        service = snapshot.service(ingress.namespace, name)
-        link = reader.link(ingress, service, port, places[0]) if service else None
-        uses.append(Use(name, port, tuple(places), link))
-    return Subject(snapshot, ingress, serving, reader, uses)
+def _answers(rule: Rule, backend: Backend) -> bool:
+    # Some kinds share requests equally when no backend has a weight.
+    has_share = backend.weight > 0 or not any(each.weight for each in rule.backends)
+    return has_share and backend in rule.backends and not rule.redirect and not rule.fixed_status

@@ -5,7 +5,8 @@ from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.cluster.views import Key
 from routekeeper.dialects import detect
 from routekeeper.dialects.contract import marks
-from routekeeper.dialects.contract.reading import Reader, Upstream, reader_for
+from routekeeper.dialects.contract.backends import Upstream
+from routekeeper.dialects.contract.reading import Reader, reader_for
 from routekeeper.explain.model import Hop, State, Target
 from routekeeper.routing import sources
 from routekeeper.routing.paths import PlainPath

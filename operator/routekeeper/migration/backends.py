@@ -7,8 +7,9 @@ import certifi
 
 from routekeeper.cluster import kinds
 from routekeeper.cluster.views import Json, Port
+from routekeeper.dialects.contract.backends import Link, Upstream, is_address
 from routekeeper.dialects.contract.importing import CASource, Importer, LeftOutError, Level
-from routekeeper.dialects.contract.reading import CLIENTS, Link, Reader, Upstream, is_address
+from routekeeper.dialects.contract.reading import CLIENTS, Reader
 from routekeeper.dialects.shared import objects
 
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[A-Za-z0-9+/=\s]+-----END CERTIFICATE-----")

@@ -10,6 +10,7 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json
 from routekeeper.dialects import detect, registry
 from routekeeper.dialects.contract import route_spec, writing
+from routekeeper.dialects.contract.backends import Upstream
 from routekeeper.dialects.contract.identity import Controller
 from routekeeper.dialects.contract.importing import (
     Importer,
@@ -19,7 +20,7 @@ from routekeeper.dialects.contract.importing import (
     ReadData,
     importer_for,
 )
-from routekeeper.dialects.contract.reading import Reader, Upstream, reader_for
+from routekeeper.dialects.contract.reading import Reader, reader_for
 from routekeeper.migration import backends, leftovers, paths
 from routekeeper.migration.model import ImportedPath
 from routekeeper.planning import annotations, spec

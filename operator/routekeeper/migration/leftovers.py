@@ -2,8 +2,8 @@
 
 from routekeeper.cluster import kinds, views
 from routekeeper.dialects import detect, registry
+from routekeeper.dialects.contract.backends import Upstream
 from routekeeper.dialects.contract.importing import Importer, Level, how_to_keep, sounds_like_guard
-from routekeeper.dialects.contract.reading import Upstream
 
 _BOOKKEEPING = (
     f"{kinds.GROUP}/",

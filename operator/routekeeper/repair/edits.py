@@ -8,6 +8,7 @@ from routekeeper.cluster.views import FieldPath, Json, Key, json_pointer
 from routekeeper.diagnosis.findings import Edit
 from routekeeper.dialects.contract.faults import Setting
 from routekeeper.errors import RoutekeeperError
+from routekeeper.routing import sources
 
 ANNOTATIONS: FieldPath = ("metadata", "annotations")
 END = "-"
@@ -31,24 +32,34 @@ def value_at(body: Any, path: FieldPath) -> Any:
 
 
 def apply(body: Json | None, edits: Iterable[Edit]) -> Json | None:
-    """A changed copy. None is an object that does not exist. Applying the edits again changes nothing."""
-    result = copy.deepcopy(body)
+    """A changed copy, which shares its untouched parts with the original.
+
+    None is an object that does not exist. Applying the edits again changes nothing.
+    """
+    result = body
     for edit in edits:
         if not edit.path:
             result = None if edit.op == "remove" else result or copy.deepcopy(edit.value)
         elif result is None:
             raise ShapeError(f"{edit.target} does not exist")
         elif edit.op == "remove":
-            _remove(result, edit.path)
+            _remove(result := _copied_along(result, edit.path), edit.path)
         else:
-            _put(result, edit)
+            _put(result := _copied_along(result, edit.path), edit)
     return result
 
 
+def _copied_along(value: Any, path: FieldPath) -> Any:
+    copied = copy.copy(value)
+    if len(path) > 1 and (inner := value_at(value, path[:1])) is not None:
+        copied[path[0]] = _copied_along(inner, path[1:])
+    return copied
+
+
 def by_target(edits: Iterable[Edit]) -> dict[Key, list[Edit]]:
-    """The Ingress comes last, so that it never names something that is not there yet."""
+    """The route comes last, so that it never names something that is not there yet."""
     grouped: dict[Key, list[Edit]] = {}
-    for edit in sorted(edits, key=lambda edit: edit.target.kind == "Ingress"):
+    for edit in sorted(edits, key=lambda edit: edit.target.kind in sources.KINDS):
         grouped.setdefault(edit.target, []).append(edit)
     return grouped
 

@@ -1,4 +1,4 @@
-"""What each backend Service was last seen to be. It lives in the IngressReport, and so survives restarts."""
+"""What each backend Service was last seen to be. It lives in the route's report, and so survives restarts."""
 
 import hashlib
 from collections.abc import Mapping
@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from routekeeper.cluster import kinds, loose, views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.cluster.views import Json, Port, ServicePort
+from routekeeper.cluster.views import Json, Key, Port, ServicePort
+from routekeeper.diagnosis import engine
+from routekeeper.diagnosis.subject import Use
 from routekeeper.dialects import registry
-from routekeeper.repair.proposers import backends, rancher, services
+from routekeeper.repair.proposers import rancher, services
 
 _PREFIXES = tuple(prefix for each in registry.DIALECTS.values() for prefix in each.annotation_prefixes)
 
@@ -22,35 +24,49 @@ class Remembered(NamedTuple):
     settings: str
     """A digest of the annotations that ingress controllers read."""
 
-    def target(self, port: Port) -> Port | None:
+    def target(self, port: Port | None) -> Port | None:
+        """The container port that this port led to. A backend that names none meant the only one."""
+        if port is None:
+            return self.ports[0].target if len(self.ports) == 1 else None
         return next((entry.target for entry in self.ports if port in (entry.port, entry.name)), None)
 
 
-def report_status(snapshot: Snapshot, ingress: views.Ingress) -> Json:
-    """Empty where the report is one left over from an earlier Ingress of this name."""
-    report = snapshot.resource(kinds.INGRESS_REPORT, ingress.namespace, ingress.name)
-    is_own = report and (not report.owners or any(owner.uid == ingress.uid for owner in report.owners))
-    return report.status if report and is_own else {}
+def report_key(route: Key) -> Key | None:
+    """The object whose status holds the route's findings and repairs. None for a kind that has none."""
+    return route._replace(kind=kinds.INGRESS_REPORT.name) if route.kind == kinds.INGRESS.name else None
 
 
-def recall(snapshot: Snapshot, ingress: views.Ingress, service: str) -> Remembered | None:
-    entries = loose.mappings(report_status(snapshot, ingress).get("backends"))
-    return next((_read(entry) for entry in entries if entry.get("service") == service), None)
+def report_status(snapshot: Snapshot, view: views.View) -> Json:
+    """Empty where the report is one left over from an earlier route of this name."""
+    key = report_key(view.key)
+    report = key and snapshot.get(key)
+    if not isinstance(report, views.Resource):
+        return {}
+    return report.status if not report.owners or any(owner.uid == view.uid for owner in report.owners) else {}
 
 
-def remember(snapshot: Snapshot, ingress: views.Ingress, previous: Json) -> list[Json]:
+def recall(snapshot: Snapshot, view: views.View, namespace: str, service: str) -> Remembered | None:
+    name = service if namespace == view.namespace else f"{namespace}/{service}"
+    entries = loose.mappings(report_status(snapshot, view).get("backends"))
+    return next((_read(entry) for entry in entries if entry.get("service") == name), None)
+
+
+def remember(snapshot: Snapshot, view: views.View, previous: Json) -> list[Json]:
     """The next `status.backends`, given the report's present status."""
     known = {loose.text(entry.get("service")): entry for entry in loose.mappings(previous.get("backends"))}
-    wanted: dict[str, set[Port]] = {}
-    for use in backends.uses(ingress):
-        wanted.setdefault(use.service, set()).add(use.port)
-    # After a revert the Ingress names the old Service again, and the patch is still needed for its source.
+    wanted: dict[str, list[Use]] = {}
+    for use in engine.subject_of(snapshot, view).uses:
+        # Whoever may read the report must not learn of a Service that its route may not use.
+        if not use.refusal:
+            wanted.setdefault(use.about.name, []).append(use)
+    # After a revert the route names the old Service again, and the patch is still needed for its source.
     repaired = {loose.text(record.get("service")) for record in loose.mappings(previous.get("repairs"))}
     kept = {name: entry for name, entry in known.items() if name in wanted or name in repaired}
-    for name, ports in wanted.items():
-        service = snapshot.service(ingress.namespace, name)
+    for name, uses in wanted.items():
+        service = snapshot.service(uses[0].backend.namespace, uses[0].about.service)
+        ports = {use.about.port for use in uses if use.about.port}
         if service and not (name in kept and _lost_a_port(_read(kept[name]), service, ports)):
-            kept[name] = _describe(service)
+            kept[name] = {"service": name} | _describe(service)
     return [kept[name] for name in sorted(kept)]
 
 
@@ -65,7 +81,6 @@ def _lost_a_port(old: Remembered, service: views.Service, ports: set[Port]) -> b
 
 def _describe(service: views.Service) -> Json:
     fields = {
-        "service": service.name,
         "selector": dict(service.selector),
         "ports": [
             services.port_json(entry._replace(app_protocol=None)) for entry in services.tcp_ports(service)

@@ -1,6 +1,6 @@
 """Applies one fix after another to a Snapshot of its own, until none is left. This is what `fix` shows."""
 
-import contextlib
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -10,7 +10,7 @@ from routekeeper.cluster.views import Json, Key
 from routekeeper.diagnosis.findings import Finding, Severity
 from routekeeper.repair import edits, policy, propose, simulation, trial
 
-Diagnose = Callable[[Snapshot, views.Ingress], list[Finding]]
+Diagnose = Callable[[Snapshot, views.View], list[Finding]]
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Planner:
     snapshot: Snapshot
     diagnose: Diagnose
     raw: Callable[[Key], Json | None]
-    hold: Callable[[views.Ingress, Finding], str]
+    hold: Callable[[views.View, Finding], str]
     unsafe: bool
     _originals: dict[Key, views.View | None] = field(default_factory=dict)
 
@@ -52,7 +52,9 @@ class Planner:
             for key in sorted(faulty):
                 plan.left += propose.with_fixes(self.snapshot, self._findings(key))
             plan.steps += (
-                self._step(plan, f, held) for f in plan.left if self._wanted(f) and (held := self._hold(f))
+                self._step(plan.bodies, f, held)
+                for f in plan.left
+                if self._wanted(f) and (held := self._hold(f))
             )
         finally:
             self._store(self._originals)
@@ -60,7 +62,7 @@ class Planner:
         return plan
 
     def _round(self, plan: Plan, tried: Mapping[Key, set[object]], faulty: set[Key]) -> set[Key]:
-        """Takes one fix for each Ingress, if they cannot affect each other. Returns who to look at again.
+        """Takes the next fixes of each route that no earlier one affects. Returns the routes to look at again.
 
         The Snapshot changes only at the end, so that its indexes are built once a round and not once a fix.
         """
@@ -72,17 +74,17 @@ class Planner:
                 continue
             findings = self._findings(key)
             faulty.update([key] if findings else [])
-            step = self._next_step(plan, findings, tried[key])
-            if step is None or step.finding.fix is None:
+            untried = [each for each in findings if _identity(each) not in tried[key]]
+            fixed = propose.next_fixes(self.snapshot, untried, self._is_applicable)
+            if not fixed:
                 continue
-            outcome = simulation.outcome(self.snapshot, step.finding.fix.edits)
-            others = trial.neighbours(self.snapshot, self._ingress(key), outcome) or ()
+            outcome = simulation.outcome(
+                self.snapshot, (e for each in fixed if each.fix for e in each.fix.edits)
+            )
+            others = trial.neighbours(self.snapshot, self._route(key), outcome) or ()
             affected = {key, *outcome, *(each.key for each in others)}
             again.add(key)
-            if reserved.isdisjoint(affected):
-                tried[key].add(_identity(step.finding))
-                plan.steps.append(step)
-                plan.bodies |= step.after
+            if reserved.isdisjoint(affected) and self._take(plan, fixed, tried[key]):
                 changes |= outcome
                 reserved |= affected
         for key in changes:
@@ -90,35 +92,44 @@ class Planner:
         self._store(changes)
         return again | reserved
 
-    def _next_step(self, plan: Plan, findings: list[Finding], tried: set[object]) -> Step | None:
-        """Each finding is tried once, so fixes that undo each other cannot loop."""
-        for untried in (each for each in findings if _identity(each) not in tried):
-            finding = propose.with_fix(self.snapshot, untried)
-            if self._wanted(finding) and not self._hold(finding):
-                with contextlib.suppress(edits.ShapeError):
-                    return self._step(plan, finding)
-            tried.add(_identity(finding))
-        return None
+    def _take(self, plan: Plan, fixed: list[Finding], tried: set[object]) -> bool:
+        """Takes all of the fixes or none. Each is taken once, so fixes that undo each other cannot loop."""
+        bodies: ChainMap[Key, Json | None] = ChainMap({}, plan.bodies)
+        steps = []
+        for finding in fixed:
+            try:
+                steps.append(self._step(bodies, finding))
+            except edits.ShapeError:
+                tried.add(_identity(finding))
+                return False
+            bodies.update(steps[-1].after)
+        tried.update(map(_identity, fixed))
+        plan.steps += steps
+        plan.bodies |= bodies.maps[0]
+        return True
+
+    def _is_applicable(self, finding: Finding) -> bool:
+        return self._wanted(finding) and not self._hold(finding)
 
     def _findings(self, key: Key) -> list[Finding]:
-        found = self.diagnose(self.snapshot, self._ingress(key))
+        found = self.diagnose(self.snapshot, self._route(key))
         return [finding for finding in found if finding.severity is not Severity.INFO]
 
-    def _ingress(self, key: Key) -> views.Ingress:
-        ingress = self.snapshot.ingress(key.namespace, key.name)
-        assert ingress
-        return ingress
+    def _route(self, key: Key) -> views.View:
+        route = self.snapshot.get(key)
+        assert route
+        return route
 
     def _wanted(self, finding: Finding) -> bool:
         return finding.fix is not None and (finding.fix.safe or self.unsafe)
 
     def _hold(self, finding: Finding) -> str:
-        return self.hold(self._ingress(finding.object), finding)
+        return self.hold(self._route(finding.object), finding)
 
-    def _step(self, plan: Plan, finding: Finding, held: str = "") -> Step:
+    def _step(self, bodies: Mapping[Key, Json | None], finding: Finding, held: str = "") -> Step:
         assert finding.fix
         grouped = edits.by_target(finding.fix.edits)
-        before = {key: plan.bodies[key] if key in plan.bodies else self.raw(key) for key in grouped}
+        before = {key: bodies[key] if key in bodies else self.raw(key) for key in grouped}
         return Step(
             finding, before, {key: edits.apply(before[key], own) for key, own in grouped.items()}, held
         )

@@ -15,33 +15,32 @@ from routekeeper.repair.settings import Mode
 
 REPAIR_ANNOTATION = f"{kinds.GROUP}/repair"
 _ABOUT_THE_SERVICE = ("ServiceNotFound", "NoReadyEndpoints", "SelectorMatchesNothing")
-_REPAIRED_KINDS = (kinds.INGRESS.name, kinds.SERVICE.name)
 
 
-def level(snapshot: Snapshot, ingress: views.Ingress) -> str | None:
-    """What the Ingress, or else its Namespace, asks for. A slip of the pen counts as `off`."""
-    namespace = snapshot.get(Key(kinds.NAMESPACE.name, "", ingress.namespace))
-    stated = (each.annotations.get(REPAIR_ANNOTATION) for each in (ingress, namespace) if each)
+def level(snapshot: Snapshot, route: views.View) -> str | None:
+    """What the route, or else its Namespace, asks for. Any other value counts as `off`."""
+    namespace = snapshot.get(Key(kinds.NAMESPACE.name, "", route.namespace))
+    stated = (each.annotations.get(REPAIR_ANNOTATION) for each in (route, namespace) if each)
     return next((each if each in ("safe", "all") else "off" for each in stated if each is not None), None)
 
 
-def allows(snapshot: Snapshot, ingress: views.Ingress, mode: Mode, fix: Fix) -> bool:
+def allows(snapshot: Snapshot, route: views.View, mode: Mode, fix: Fix) -> bool:
     """Whether the operator may apply it."""
-    namespace = snapshot.get(Key(kinds.NAMESPACE.name, "", ingress.namespace))
-    if mode is Mode.OFF or ingress.deleting or (namespace and namespace.deleting):
+    namespace = snapshot.get(Key(kinds.NAMESPACE.name, "", route.namespace))
+    if mode is Mode.OFF or route.deleting or (namespace and namespace.deleting):
         return False
     # A Namespace that is not in view may have opted out.
-    wanted = level(snapshot, ingress) or ("safe" if mode is Mode.SAFE and namespace else "off")
-    # Whoever may annotate an Ingress must not reach further through the operator's rights.
+    wanted = level(snapshot, route) or ("safe" if mode is Mode.SAFE and namespace else "off")
+    # Whoever may annotate a route must not reach further through the operator's rights.
     in_reach = all(
-        e.target.kind in _REPAIRED_KINDS and e.target.namespace == ingress.namespace for e in fix.edits
+        e.target == route.key or e.target[:2] == (kinds.SERVICE.name, route.namespace) for e in fix.edits
     )
     return in_reach and (wanted == "all" or (wanted == "safe" and fix.safe))
 
 
-def managed(snapshot: Snapshot, ingress: views.Ingress, fix: Fix) -> str:
+def managed(snapshot: Snapshot, route: views.View, fix: Fix) -> str:
     """Why the change has to be made elsewhere, if it has to."""
-    for key in (ingress.key, *edits.by_target(fix.edits)):
+    for key in (route.key, *edits.by_target(fix.edits)):
         if (view := snapshot.get(key)) and (manager := managers.manager_of(view)):
             return manager.advice(key)
     return ""
@@ -60,13 +59,13 @@ def managed_bodies(bodies: Mapping[Key, Json | None]) -> str:
 def subject(finding: Finding) -> str:
     """What a finding is about, in words that stay the same when rules are added or reordered."""
     if finding.backend and finding.code in _ABOUT_THE_SERVICE:
-        return f"Service {finding.backend.service}"
+        return f"Service {finding.backend.name}"
     if finding.backend:
-        return port_subject(finding.backend.service, finding.backend.port)
+        return port_subject(finding.backend.name, finding.backend.port)
     return str(finding.path[2]) if finding.path[:2] == edits.ANNOTATIONS and finding.path[2:] else ""
 
 
-def port_subject(service: str, port: Port) -> str:
+def port_subject(service: str, port: Port | None) -> str:
     return f"Service {service} port {port}"
 
 
@@ -81,32 +80,30 @@ def stopped(history: list[Record], finding: Finding) -> Record | None:
     return next((record for record in own if record.state in (State.REVERTED, State.UNDONE)), None)
 
 
-def remark(snapshot: Snapshot, ingress: views.Ingress, finding: Finding) -> str:
+def remark(snapshot: Snapshot, route: views.View, finding: Finding) -> str:
     """What a reader must know about a fix in a cluster. Files are the source, and can simply be changed."""
     if not snapshot.live or finding.fix is None:
         return ""
-    if advice := managed(snapshot, ingress, finding.fix):
+    if advice := managed(snapshot, route, finding.fix):
         return f"{advice}."
-    if record := stopped(recorded(snapshot, ingress), finding):
+    if record := stopped(recorded(snapshot, route), finding):
         return record.message
-    if release := managers.helm_release(ingress):
+    if release := managers.helm_release(route):
         return f"Change the chart or values of Helm release {release} too, or an upgrade brings this back."
     return ""
 
 
 def reverted(snapshot: Snapshot, finding: Finding) -> Finding | None:
     """The warning that goes with a finding which is back because its repair was reverted."""
-    ingress = (
-        snapshot.get(finding.object) if snapshot.live and finding.severity is not Severity.INFO else None
-    )
-    if not isinstance(ingress, views.Ingress) or REVERTED.code.lower() in engine.ignored_codes(ingress):
+    route = snapshot.get(finding.object) if snapshot.live and finding.severity is not Severity.INFO else None
+    if route is None or REVERTED.code.lower() in engine.ignored_codes(route):
         return None
-    record = stopped(recorded(snapshot, ingress), finding)
+    record = stopped(recorded(snapshot, route), finding)
     if record is None or record.state is not State.REVERTED:
         return None
     message = f"{record.message} {record.summary}"
-    return Finding(REVERTED.code, REVERTED.severity, ingress.key, message, symptom=REVERTED.symptom)
+    return Finding(REVERTED.code, REVERTED.severity, route.key, message, symptom=REVERTED.symptom)
 
 
-def recorded(snapshot: Snapshot, ingress: views.Ingress) -> list[Record]:
-    return records.read(memory.report_status(snapshot, ingress).get("repairs"), ingress.key)
+def recorded(snapshot: Snapshot, route: views.View) -> list[Record]:
+    return records.read(memory.report_status(snapshot, route).get("repairs"), route.key)

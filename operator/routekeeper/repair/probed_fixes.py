@@ -23,9 +23,16 @@ def findings(snapshot: Snapshot, ingress: views.Ingress) -> Iterator[Finding]:
         return
     for entry in loose.mappings(status.get("findings")):
         path, fix = _path(entry.get("field")), loose.dig(entry, "fix")
-        use = next((use for use in backends.uses(ingress) if path[: len(use.field)] == use.field), None)
+        use = next(
+            (use for use in backends.uses(ingress) if path[: len(use.backend.field)] == use.backend.field),
+            None,
+        )
         if not (
-            use and fix and entry.get("code") in _PROBED_CODES and entry.get("severity") == Severity.ERROR
+            use
+            and use.port
+            and fix
+            and entry.get("code") in _PROBED_CODES
+            and entry.get("severity") == Severity.ERROR
         ):
             continue
         targets = {str(key): key for key in (ingress.key, Key("Service", ingress.namespace, use.service))}
@@ -38,7 +45,7 @@ def findings(snapshot: Snapshot, ingress: views.Ingress) -> Iterator[Finding]:
                 loose.text(entry.get("message")),
                 path,
                 facts=facts.ProbeResult(),
-                backend=BackendUse(use.service, use.port, (use.field,)),
+                backend=BackendUse(use.service, use.port, (use.backend.field,)),
                 fix=Fix(loose.text(fix.get("summary")), fix.get("safe") is True, tuple(filter(None, steps))),
             )
 

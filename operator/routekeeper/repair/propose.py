@@ -1,36 +1,50 @@
 """Attaches fixes to findings: only those that, in a trial, clear their finding and add no error."""
 
-from collections.abc import Callable, Iterable, Mapping
+import itertools
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Key
 from routekeeper.diagnosis import engine
 from routekeeper.diagnosis.findings import Finding, Fix, Severity
-from routekeeper.dialects import detect
-from routekeeper.dialects.contract.reading import Link
-from routekeeper.repair import edits, policy, simulation, trial
+from routekeeper.dialects.contract.backends import Link
+from routekeeper.repair import policy, trial
 from routekeeper.repair.proposers import ingress_fields, ports, retarget, upstreams
 from routekeeper.repair.proposers.proposal import Proposal
+from routekeeper.routing import sources
 
-Proposer = Callable[[Snapshot, views.Ingress, Finding], Proposal]
+Proposer = Callable[[Snapshot, views.View, Finding], Proposal]
 
 _MAX_FOLLOW_UPS = 3
+_FEW = 8
+"""Up to this many fixes of one route, each gets a trial of its own. More are first tried together."""
+_MOST_TRIALS = 16
+_UNTRIED = "A fix was not tried, as the route has so many faults. Mend the others first."
 
 
 def _on_link(propose: Callable[[Snapshot, Link, Finding], Proposal]) -> Proposer:
-    def proposer(snapshot: Snapshot, ingress: views.Ingress, finding: Finding) -> Proposal:
-        backend = finding.backend
-        service = backend and snapshot.service(ingress.namespace, backend.service)
-        if not backend or not service:
+    def proposer(snapshot: Snapshot, view: views.View, finding: Finding) -> Proposal:
+        about = finding.backend
+        service = about and snapshot.service(about.other_namespace or view.namespace, about.service)
+        if not about or not service:
             return None
-        reader = detect.serving(snapshot, ingress).reader
-        return propose(snapshot, reader.link(ingress, service, backend.port), finding)
+        reader = engine.subject_of(snapshot, view).reader
+        port = about.port or reader.implied_port(service)
+        return propose(snapshot, reader.link(view, service, port), finding) if port else None
 
     return proposer
 
 
-# The first with something to say is heard. Any other code is cured by the settings that its rule worked out.
+def _on_ingress(propose: Callable[[Snapshot, views.Ingress, Finding], Proposal]) -> Proposer:
+    def proposer(snapshot: Snapshot, view: views.View, finding: Finding) -> Proposal:
+        return propose(snapshot, view, finding) if isinstance(view, views.Ingress) else None
+
+    return proposer
+
+
+# The first with something to say is heard. Any other code is mended by the settings that its rule worked out.
 _PROPOSERS: Mapping[str, tuple[Proposer, ...]] = {
     "ServiceNotFound": (retarget.backend,),
     "NoReadyEndpoints": (retarget.backend, _on_link(ports.endpoint_port_name)),
@@ -42,76 +56,133 @@ _PROPOSERS: Mapping[str, tuple[Proposer, ...]] = {
     "BackendProtocolMismatch": (_on_link(upstreams.conversation),),
     "UpstreamHostNotSet": (_on_link(upstreams.conversation),),
     "UpstreamSNINotSet": (_on_link(upstreams.conversation),),
-    "RemovedAPIVersion": (ingress_fields.api_version,),
-    "InvalidIngress": (ingress_fields.old_spelling, ingress_fields.path_type),
-    "PathNeverMatches": (ingress_fields.path_type, ingress_fields.settings),
-    "ClassMissing": (ingress_fields.missing_class,),
-    "ClassNotFound": (ingress_fields.missing_class,),
-    "ClassConflict": (ingress_fields.conflicting_class,),
-    "TLSHostMismatch": (ingress_fields.tls_host,),
+    "RemovedAPIVersion": (_on_ingress(ingress_fields.api_version),),
+    "InvalidIngress": (_on_ingress(ingress_fields.old_spelling), _on_ingress(ingress_fields.path_type)),
+    "PathNeverMatches": (_on_ingress(ingress_fields.path_type), ingress_fields.settings),
+    "ClassMissing": (_on_ingress(ingress_fields.missing_class),),
+    "ClassNotFound": (_on_ingress(ingress_fields.missing_class),),
+    "ClassConflict": (_on_ingress(ingress_fields.conflicting_class),),
+    "TLSHostMismatch": (_on_ingress(ingress_fields.tls_host),),
 }
 
 
 def with_fixes(snapshot: Snapshot, findings: Iterable[Finding]) -> list[Finding]:
     """Each finding with its fix, or with why there is none; and a warning for each repair that was reverted."""
-    result = []
+    findings = list(findings)
+    by_route: dict[Key, list[Finding]] = {}
     for finding in findings:
-        result.append(with_fix(snapshot, finding))
-        if reverted := policy.reverted(snapshot, finding):
-            result += [] if reverted in result else [reverted]
+        by_route.setdefault(finding.object, []).append(finding)
+    done = {key: iter(_of_route(snapshot, own)) for key, own in by_route.items()}
+    result, warned = [], set()
+    for finding in findings:
+        result.append(next(done[finding.object]))
+        if (reverted := policy.reverted(snapshot, finding)) and reverted not in warned:
+            warned.add(reverted)
+            result.append(reverted)
     return result
 
 
 def with_fix(snapshot: Snapshot, finding: Finding) -> Finding:
     """A fix that the finding already has is tried like any other."""
+    return _of_route(snapshot, [finding])[0]
+
+
+def next_fixes(
+    snapshot: Snapshot, findings: Sequence[Finding], wanted: Callable[[Finding], bool]
+) -> list[Finding]:
+    """Fixes for one route that can be applied at once: many that were tried together, or else the first."""
+    view = _repairable(snapshot, findings)
+    if view is None:
+        return []
+    offers = [each for finding in findings if (each := _offer(snapshot, view, finding)).fix and wanted(each)]
+    if len(offers) > _FEW and (passed := trial.passed_together(snapshot, view, offers)):
+        return [_with_remark(snapshot, view, each) for each in passed]
+    tried = (_tried_alone(snapshot, view, each) for each in offers[:_MOST_TRIALS])
+    return list(itertools.islice(filter(wanted, tried), 1))
+
+
+def _of_route(snapshot: Snapshot, findings: list[Finding]) -> list[Finding]:
+    view = _repairable(snapshot, findings)
+    if view is None:
+        return findings
+    found = [_offer(snapshot, view, finding) for finding in findings]
+    offers = [each for each in found if each.fix]
+    passed = set(map(id, trial.passed_together(snapshot, view, offers) if len(offers) > _FEW else ()))
+    trials = itertools.count(1)
+
+    def finished(finding: Finding) -> Finding:
+        if finding.fix is None or id(finding) in passed:
+            return _with_remark(snapshot, view, finding)
+        return (
+            _tried_alone(snapshot, view, finding)
+            if next(trials) <= _MOST_TRIALS
+            else _with(finding, _UNTRIED)
+        )
+
+    return list(map(finished, found))
+
+
+def _repairable(snapshot: Snapshot, findings: Sequence[Finding]) -> views.View | None:
+    if all(each.severity is Severity.INFO for each in findings):
+        return None
+    view = snapshot.get(findings[0].object)
+    # What an ExternalRoute generated is mended by changing the ExternalRoute.
+    return view if view and view.kind in sources.KINDS and not view.route_owner else None
+
+
+def _offer(snapshot: Snapshot, view: views.View, finding: Finding) -> Finding:
+    """The finding with a fix that is yet to be tried."""
     if finding.severity is Severity.INFO:
         return finding
-    ingress = snapshot.get(finding.object)
-    # What an ExternalRoute generated is mended by changing the route.
-    if not isinstance(ingress, views.Ingress) or ingress.route_owner:
-        return finding
-    proposal, finding = finding.fix or _propose(snapshot, ingress, finding), replace(finding, fix=None)
-    if isinstance(proposal, Fix):
-        proposal = _tried(snapshot, ingress, finding, proposal)
-    if isinstance(proposal, Fix):
-        finding = replace(finding, fix=proposal)
-        proposal = policy.remark(snapshot, ingress, finding)
-    return replace(finding, message=f"{finding.message} {proposal}") if proposal else finding
+    return _with(finding, finding.fix or _propose(snapshot, view, finding))
 
 
-def _propose(snapshot: Snapshot, ingress: views.Ingress, finding: Finding) -> Proposal:
-    proposals = (
-        each(snapshot, ingress, finding) for each in _PROPOSERS.get(finding.code, (ingress_fields.settings,))
+def _with(finding: Finding, proposal: Proposal) -> Finding:
+    if isinstance(proposal, Fix):
+        return replace(finding, fix=proposal)
+    return replace(
+        finding, fix=None, message=f"{finding.message} {proposal}" if proposal else finding.message
     )
-    return next(filter(None, proposals), None)
 
 
-def _tried(snapshot: Snapshot, ingress: views.Ingress, finding: Finding, fix: Fix) -> Proposal:
+def _with_remark(snapshot: Snapshot, view: views.View, finding: Finding) -> Finding:
+    remark = policy.remark(snapshot, view, finding)
+    return replace(finding, message=f"{finding.message} {remark}") if remark else finding
+
+
+def _propose(snapshot: Snapshot, view: views.View, finding: Finding) -> Proposal:
+    proposers = _PROPOSERS.get(finding.code, (ingress_fields.settings,))
+    proposal = next(filter(None, (each(snapshot, view, finding) for each in proposers)), None)
+    # The record of a repair could not undo it: it is trusted only for the route's own namespace.
+    if (
+        snapshot.live
+        and isinstance(proposal, Fix)
+        and any(e.target.namespace != view.namespace for e in proposal.edits)
+    ):
+        return f"The fix lies in another namespace: {proposal.summary}"
+    return proposal
+
+
+def _tried_alone(snapshot: Snapshot, view: views.View, finding: Finding) -> Finding:
+    assert finding.fix
+    try:
+        proposal = _with_follow_ups(snapshot, view, finding, finding.fix)
+    except trial.TooManyNeighboursError:
+        proposal = _withheld(f"touch more than {trial.MAX_NEIGHBOURS} other routes")
+    return _with_remark(snapshot, view, _with(finding, proposal))
+
+
+def _with_follow_ups(snapshot: Snapshot, view: views.View, finding: Finding, fix: Fix) -> Proposal:
     """One fault can hide another. Where the hidden one has a fix too, the two are offered as one."""
-    was = engine.diagnose(snapshot, ingress)
     for _ in range(_MAX_FOLLOW_UPS + 1):
-        try:
-            changes = simulation.outcome(snapshot, fix.edits)
-        except edits.ShapeError:
+        tried = trial.run(snapshot, view, fix.edits)
+        if tried is None or tried.uncleared([finding]):
             return None
-        changed = changes.get(ingress.key, ingress)
-        if not isinstance(changed, views.Ingress) or all(snapshot.get(k) == v for k, v in changes.items()):
-            return None
-        others = trial.neighbours(snapshot, ingress, changes)
-        if others is None:
-            return _withheld(f"touch more than {trial.MAX_NEIGHBOURS} other Ingresses")
-        after = trial.overlay(snapshot, ingress, changes, others)
-        now = engine.diagnose(after, changed)
-        # Manifests alone may still give the advice that a probe has settled.
-        if not finding.is_probed and any(trial.is_same_fault(finding, each) for each in now):
-            return None
-        uncovered = trial.new_errors(was, now)
+        uncovered = trial.new_errors(tried.was, tried.now)
         if not uncovered:
-            damage = trial.to_others(snapshot, after, others) or trial.stray_protocol(
-                snapshot, after, finding, was
-            )
-            return _withheld(damage) if damage else fix
-        more = _propose(after, changed, uncovered[0])
+            harm = tried.harm([finding])
+            return _withheld(harm) if harm else fix
+        more = _propose(tried.after, tried.changed, uncovered[0])
         if not isinstance(more, Fix):
             break
         fix = Fix(f"{fix.summary} Then: {more.summary}", fix.safe and more.safe, fix.edits + more.edits)

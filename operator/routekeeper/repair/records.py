@@ -8,18 +8,17 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from routekeeper.cluster import kinds, loose
+from routekeeper.cluster import kinds, loose, parse
 from routekeeper.cluster.views import FieldPath, Json, Key
 from routekeeper.diagnosis.findings import Edit, Finding, Fix
 from routekeeper.repair import edits
+from routekeeper.routing import sources
 
 ANNOTATION = f"{kinds.GROUP}/repairs"
-"""Holds the records on an Ingress that has no IngressReport."""
+"""Holds the records on a route that has no report."""
 KEPT = 10
 """Finished records. Those that stop a repair from coming back are kept besides."""
 LIMIT = 100
-_RULES: FieldPath = ("spec", "rules")
-_PATH_DEPTH = len((*_RULES, 0, "http", "paths", 0))
 
 
 class State(enum.StrEnum):
@@ -46,7 +45,7 @@ class Change:
     before: Any
     after: Any
     route: tuple[str, ...] = ()
-    """For a field of an Ingress's path: its host and path, by which it is found again when rules move."""
+    """For a field of a route's rule: the rule's host and path, by which it is found again when rules move."""
 
     def inverse(self) -> "Change":
         return replace(self, before=self.after, after=self.before)
@@ -72,10 +71,12 @@ class Change:
         )
 
     def _locate(self, body: Json | None) -> FieldPath | None:
-        if not self.route or _route(body, self.path) == self.route:
+        if not self.route:
             return self.path
-        found = [place for place in _places(body) if _route(body, place) == self.route]
-        return (*found[0], *self.path[_PATH_DEPTH:]) if len(found) == 1 else None
+        holders = [field for field, places in _rules(self.target, body).items() if self.route in places]
+        if any(self.path[: len(field)] == field for field in holders):
+            return self.path
+        return (*holders[0], *self.path[len(holders[0]) :]) if len(holders) == 1 else None
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ class Record:
     changes: tuple[Change, ...]
     service: str = ""
     generation: int = 0
-    """That of the Ingress before the repair."""
+    """That of the route before the repair."""
 
     @property
     def message(self) -> str:
@@ -108,9 +109,9 @@ class Record:
     def holds(self, bodies: Mapping[Key, Json | None]) -> bool:
         return all(change.is_made(bodies[change.target]) for change in self.changes)
 
-    def was_overtaken(self, ingress: Json | None) -> bool:
+    def was_overtaken(self, route: Json | None) -> bool:
         """For a Pending record that is not in force: whether it may have been made, and then reverted."""
-        return (loose.number(loose.dig(ingress, "metadata").get("generation")) or 0) >= self.generation + 2
+        return (loose.number(loose.dig(route, "metadata").get("generation")) or 0) >= self.generation + 2
 
     @property
     def fix(self) -> Fix:
@@ -134,7 +135,7 @@ class Record:
 
 
 def pending(finding: Finding, fault: str, bodies: Mapping[Key, Json | None], now: datetime) -> Record:
-    """`bodies` holds the Ingress and whatever else the finding's fix changes, as they are now."""
+    """`bodies` holds the route and whatever else the finding's fix changes, as they are now."""
     assert finding.fix
     return Record(
         finding.code,
@@ -144,7 +145,7 @@ def pending(finding: Finding, fault: str, bodies: Mapping[Key, Json | None], now
         State.PENDING,
         now.isoformat(timespec="microseconds").replace("+00:00", "Z"),
         _changes(bodies, finding.fix.edits),
-        finding.backend.service if finding.backend else "",
+        finding.backend.name if finding.backend else "",
         loose.number(loose.dig(bodies[finding.object], "metadata").get("generation")) or 0,
     )
 
@@ -154,35 +155,42 @@ def _changes(before: Mapping[Key, Json | None], steps: Iterable[Edit]) -> tuple[
     found = []
     for key, own in edits.by_target(steps).items():
         old = before[key]
-        for path, was, now in _differences((), old, edits.apply(old, own)):
-            found.append(Change(key, path, was, now, _route(old, path)))
+        rules = _rules(key, old)
+        for path, was, now in _differences((), old, edits.apply(old, own), key.kind in sources.KINDS):
+            found.append(Change(key, path, was, now, _host_and_path(rules, path)))
     return tuple(found)
 
 
-def _differences(path: FieldPath, old: Any, new: Any) -> Iterator[tuple[FieldPath, Any, Any]]:
+def _differences(path: FieldPath, old: Any, new: Any, is_route: bool) -> Iterator[tuple[FieldPath, Any, Any]]:
+    """A route's lists are compared item by item, so that an undo spares edits to its other rules."""
     if path == edits.ANNOTATIONS:  # Key by key even if there were none, so that an undo spares later ones.
         old, new = old or {}, new or {}
     if isinstance(old, dict) and isinstance(new, dict):
         for key in {**old, **new}:
-            yield from _differences((*path, key), old.get(key), new.get(key))
-    elif path[:2] == _RULES and isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+            yield from _differences((*path, key), old.get(key), new.get(key), is_route)
+    elif is_route and _are_mappings(old) and _are_mappings(new) and len(old) == len(new):
         for index, (was, now) in enumerate(zip(old, new, strict=True)):
-            yield from _differences((*path, index), was, now)
+            yield from _differences((*path, index), was, now, is_route)
     elif old != new:
         yield path, old, new
 
 
-def _route(body: Json | None, path: FieldPath) -> tuple[str, ...]:
-    if path[:2] != _RULES or len(path) < _PATH_DEPTH:
-        return ()
-    host, entry = edits.value_at(body, (*path[:3], "host")), edits.value_at(body, path[:_PATH_DEPTH])
-    return (loose.text(host), loose.text(entry.get("path"))) if isinstance(entry, dict) else ()
+def _are_mappings(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
 
 
-def _places(body: Json | None) -> Iterator[FieldPath]:
-    for rule_index, rule in enumerate(loose.mappings(edits.value_at(body, _RULES))):
-        for path_index in range(len(loose.items(loose.dig(rule, "http").get("paths")))):
-            yield (*_RULES, rule_index, "http", "paths", path_index)
+def _rules(key: Key, body: Json | None) -> dict[FieldPath, list[tuple[str, ...]]]:
+    """The hosts and paths of each rule of a route, by the rule's field."""
+    found: dict[FieldPath, list[tuple[str, ...]]] = {}
+    if body and key.kind in sources.KINDS:
+        for rule in sources.route_of(parse.parse(sources.KINDS[key.kind], body)).rules:
+            if not rule.is_default:
+                found.setdefault(rule.field, []).append((rule.host, rule.path))
+    return found
+
+
+def _host_and_path(rules: Mapping[FieldPath, list[tuple[str, ...]]], path: FieldPath) -> tuple[str, ...]:
+    return next((rules[path[:end]][0] for end in range(len(path) + 1) if path[:end] in rules), ())
 
 
 def appended(history: Sequence[Record], record: Record) -> list[Record]:
@@ -226,21 +234,19 @@ def _change_json(change: Change) -> Json:
     return {"object": str(change.target), **texts} | ({"route": list(change.route)} if change.route else {})
 
 
-def read(raw: Any, ingress: Key) -> list[Record]:
+def read(raw: Any, route: Key) -> list[Record]:
     """`status.repairs`, oldest first. A record that makes no sense still stops its repair."""
-    return [_record(entry, ingress) for entry in loose.mappings(raw)]
+    return [_record(entry, route) for entry in loose.mappings(raw)]
 
 
-def _record(raw: Json, ingress: Key) -> Record:
+def _record(raw: Json, route: Key) -> Record:
     try:
         state, made = State(raw["state"]), tuple(map(_change, loose.mappings(raw.get("changes"))))
     except (KeyError, TypeError, ValueError, RecursionError):
         state, made = State.REVERTED, ()
     # Whoever can write a record must not be able to aim the rights of whoever runs `undo`.
-    beside = [
-        (kind.name, ingress.namespace) for kind in (kinds.SERVICE, kinds.ENDPOINT_SLICE, kinds.ENDPOINTS)
-    ]
-    if not all(change.target == ingress or change.target[:2] in beside for change in made):
+    beside = [(kind.name, route.namespace) for kind in (kinds.SERVICE, kinds.ENDPOINT_SLICE, kinds.ENDPOINTS)]
+    if not all(change.target == route or change.target[:2] in beside for change in made):
         state, made = State.REVERTED, ()
     code, fault, summary, time, service = (
         loose.text(raw.get(n)) for n in ("code", "fault", "summary", "time", "service")

@@ -45,6 +45,8 @@ def _edited(key: Key, old: views.View | None, own: list[Edit]) -> views.View | N
     new = parse.parse(registry.KINDS[key.kind], body, key.namespace) if body else None
     if old is None or new is None:
         return new
+    if isinstance(old, views.Resource) and isinstance(new, views.Resource):
+        new.status = old.status
     if isinstance(old, views.EndpointSet) and isinstance(new, views.EndpointSet):
         groups = (was._replace(ports=now.ports) for was, now in zip(old.groups, new.groups, strict=True))
         return dataclasses.replace(old, groups=tuple(groups))
@@ -100,6 +102,8 @@ def _body(view: views.View) -> Json:
     elif isinstance(view, views.EndpointSet):
         subsets = [{"ports": [port._asdict() for port in group.ports]} for group in view.groups]
         body |= {"subsets": subsets} if view.kind == kinds.ENDPOINTS.name else subsets[0]
+    elif isinstance(view, views.Resource):
+        body["spec"] = view.spec
     else:
         raise edits.ShapeError(f"{view.key} is of a kind that no fix changes")
     return body

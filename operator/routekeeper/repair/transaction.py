@@ -12,10 +12,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Protocol
 
-from routekeeper.cluster import kinds, loose
+from routekeeper.cluster import loose
 from routekeeper.cluster.views import Json, Key
 from routekeeper.errors import RoutekeeperError
-from routekeeper.repair import edits, records
+from routekeeper.repair import edits, memory, records
 from routekeeper.repair.records import Change, Record, State
 
 _ATTEMPTS = 5
@@ -46,12 +46,13 @@ class Client(Protocol):
 
 
 class Transaction:
-    """The objects of one Ingress's repairs, as last read or written. Every write is conditional on that."""
+    """The objects of one route's repairs, as last read or written. Every write is conditional on that."""
 
-    def __init__(self, client: Client, ingress: Key) -> None:
+    def __init__(self, client: Client, route: Key) -> None:
         self.client = client
-        self.ingress = ingress
-        self.report = ingress._replace(kind=kinds.INGRESS_REPORT.name)
+        self.route = route
+        self.report = memory.report_key(route) or route
+        """The object that holds the records."""
         self.bodies: dict[Key, Json | None] = {}
 
     async def read(self, keys: Iterable[Key]) -> None:
@@ -60,7 +61,7 @@ class Transaction:
 
     @property
     def history(self) -> list[Record]:
-        return records.read(loose.dig(self.bodies[self.report], "status").get("repairs"), self.ingress)
+        return records.read(loose.dig(self.bodies[self.report], "status").get("repairs"), self.route)
 
     async def revise(self, revision: Revision) -> None:
         for attempt in range(1, _ATTEMPTS + 1):
@@ -168,20 +169,20 @@ class Transaction:
 
 
 class AnnotationTransaction(Transaction):
-    """Keeps the records on the Ingress itself, for a user or a cluster that has no IngressReports."""
+    """Keeps the records on the route itself, where there is no report or no right to write it."""
 
     @property
     def history(self) -> list[Record]:
-        text = edits.value_at(self.bodies[self.ingress], (*edits.ANNOTATIONS, records.ANNOTATION))
+        text = edits.value_at(self.bodies[self.route], (*edits.ANNOTATIONS, records.ANNOTATION))
         try:
-            return records.read(json.loads(text or "[]"), self.ingress)
+            return records.read(json.loads(text or "[]"), self.route)
         except (ValueError, RecursionError):
             return []
 
     async def revise(self, revision: Revision) -> None:
         kept = [record.to_json() for record in revision(self.history)]
         text = json.dumps(kept, separators=(",", ":")) if kept else None
-        await self._patch(self.ingress, {"metadata": {"annotations": {records.ANNOTATION: text}}})
+        await self._patch(self.route, {"metadata": {"annotations": {records.ANNOTATION: text}}})
 
     async def undo(self, record: Record) -> None:
         await super().undo(record)

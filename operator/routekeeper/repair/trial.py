@@ -1,113 +1,167 @@
-"""What a fix would break: the checks of its trial."""
+"""Tries fixes on a copy of the cluster: they must clear their findings and cause no error anywhere."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.overlay import Overlay
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.cluster.views import Key, Term
+from routekeeper.cluster.views import FieldPath, Key, Term
 from routekeeper.diagnosis import engine
-from routekeeper.diagnosis.findings import Finding, Severity
-from routekeeper.dialects import detect
-from routekeeper.repair import policy
-from routekeeper.repair.proposers import backends, rancher
+from routekeeper.diagnosis.findings import Edit, Finding, Severity
+from routekeeper.repair import edits, policy, simulation
+from routekeeper.repair.proposers import rancher
+from routekeeper.routing import index, sources
 
 MAX_NEIGHBOURS = 50
 Changes = Mapping[Key, views.View | None]
 
 
-def neighbours(snapshot: Snapshot, ingress: views.Ingress, changes: Changes) -> list[views.Ingress] | None:
-    """The other Ingresses that could notice the changes. None if there are too many to try."""
-    terms: list[Term] = [
-        ("backend", key.namespace, key.name) for key in changes if key.kind == kinds.SERVICE.name
-    ]
-    changed = changes.get(ingress.key)
-    if isinstance(changed, views.Ingress) and _claims(changed) != _claims(ingress):
-        terms += [_host_term(host) for host in set(changed.hosts)]
-    if any(snapshot.count_under(term) > MAX_NEIGHBOURS for term in terms):
+class TooManyNeighboursError(Exception):
+    """More routes could notice the change than are worth judging twice."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One route and its neighbours, before and after some edits."""
+
+    before: Snapshot
+    after: Snapshot
+    view: views.View
+    changed: views.View
+    others: list[views.View]
+    was: list[Finding]
+    now: list[Finding]
+
+    def uncleared(self, findings: Iterable[Finding]) -> list[Finding]:
+        left = set(map(identity, self.now))
+        # Manifests alone may still give the advice that a probe has settled.
+        return [each for each in findings if not each.is_probed and identity(each) in left]
+
+    def harm(self, findings: Sequence[Finding]) -> str:
+        """What the edits would do to the routes and backends that they were not meant for."""
+        for other in self.others:
+            if errors := new_errors(engine.diagnose(self.before, other), engine.diagnose(self.after, other)):
+                return f"cause {errors[0].code} on {other.key}"
+        codes = {each.code for each in findings if each.code == "BackendProtocolMismatch" or each.is_probed}
+        if not codes:
+            return ""
+        # No rule can see that a backend which is now sent TLS does not speak it.
+        meant = {policy.subject(each) for each in (*findings, *self.was) if each.code in codes}
+        now = _uses_tls(self.after, self.changed)
+        for (service, port), tls in _uses_tls(self.before, self.view).items():
+            if now.get((service, port), tls) != tls and policy.port_subject(service, port) not in meant:
+                return f"also change the protocol to Service {service}; give this backend its own {self.view.kind}"
+        return ""
+
+
+def run(snapshot: Snapshot, view: views.View, steps: Iterable[Edit]) -> Trial | None:
+    """None if the edits do not fit the objects, or change nothing. Raises TooManyNeighboursError."""
+    try:
+        changes = simulation.outcome(snapshot, steps)
+    except edits.ShapeError:
         return None
-    found = [each for term in terms for each in snapshot.filed_under(term)]
-    # Two Ingresses may repeat a route, and then conflict only once their backends differ.
-    found += [
-        each for path in ingress.paths if changed for each in _on_path(snapshot, path)[: MAX_NEIGHBOURS + 2]
-    ]
-    others = {each.key: each for each in found if isinstance(each, views.Ingress) and each.key != ingress.key}
-    return [others[key] for key in sorted(others)] if len(others) <= MAX_NEIGHBOURS else None
+    changed = changes.get(view.key, view)
+    if changed is None or all(snapshot.get(key) == new for key, new in changes.items()):
+        return None
+    others = neighbours(snapshot, view, changes)
+    if others is None:
+        raise TooManyNeighboursError
+    after = _overlay(snapshot, view, changes, others)
+    was, now = engine.diagnose(snapshot, view), engine.diagnose(after, changed)
+    return Trial(snapshot, after, view, changed, others, was, now)
 
 
-def overlay(
-    snapshot: Snapshot, ingress: views.Ingress, changes: Changes, others: list[views.Ingress]
-) -> Overlay:
-    """On a crowded host it shows only the neighbours, or every trial there would go over the whole crowd."""
-    crowded = [host for host in set(ingress.hosts) if snapshot.count_under(_host_term(host)) > MAX_NEIGHBOURS]
-    shown = {
-        _host_term(host): [each for each in (ingress, *others) if host in each.hosts] for host in crowded
-    }
-    return Overlay(snapshot, changes, shown)
+def passed_together(snapshot: Snapshot, view: views.View, offers: Sequence[Finding]) -> list[Finding]:
+    """Those of these findings whose fixes pass one joint trial. The others may yet pass a trial of their own.
+
+    A trial costs as much as the route is large, so one for each of its faults would be quadratic.
+    """
+    places = {id(each): {(edit.target, edit.path) for edit in _edits(each)} for each in offers}
+    writers = Counter(place for own in places.values() for place in own)
+    apart = [each for each in offers if all(writers[place] == 1 for place in places[id(each)])]
+    for _ in range(2):  # Once more without those that failed, so that what passes was tried as it is.
+        try:
+            trial = run(snapshot, view, (edit for each in apart for edit in _edits(each)))
+        except TooManyNeighboursError:
+            return []
+        if trial is None:
+            return []
+        errors = new_errors(trial.was, trial.now)
+        uncleared = set(map(id, trial.uncleared(apart)))
+        if not errors and not uncleared:
+            return [] if trial.harm(apart) else apart
+        known = set(map(identity, trial.was))
+        broken = {field for each in errors if identity(each) not in known for field in _fields(each)}
+        apart = [each for each in apart if id(each) not in uncleared and broken.isdisjoint(_fields(each))]
+    return []
 
 
-def _host_term(host: str) -> Term:
-    return ("host", kinds.INGRESS.name, host)
+def _edits(finding: Finding) -> tuple[Edit, ...]:
+    return finding.fix.edits if finding.fix else ()
 
 
-def _on_path(snapshot: Snapshot, path: views.IngressPath) -> list[views.Ingress]:
-    def by_path() -> dict[str, list[views.Ingress]]:
-        index: dict[str, list[views.Ingress]] = {}
-        for ingress in snapshot.ingresses_on(path.host):
-            for text in {each.path.rstrip("/") for each in ingress.paths if each.host == path.host}:
-                index.setdefault(text, []).append(ingress)
-        return index
-
-    if snapshot.count_under(_host_term(path.host)) < 2:
-        return []
-    return snapshot.memo(("ingresses-by-path", path.host), by_path).get(path.path.rstrip("/"), [])
+def _fields(finding: Finding) -> tuple[FieldPath, ...]:
+    return finding.backend.fields if finding.backend else (finding.path,)
 
 
-def _claims(ingress: views.Ingress) -> object:
-    """All that Ingresses on other paths of the same hosts can notice."""
-    paths = [(path.host, path.path, path.path_type or "ImplementationSpecific") for path in ingress.paths]
-    read = {key: value for key, value in ingress.annotations.items() if key != rancher.STATE}
-    return ingress.class_name, read, paths
-
-
-def is_same_fault(one: Finding, other: Finding) -> bool:
-    return (one.code, one.path, policy.subject(one)) == (other.code, other.path, policy.subject(other))
+def identity(finding: Finding) -> object:
+    """Equal for the same fault before and after a change."""
+    return finding.code, finding.path, policy.subject(finding)
 
 
 def new_errors(was: list[Finding], now: list[Finding]) -> list[Finding]:
     """Counted by code, as a fix moves fields and renames Services. The truly new come first."""
     old, errors = ([each for each in found if each.severity is Severity.ERROR] for found in (was, now))
     more = Counter(each.code for each in errors) - Counter(each.code for each in old)
-    suspects = [each for each in errors if each.code in more]
-    return sorted(suspects, key=lambda suspect: any(is_same_fault(suspect, each) for each in old))
+    known = set(map(identity, old))
+    return sorted((each for each in errors if each.code in more), key=lambda each: identity(each) in known)
 
 
-def to_others(snapshot: Snapshot, after: Snapshot, others: list[views.Ingress]) -> str:
-    for other in others:
-        if errors := new_errors(engine.diagnose(snapshot, other), engine.diagnose(after, other)):
-            return f"cause {errors[0].code} on {other.key}"
-    return ""
+def neighbours(snapshot: Snapshot, view: views.View, changes: Changes) -> list[views.View] | None:
+    """The other routes that could notice the changes. None if there are too many to try."""
+    services = [key[1:] for key in changes if key.kind == kinds.SERVICE.name]
+    if any(index.count_using(snapshot, *service) > MAX_NEIGHBOURS for service in services):
+        return None
+    found = [each for service in services for each in index.using(snapshot, *service)]
+    if changed := changes.get(view.key):
+        route = sources.route_of(changed)
+        for host in set(map(str.lower, route.hosts)) if _claims(changed) != _claims(view) else ():
+            if index.count_on(snapshot, host) > MAX_NEIGHBOURS:
+                return None
+            found += index.on_host(snapshot, host)
+        # Two routes may repeat a path, and then conflict only once their backends differ.
+        for host, stem in {(rule.host.lower(), index.stem_of_rule(rule)) for rule in route.rules}:
+            if index.count_at(snapshot, host, stem) > MAX_NEIGHBOURS + 1:
+                return None
+            found += index.at(snapshot, host, stem)
+    others = {each.key: each for each in found if each.key != view.key}
+    return [others[key] for key in sorted(others)] if len(others) <= MAX_NEIGHBOURS else None
 
 
-def stray_protocol(snapshot: Snapshot, after: Snapshot, finding: Finding, known: list[Finding]) -> str:
-    """No rule sees a backend that is sent TLS and does not speak it, so look for one here."""
-    if finding.code != "BackendProtocolMismatch" and not finding.is_probed:
-        return ""
-    meant = {policy.subject(each) for each in (finding, *known) if each.code == finding.code}
-    was, now = _protocols(snapshot, finding.object), _protocols(after, finding.object)
-    for (service, port), tls in was.items():
-        if now.get((service, port), tls) != tls and policy.port_subject(service, port) not in meant:
-            return f"also change the protocol to Service {service}; give this backend its own Ingress"
-    return ""
+def _overlay(snapshot: Snapshot, view: views.View, changes: Changes, others: list[views.View]) -> Overlay:
+    """Some Readers sum up all the Ingresses of a host. On a crowded one they are shown only the neighbours."""
+    ingresses = [each for each in (view, *others) if isinstance(each, views.Ingress)]
+    shown: dict[Term, list[views.Ingress]] = {
+        term: [each for each in ingresses if host in each.hosts]
+        for host in set(sources.route_of(view).hosts)
+        if snapshot.count_under(term := ("host", kinds.INGRESS.name, host)) > MAX_NEIGHBOURS
+    }
+    return Overlay(snapshot, changes, shown)
 
 
-def _protocols(snapshot: Snapshot, key: Key) -> dict[tuple[str, views.Port], bool]:
-    ingress = snapshot.ingress(key.namespace, key.name)
-    assert ingress
-    reader = detect.serving(snapshot, ingress).reader
+def _claims(view: views.View) -> object:
+    """All that routes on other paths of the same hosts can notice."""
+    route = sources.route_of(view)
+    read = {key: value for key, value in view.annotations.items() if key != rancher.STATE}
+    return route.class_name, route.parents, read, [(rule.host, rule.path, rule.match) for rule in route.rules]
+
+
+def _uses_tls(snapshot: Snapshot, view: views.View) -> dict[tuple[str, views.Port | None], bool]:
+    subject = engine.subject_of(snapshot, view)
     return {
-        (use.service, use.port): reader.upstream(reader.link(ingress, service, use.port)).tls
-        for use in backends.uses(ingress)
-        if (service := snapshot.service(key.namespace, use.service))
+        (use.about.name, use.about.port): subject.reader.upstream(use.link).tls
+        for use in subject.uses
+        if use.link
     }

@@ -84,3 +84,32 @@ def _by_annotation(key_starts: tuple[str, ...]) -> Index:
             yield ("route-annotated", *key_starts)
 
     return Index(_ROUTES.kinds, terms)
+
+
+def _backend_terms(view: View) -> Iterator[Term]:
+    return (("route-backend", *service) for service in sources.route_of(view).by_service())
+
+
+_BACKENDS = Index(_ROUTES.kinds, _backend_terms)
+
+
+def using(snapshot: Snapshot, namespace: str, service: str) -> list[View]:
+    """The routes of every kind that name this Service."""
+    return snapshot.filed_by(_BACKENDS, ("route-backend", namespace, service))
+
+
+def count_using(snapshot: Snapshot, namespace: str, service: str) -> int:
+    return _count(snapshot, _BACKENDS, ("route-backend", namespace, service))
+
+
+def count_on(snapshot: Snapshot, host: str) -> int:
+    return _count(snapshot, _ROUTES, ("route-host", host))
+
+
+def count_at(snapshot: Snapshot, host: str, stem: str) -> int:
+    return _count(snapshot, _ROUTES, ("route-path", host, stem))
+
+
+def _count(snapshot: Snapshot, index: Index, term: Term) -> int:
+    snapshot.build(index)
+    return snapshot.count_under(term)

@@ -41,6 +41,8 @@ class Backend(NamedTuple):
     weight: int = 1
     resource: str | None = None
     """What it is instead of a Service: `Kind/name`, or a URL."""
+    protocol: str = ""
+    """What the route says to speak to it, such as `http`, `https` or `h2c`."""
 
     @property
     def target(self) -> tuple[str, str | None, Port | None, str | None]:
@@ -79,6 +81,8 @@ class Rule(NamedTuple):
     """The Host header that replaces the client's."""
     priority: int = 0
     """Among rules that are otherwise equal, the higher wins."""
+    mirrors: tuple[Backend, ...] = ()
+    """They get copies of the requests, and their answers are thrown away."""
 
     @property
     def is_default(self) -> bool:
@@ -115,6 +119,9 @@ class Route:
     unread: str = ""
     """What of it routekeeper cannot follow, so that it may take requests that its rules do not show."""
     _by_host: dict[str, list[Rule]] | None = field(default=None, init=False, repr=False)
+    _by_service: dict[tuple[str, str], list[tuple[Rule, Backend]]] | None = field(
+        default=None, init=False, repr=False
+    )
 
     @property
     def key(self) -> Key:
@@ -122,6 +129,17 @@ class Route:
 
     def entries(self) -> Iterator["Entry"]:
         return (Entry(self, rule) for rule in self.rules)
+
+    def by_service(self) -> dict[tuple[str, str], list[tuple[Rule, Backend]]]:
+        """The backends and mirrors with their rules, by the namespace and name of their Service."""
+        if self._by_service is None:
+            found: dict[tuple[str, str], list[tuple[Rule, Backend]]] = {}
+            for rule in self.rules:
+                for backend in (*rule.backends, *rule.mirrors):
+                    if backend.service:
+                        found.setdefault((backend.namespace, backend.service), []).append((rule, backend))
+            self._by_service = found
+        return self._by_service
 
     def rules_on(self, host: str) -> list[Rule]:
         """Those for this very host text."""

@@ -11,9 +11,9 @@ from routekeeper.diagnosis.catalogue import CATALOGUE
 from routekeeper.dialects import registry
 from routekeeper.dialects.contract.reading import reader_class
 from tests.unit.diagnosis import clusters as c
-from tests.unit.diagnosis.rules import test_certificates, test_conflicts
+from tests.unit.diagnosis.rules import test_conflicts
 from tests.unit.diagnosis.rules.backends import test_services, test_upstreams
-from tests.unit.diagnosis.rules.ingress import test_annotations, test_paths
+from tests.unit.diagnosis.rules.ingress import test_annotations, test_certificates, test_paths
 
 DIALECTS = [name for name, dialect in registry.DIALECTS.items() if dialect.reads_ingresses]
 TESTS = (test_annotations, test_upstreams, test_paths, test_conflicts, test_certificates)

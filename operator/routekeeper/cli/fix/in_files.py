@@ -51,16 +51,16 @@ def _plan(loaded: Loaded, unsafe: bool) -> tuple[Plan, dict[Source, str]]:
     }
     misfits: dict[str, str] = {}
 
-    def hold(ingress: views.Ingress, finding: Finding) -> str:
+    def hold(route: views.View, finding: Finding) -> str:
         assert finding.fix
-        # A new object goes into the Ingress's file.
-        keys = (edit.target if edit.target in loaded.documents else ingress.key for edit in finding.fix.edits)
+        # A new object goes into the route's file.
+        keys = (edit.target if edit.target in loaded.documents else route.key for edit in finding.fix.edits)
         return misfits.get(_edits(finding)) or next((frozen[key] for key in keys if key in frozen), "")
 
     planner = Planner(loaded.snapshot, engine.diagnose, loaded.raw, hold, unsafe)
     keys = {document: key for key in loaded.documents for document in _definitions(loaded, key)}
     for attempt in itertools.count():
-        plan = planner.plan(ingress.key for ingress in loaded.ingresses())
+        plan = planner.plan(route.key for route in loaded.ingresses())
         texts, refused = _rewritten(loaded, plan)
         if not refused:
             break
@@ -124,9 +124,9 @@ def _home(loaded: Loaded, step: Step, key: Key) -> Document:
     return loaded.documents.get(key) or loaded.documents[step.finding.object]
 
 
-def _beside(ingress: Document, body: Json) -> Json:
-    """An Ingress that names no namespace goes wherever it is applied, and its Service must go with it."""
-    if loose.dig(ingress.body, "metadata").get("namespace"):
+def _beside(route: Document, body: Json) -> Json:
+    """A route that names no namespace goes wherever it is applied, and its Service must go with it."""
+    if loose.dig(route.body, "metadata").get("namespace"):
         return body
     return body | {
         "metadata": {name: value for name, value in body["metadata"].items() if name != "namespace"}

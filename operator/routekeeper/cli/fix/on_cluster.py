@@ -35,11 +35,11 @@ def run(loaded: Loaded, cluster: Cluster, *, unsafe: bool, write: bool) -> Repor
             bodies[key] = loaded.raw(key) if loaded.snapshot.get(key) else None
         return bodies[key]
 
-    def hold(ingress: views.Ingress, finding: Finding) -> str:
+    def hold(route: views.View, finding: Finding) -> str:
         assert finding.fix
-        if policy.level(loaded.snapshot, ingress) == "off":
+        if policy.level(loaded.snapshot, route) == "off":
             return f"{policy.REPAIR_ANNOTATION} is off for it"
-        involved = {key: raw(key) for key in (ingress.key, *(edit.target for edit in finding.fix.edits))}
+        involved = {key: raw(key) for key in (route.key, *(edit.target for edit in finding.fix.edits))}
         return policy.managed_bodies(involved)
 
     probed = {each.key: list(probed_fixes.findings(loaded.snapshot, each)) for each in loaded.ingresses()}
@@ -51,16 +51,16 @@ def run(loaded: Loaded, cluster: Cluster, *, unsafe: bool, write: bool) -> Repor
         for edit in f.fix.edits
     }
 
-    def diagnose(snapshot: Snapshot, ingress: views.Ingress) -> list[Finding]:
+    def diagnose(snapshot: Snapshot, route: views.View) -> list[Finding]:
         """What a probe saw stands in for the advice on that backend, until the plan changes something."""
         proved = [
             f
-            for f in probed[ingress.key]
+            for f in probed[route.key]
             if f.fix and all(snapshot.get(e.target) == as_read[e.target] for e in f.fix.edits)
         ]
         settled = {policy.fault(finding) for finding in proved}
         return proved + [
-            each for each in engine.diagnose(snapshot, ingress) if policy.fault(each) not in settled
+            each for each in engine.diagnose(snapshot, route) if policy.fault(each) not in settled
         ]
 
     planner = Planner(loaded.snapshot, diagnose, raw, hold, unsafe)
@@ -75,24 +75,24 @@ def run(loaded: Loaded, cluster: Cluster, *, unsafe: bool, write: bool) -> Repor
 async def _write(client: "CommandClient", report: Report, bodies: dict[Key, Json | None]) -> None:
     failed: set[Key] = set()
     for step in report.planned:
-        ingress = step.finding.object
-        if failed & {ingress, *step.after}:  # It was planned on top of a change that was not made.
+        route = step.finding.object
+        if failed & {route, *step.after}:  # It was planned on top of a change that was not made.
             continue
         try:
             await _apply(client, step, bodies)
         except RoutekeeperError as error:
             is_conflict = isinstance(error, Refused) and error.is_conflict
             cause = "something changed after it was read; run again" if is_conflict else error
-            report.failures.append(f"{ingress} was not fixed: {cause}")
-            failed |= {ingress, *step.after}
+            report.failures.append(f"{route} was not fixed: {cause}")
+            failed |= {route, *step.after}
         else:
             report.applied.append(step)
 
 
 async def _apply(client: "CommandClient", step: Step, bodies: dict[Key, Json | None]) -> None:
-    ingress = step.finding.object
+    route = step.finding.object
     record = records.pending(step.finding, policy.fault(step.finding), bodies, datetime.now(UTC))
-    transaction = Transaction(client, ingress)
+    transaction = Transaction(client, route)
     transaction.bodies = bodies
     try:
         await transaction.read([transaction.report])
@@ -100,7 +100,7 @@ async def _apply(client: "CommandClient", step: Step, bodies: dict[Key, Json | N
     except Refused as refusal:
         if refusal.status not in (403, 404):
             raise
-        transaction = AnnotationTransaction(client, ingress)
+        transaction = AnnotationTransaction(client, route)
         transaction.bodies = bodies
         await transaction.begin(record)
     await transaction.finish(record)
@@ -109,15 +109,15 @@ async def _apply(client: "CommandClient", step: Step, bodies: dict[Key, Json | N
 def undo(cluster: Cluster, namespace: str, name: str) -> list[str]:
     kind, _, bare = name.rpartition("/")
     if not bare or (kind and kind.lower().partition(".")[0] not in _INGRESS_SPELLINGS):
-        raise RoutekeeperError(f"undo takes the name of an Ingress, not {name!r}")
+        raise RoutekeeperError(f"undo takes the name of a route, not {name!r}")
     return asyncio.run(_undo(CommandClient(cluster), Key(kinds.INGRESS.name, namespace, bare)))
 
 
-async def _undo(client: "CommandClient", ingress: Key) -> list[str]:
-    in_report, in_annotation = Transaction(client, ingress), AnnotationTransaction(client, ingress)
-    await in_annotation.read([ingress])
-    if in_annotation.bodies[ingress] is None:
-        raise RoutekeeperError(f"there is no Ingress {ingress.name} in namespace {ingress.namespace}")
+async def _undo(client: "CommandClient", route: Key) -> list[str]:
+    in_report, in_annotation = Transaction(client, route), AnnotationTransaction(client, route)
+    await in_annotation.read([route])
+    if in_annotation.bodies[route] is None:
+        raise RoutekeeperError(f"there is no Ingress {route.name} in namespace {route.namespace}")
     try:
         await in_report.read([in_report.report])
     except Refused:
@@ -130,7 +130,7 @@ async def _undo(client: "CommandClient", ingress: Key) -> list[str]:
         if (record := await transaction.last_undoable())
     ]
     if not found:
-        raise RoutekeeperError(f"{ingress} has no repair to undo")
+        raise RoutekeeperError(f"{route} has no repair to undo")
     record, transaction = max(found, key=lambda pair: pair[0].time)
     before = dict(transaction.bodies)
     if transaction is in_annotation and transaction.can_make(record.changes):
@@ -138,7 +138,7 @@ async def _undo(client: "CommandClient", ingress: Key) -> list[str]:
             await in_report.revise(lambda history: records.marked(history, record, State.UNDONE))
     await transaction.undo(record)
     diffs = (patches.of_object(key, before[key], transaction.bodies[key]) for key in record.targets)
-    return [terminal.printable(f"# Undone on {ingress}: {record.summary}"), *itertools.chain(*diffs)]
+    return [terminal.printable(f"# Undone on {route}: {record.summary}"), *itertools.chain(*diffs)]
 
 
 class CommandClient:

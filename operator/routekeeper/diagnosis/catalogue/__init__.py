@@ -2,6 +2,7 @@
 
 from routekeeper.diagnosis.catalogue import annotations, backends, ingresses, repairs, routes, upstreams
 from routekeeper.diagnosis.catalogue.entry import Entry as Entry
+from routekeeper.dialects.contract.faults import Fault, Severity
 from routekeeper.errors import RoutekeeperError
 
 SECTIONS: dict[str, tuple[Entry, ...]] = {
@@ -21,3 +22,7 @@ def lookup(code: str) -> Entry:
         if entry.code.lower() == code.lower():
             return entry
     raise RoutekeeperError(f"unknown finding code {code!r}: `routekeeper rules` lists them")
+
+
+def severity_of(fault: Fault) -> Severity:
+    return fault.severity or CATALOGUE[fault.code].severity

@@ -1,4 +1,4 @@
-"""What a rule or a dialect found. The engine turns each Fault into a Finding on the Ingress."""
+"""What a rule or a dialect found. The engine turns each Fault into a Finding on the route."""
 
 import enum
 from collections.abc import Iterable
@@ -37,9 +37,15 @@ class BackendUse(NamedTuple):
     """The backends of one route that name the same Service and port."""
 
     service: str
-    port: Port
-    """As the route writes it."""
+    port: Port | None
+    """As the route writes it. Some kinds may leave it out."""
     fields: tuple[FieldPath, ...]
+    other_namespace: str = ""
+    """The Service's namespace, if that is not the route's."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.other_namespace}/{self.service}" if self.other_namespace else self.service
 
 
 class Fault(NamedTuple):

@@ -13,8 +13,9 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Key
 from routekeeper.dialects import registry
 from routekeeper.dialects.contract import matching
+from routekeeper.dialects.contract.backends import Link, Upstream
 from routekeeper.dialects.contract.identity import Dialect
-from routekeeper.dialects.contract.reading import Link, Reader, Upstream
+from routekeeper.dialects.contract.reading import Reader
 from routekeeper.routing.matcher import Matcher
 from routekeeper.routing.route import Entry, Request
 from routekeeper.routing.sources import ingress as ingress_source

@@ -5,8 +5,9 @@ from typing import ClassVar
 
 from routekeeper.cluster import views
 from routekeeper.cluster.views import Port
+from routekeeper.dialects.contract.backends import Link
 from routekeeper.dialects.contract.faults import Fault, quoted
-from routekeeper.dialects.contract.reading import Link, Reader
+from routekeeper.dialects.contract.reading import Reader
 from routekeeper.dialects.shared import co_tenants
 
 Holders = dict[tuple[Port, str], views.Ingress]

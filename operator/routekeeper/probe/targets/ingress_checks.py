@@ -8,8 +8,9 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.diagnosis.findings import Finding, Severity
 from routekeeper.dialects import detect
 from routekeeper.dialects.contract import matching
+from routekeeper.dialects.contract.backends import Link, Upstream
 from routekeeper.dialects.contract.faults import Setting
-from routekeeper.dialects.contract.reading import CLIENTS, Link, Reader, Upstream
+from routekeeper.dialects.contract.reading import CLIENTS, Reader
 from routekeeper.probe.model import TLS, Protocol, Request
 from routekeeper.probe.targets import controller_addresses, paths
 from routekeeper.probe.targets.checks import Advice, Check, ClientRequest, Need, NotProbed, Target

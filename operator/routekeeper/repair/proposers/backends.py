@@ -1,4 +1,4 @@
-"""The backends of an Ingress: finding them, and pointing them elsewhere."""
+"""The backends of a route: finding them, and pointing them elsewhere."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -6,45 +6,58 @@ from typing import NamedTuple
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.views import FieldPath, Json, Port
 from routekeeper.diagnosis.findings import Edit
+from routekeeper.routing import sources
+from routekeeper.routing.route import Backend
 
 DEFAULT: FieldPath = ("spec", "defaultBackend")
 
 
 class Use(NamedTuple):
-    """One backend that names a Service and a port."""
+    """One backend that names a Service, on one host and path."""
 
-    field: FieldPath
-    """Where it is in networking.k8s.io/v1."""
+    backend: Backend
     service: str
-    port: Port
     host: str
     path: str
 
+    @property
+    def port(self) -> Port | None:
+        return self.backend.port
 
-def uses(ingress: views.Ingress, service: str | None = None, port: Port | None = None) -> list[Use]:
-    """All of them, or those of one Service or of one of its ports."""
-    places = [((*path.field, "backend"), path.backend, path.host, path.path) for path in ingress.paths]
-    if ingress.default_backend:
-        places.append((DEFAULT, ingress.default_backend, "", "/"))
+
+def uses(view: views.View) -> list[Use]:
+    return [use for service in sources.route_of(view).by_service() for use in uses_of(view, *service)]
+
+
+def uses_of(view: views.View, namespace: str, service: str, port: Port | None = None) -> list[Use]:
+    """Those of one Service, or of one of its ports. An Ingress's backend without a port is no use."""
     return [
-        Use(field, backend.service, backend.port, host, path)
-        for field, backend, host, path in places
-        if backend.service
-        and backend.port
-        and service in (None, backend.service)
-        and port in (None, backend.port)
+        Use(backend, service, rule.host, "/" if rule.is_default else rule.path)
+        for rule, backend in sources.route_of(view).by_service().get((namespace, service), ())
+        if port in (None, backend.port) and (backend.port or not isinstance(view, views.Ingress))
     ]
 
 
-def point_at(ingress: views.Ingress, service: str, ports: Mapping[Use, Port]) -> Iterator[Edit]:
+def point_at(view: views.View, service: views.Service | str, ports: Mapping[Use, Port]) -> Iterator[Edit]:
+    """A backend that names no port goes on naming none, if the Service has only one."""
+    is_ingress = isinstance(view, views.Ingress)
     # A view does not say which backends have the old spelling, so all get the new one first.
-    yield from to_v1(ingress) if ingress.legacy_backends else ()
-    for use, port in ports.items():
-        field = (*use.field, "service")
-        if service != use.service:
-            yield Edit(ingress.key, "replace", (*field, "name"), service)
-        if port != use.port:
-            yield Edit(ingress.key, "replace", (*field, "port"), _port_json(port))
+    yield from to_v1(view) if isinstance(view, views.Ingress) and view.legacy_backends else ()
+    name = service if isinstance(service, str) else service.name
+    has_one_port = not isinstance(service, str) and len(service.ports) == 1
+    for backend, port in {use.backend: port for use, port in ports.items()}.items():
+        name_field, port_field = backend.name_field, backend.port_field
+        if is_ingress:
+            name_field, port_field = ((*_in_v1(backend), "service", part) for part in ("name", "port"))
+        if name != backend.service:
+            yield Edit(view.key, "replace", name_field, name)
+        if port != backend.port and (backend.port or not has_one_port):
+            value = _port_json(port) if is_ingress else port
+            yield Edit(view.key, "replace" if backend.port else "add", port_field, value)
+
+
+def _in_v1(backend: Backend) -> FieldPath:
+    return backend.field if backend.field[1] == "rules" else DEFAULT
 
 
 def to_v1(ingress: views.Ingress) -> Iterator[Edit]:
@@ -53,12 +66,14 @@ def to_v1(ingress: views.Ingress) -> Iterator[Edit]:
     was_beta = ingress.api_version != kinds.INGRESS.api_version
     if was_beta:
         yield Edit(key, "replace", ("apiVersion",), kinds.INGRESS.api_version)
-    for use in uses(ingress):
-        if use.field == DEFAULT:
+    for backend in (backend for rule in sources.route_of(ingress).rules for backend in rule.backends):
+        if not (backend.service and backend.port):
+            continue
+        if _in_v1(backend) == DEFAULT:
             yield Edit(key, "remove", ("spec", "backend"))
-            yield Edit(key, "add", DEFAULT, backend_json(use.service, use.port))
+            yield Edit(key, "add", DEFAULT, backend_json(backend.service, backend.port))
         elif ingress.legacy_backends:
-            yield Edit(key, "replace", use.field, backend_json(use.service, use.port))
+            yield Edit(key, "replace", backend.field, backend_json(backend.service, backend.port))
     for path in ingress.paths:
         if not path.path_type:
             yield Edit(key, "add", (*path.field, "pathType"), "ImplementationSpecific")

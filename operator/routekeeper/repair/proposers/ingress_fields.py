@@ -82,14 +82,14 @@ def tls_host(snapshot: Snapshot, ingress: views.Ingress, finding: Finding) -> Pr
     )
 
 
-def settings(snapshot: Snapshot, ingress: views.Ingress, finding: Finding) -> Proposal:
+def settings(snapshot: Snapshot, view: views.View, finding: Finding) -> Proposal:
     wanted = finding.settings
     if not wanted:
         return None
-    only_quotes = all(
-        each.target == ingress.key
-        and each.key in ingress.non_text_annotations
-        and each.value == ingress.annotations[each.key]
+    only_quotes = isinstance(view, views.Ingress) and all(
+        each.target == view.key
+        and each.key in view.non_text_annotations
+        and each.value == view.annotations[each.key]
         for each in wanted
     )
     doubt = (

@@ -1,40 +1,63 @@
 """Services whose name alone suggests them. A name proves nothing, so these only ever give unsafe fixes."""
 
+import functools
+import itertools
 from collections.abc import Iterator
 
 from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.diagnosis import similar_names
 from routekeeper.repair.proposers import backends
+from routekeeper.routing import sources
+from routekeeper.routing.route import Route
 
 _RELEASE_LABEL = "app.kubernetes.io/instance"
 _LONGEST_NAME = 63
 
 
-def suggestions(snapshot: Snapshot, ingress: views.Ingress, missing: str) -> dict[str, str]:
+def suggestions(snapshot: Snapshot, view: views.View, namespace: str, missing: str) -> dict[str, str]:
     """Service names, each with a clause that says what suggests it."""
-    namespace = ingress.namespace
     found = dict.fromkeys(
         similar_names.near_names(snapshot, namespace, missing), "their names are nearly the same"
     )
     found |= dict.fromkeys(_of_another_release(snapshot, namespace, missing), "only the Helm release differs")
-    for name, reason in namesakes(snapshot, ingress, missing).items():
+    for name, reason in namesakes(snapshot, view, namespace, missing).items():
         if snapshot.service(namespace, name):
             found.setdefault(name, reason)
     found.pop(missing, None)
     return dict(sorted(found.items()))
 
 
-def namesakes(snapshot: Snapshot, ingress: views.Ingress, missing: str) -> dict[str, str]:
-    """The names of the host and of the Ingress, where they can stand for this backend and no other."""
-    uses = backends.uses(ingress)
-    others = [use for use in uses if use.service != missing]
-    hosts = {use.host for use in uses if use.service == missing} - {use.host for use in others}
-    found = {host.partition(".")[0]: "it is named like the host" for host in sorted(hosts) if host}
-    if all(snapshot.service(ingress.namespace, use.service) for use in others):
-        found[ingress.name] = "it is named like the Ingress"
-    taken = {use.service for use in others}
-    return {name: reason for name, reason in found.items() if name not in taken}
+def namesakes(snapshot: Snapshot, view: views.View, namespace: str, missing: str) -> dict[str, str]:
+    """The names of the host and of the route, where they can stand for this backend and no other."""
+    route = sources.route_of(view)
+    named, services_by_host = route.by_service(), _services_by_host(route)
+    hosts = {use.host for use in backends.uses_of(view, namespace, missing)}
+    found = {
+        host.partition(".")[0]: "it is named like the host"
+        for host in sorted(hosts)
+        if host and len(services_by_host[host]) == 1
+    }
+
+    def first_absent() -> set[tuple[str, str]]:
+        snapshot.note(view.key)
+        return set(itertools.islice((each for each in named if not snapshot.service(*each)), 2))
+
+    # Every missing Service of the route asks this, so it is worked out once.
+    if snapshot.memo(("absent-services", *view.key), first_absent) <= {(namespace, missing)}:
+        found[view.name] = f"it is named like the {view.kind}"
+    return {
+        name: reason for name, reason in found.items() if name == missing or (namespace, name) not in named
+    }
+
+
+@functools.lru_cache(maxsize=4)
+def _services_by_host(route: Route) -> dict[str, set[tuple[str, str]]]:
+    found: dict[str, set[tuple[str, str]]] = {}
+    for service, users in route.by_service().items():
+        for rule, _ in users:
+            found.setdefault(rule.host, set()).add(service)
+    return found
 
 
 def _of_another_release(snapshot: Snapshot, namespace: str, missing: str) -> Iterator[str]:

@@ -7,16 +7,17 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import ServicePort
 from routekeeper.diagnosis.findings import Edit, Finding, Severity
 from routekeeper.dialects.contract import facts
-from routekeeper.dialects.contract.reading import Link
+from routekeeper.dialects.contract.backends import Link
 from routekeeper.repair import memory
 from routekeeper.repair.proposers import backends, services
 from routekeeper.repair.proposers.proposal import Proposal, listed, safe_unless, unsafe
+from routekeeper.routing import index
 
 _MIRRORED = ("endpointslice.kubernetes.io/managed-by", "endpointslicemirroring-controller.k8s.io")
 
 
 def renamed_port(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
-    service, old = link.service, memory.recall(snapshot, link.ingress, link.service.name)
+    service, old = link.service, memory.recall(snapshot, link.view, link.service.namespace, link.service.name)
     entries = services.tcp_ports(service)
     target = old.target(link.port) if old and old.selector and old.selector == service.selector else None
     if target and (port := services.port_reaching(snapshot, service, target, link.port)):
@@ -33,8 +34,8 @@ def renamed_port(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
         return f"Port {port} may be meant, but it has no live endpoints."
     if not live or finding.severity is not Severity.ERROR:
         doubt = doubt or "its endpoints cannot be seen, or the route may still work"
-    uses = backends.uses(link.ingress, service.name, link.port)
-    changes = backends.point_at(link.ingress, service.name, dict.fromkeys(uses, port))
+    uses = backends.uses_of(link.view, service.namespace, service.name, link.port)
+    changes = backends.point_at(link.view, service, dict.fromkeys(uses, port))
     return safe_unless(f"Use port {port} of Service {service.name}: {evidence}", doubt, changes)
 
 
@@ -44,8 +45,8 @@ def external_port(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
             return renamed_port(snapshot, link, finding)
         return None
     # Once a Service declares one port, some controllers refuse every port that it does not declare.
-    users = snapshot.ingresses_using(link.service.namespace, link.service.name)
-    wanted = {use.port for each in users for use in backends.uses(each, link.service.name)}
+    place = (link.service.namespace, link.service.name)
+    wanted = {use.port for each in index.using(snapshot, *place) for use in backends.uses_of(each, *place)}
     numbers = sorted(port for port in wanted if isinstance(port, int))
     if not isinstance(link.port, int):
         return None
@@ -93,9 +94,9 @@ def endpoint_port_name(snapshot: Snapshot, link: Link, finding: Finding) -> Prop
         return None
     name, changes = service.ports[0].name, []
     for each in snapshot.endpoints_of(service.namespace, service.name):
-        for index, group in enumerate(each.groups):
+        for position, group in enumerate(each.groups):
             if len(group.ports) == 1 and group.ports[0].name != name and _MIRRORED not in each.labels.items():
-                subset = ("subsets", index) if each.kind == kinds.ENDPOINTS.name else ()
+                subset = ("subsets", position) if each.kind == kinds.ENDPOINTS.name else ()
                 changes.append(
                     Edit(each.key, "add" if name else "remove", (*subset, "ports", 0, "name"), name)
                 )

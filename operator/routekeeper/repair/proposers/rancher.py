@@ -35,7 +35,7 @@ def target_ids(service: views.Service) -> tuple[str, ...]:
     return loose.texts(_json(service.annotations.get(TARGETS)))
 
 
-def state_entries(ingress: views.Ingress, uses: Sequence[Use]) -> dict[str, tuple[str, ...]]:
+def state_entries(ingress: views.View, uses: Sequence[Use]) -> dict[str, tuple[str, ...]]:
     """The workload ids of each entry that is about these backends, by its key as written."""
     current = {key for use in uses for key in _keys(ingress, use)}
     found = {}
@@ -47,7 +47,7 @@ def state_entries(ingress: views.Ingress, uses: Sequence[Use]) -> dict[str, tupl
     return found
 
 
-def forget(ingress: views.Ingress, uses: Sequence[Use]) -> Iterator[Edit]:
+def forget(ingress: views.View, uses: Sequence[Use]) -> Iterator[Edit]:
     """While the entry is there, a live Rancher takes over whichever Service the rule names."""
     if gone := state_entries(ingress, uses):
         rest = {key: value for key, value in _state(ingress).items() if key not in gone}
@@ -56,12 +56,12 @@ def forget(ingress: views.Ingress, uses: Sequence[Use]) -> Iterator[Edit]:
         )
 
 
-def _keys(ingress: views.Ingress, use: Use) -> Iterator[bytes]:
+def _keys(ingress: views.View, use: Use) -> Iterator[bytes]:
     for host in (use.host, *(domain for domain in _IP_DOMAINS if use.host.endswith(f".{domain}"))):
         yield f"{ingress.name}/{ingress.namespace}/{host}/{use.path}/{use.port}".encode(errors="replace")
 
 
-def _state(ingress: views.Ingress) -> views.Json:
+def _state(ingress: views.View) -> views.Json:
     return loose.mapping(_json(ingress.annotations.get(STATE)))
 
 

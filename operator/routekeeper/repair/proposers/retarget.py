@@ -8,8 +8,8 @@ from typing import NamedTuple
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Port, ServicePort
+from routekeeper.diagnosis import engine
 from routekeeper.diagnosis.findings import Edit, Finding, Severity
-from routekeeper.dialects import detect
 from routekeeper.dialects.contract import facts
 from routekeeper.repair import edits, memory
 from routekeeper.repair.proposers import backends, names, rancher, services
@@ -28,17 +28,18 @@ class _Candidate(NamedTuple):
     doubt: str = ""
 
 
-def backend(snapshot: Snapshot, ingress: views.Ingress, finding: Finding) -> Proposal:
+def backend(snapshot: Snapshot, view: views.View, finding: Finding) -> Proposal:
     """For a Service that is missing, or that Rancher generated and no longer fills."""
-    uses = backends.uses(ingress, finding.backend.service) if finding.backend else []
+    about = finding.backend
+    uses = backends.uses_of(view, about.other_namespace or view.namespace, about.service) if about else []
     if not uses:
         return None
-    search = _Search(snapshot, ingress, uses, proven=finding.severity is Severity.ERROR)
-    present = snapshot.service(ingress.namespace, uses[0].service)
+    search = _Search(snapshot, view, uses, proven=finding.severity is Severity.ERROR)
+    present = snapshot.service(search.namespace, search.old_name)
     if present:
         generated = rancher.is_generated(present.selector) or rancher.has_generated_name(present.name)
         return search.by_rancher(rancher.target_ids(present), present.ports) if generated else None
-    old = memory.recall(snapshot, ingress, uses[0].service)
+    old = memory.recall(snapshot, view, search.namespace, search.old_name)
     if old and old.selector and not rancher.is_generated(old.selector):
         proposal = search.by_selector(old)
     elif old and old.external_name:
@@ -52,13 +53,13 @@ def backend(snapshot: Snapshot, ingress: views.Ingress, finding: Finding) -> Pro
 @dataclass
 class _Search:
     snapshot: Snapshot
-    ingress: views.Ingress
+    view: views.View
     uses: list[Use]
     proven: bool
 
     @property
     def namespace(self) -> str:
-        return self.ingress.namespace
+        return self.uses[0].backend.namespace
 
     @property
     def old_name(self) -> str:
@@ -108,7 +109,7 @@ class _Search:
     def by_rancher(self, annotated: Sequence[str], generated_ports: Sequence[ServicePort]) -> Proposal:
         sources = {
             frozenset(ids)
-            for ids in (*rancher.state_entries(self.ingress, self.uses).values(), annotated)
+            for ids in (*rancher.state_entries(self.view, self.uses).values(), annotated)
             if ids
         }
         if not sources:
@@ -128,7 +129,7 @@ class _Search:
             if not rancher.is_generated(each.selector) and each.name != self.old_name
         ]
         if not own:
-            ports = [(use, targets.get(use.port, use.port)) for use in self.uses]
+            ports = [(use, targets.get(use.port, use.port)) for use in self.uses if use.port]
             return self._new_service(workload, dict(ports), "which Rancher's records name")
         exclusive = [
             each
@@ -151,13 +152,15 @@ class _Search:
 
     def by_name(self) -> Proposal:
         found = []
-        for name, reason in names.suggestions(self.snapshot, self.ingress, self.old_name).items():
+        for name, reason in names.suggestions(
+            self.snapshot, self.view, self.namespace, self.old_name
+        ).items():
             service = self.snapshot.service(self.namespace, name)
             if service and not service.deleting and not rancher.is_generated(service.selector):
                 found += self._having([service], self._likely_port, reason, _BY_NAME)
         if found:
             return self._choose(found)
-        wanted = {self.old_name, *names.namesakes(self.snapshot, self.ingress, self.old_name)}
+        wanted = {self.old_name, *names.namesakes(self.snapshot, self.view, self.namespace, self.old_name)}
         named = [
             w
             for name in sorted(wanted)
@@ -165,7 +168,9 @@ class _Search:
         ]
         if len(named) != 1 or services.selecting(self.snapshot, self.namespace, named[0].pod_labels):
             return None
-        targets = {use: target for use in self.uses if (target := _likely_target(named[0], use.port))}
+        targets = {
+            use: target for use in self.uses if use.port and (target := _likely_target(named[0], use.port))
+        }
         return (
             self._new_service(named[0], targets, "found by name") if len(targets) == len(self.uses) else None
         )
@@ -203,18 +208,19 @@ class _Search:
             doubt = doubt or "not every Service is in view, or the route may still work"
         if None in live:
             doubt = doubt or "its endpoints cannot be seen"
-        moved = sorted({str(port) for use, port in ports.items() if port != use.port})
+        moved = sorted({str(port) for use, port in ports.items() if use.port not in (port, None)})
         target = f"Service {service.name}" + (f", port {listed(moved)}," if moved else "")
         return safe_unless(
-            f"Use {target} instead of {self.old_name}: {evidence}", doubt, self._move(service.name, ports)
+            f"Use {target} instead of {self.old_name}: {evidence}", doubt, self._move(service, ports)
         )
 
-    def _move(self, name: str, ports: Mapping[Use, Port]) -> list[Edit]:
-        reader = detect.serving(self.snapshot, self.ingress).reader
+    def _move(self, service: views.Service | str, ports: Mapping[Use, Port]) -> list[Edit]:
+        name = service if isinstance(service, str) else service.name
+        reader = engine.subject_of(self.snapshot, self.view).reader
         return [
-            *backends.point_at(self.ingress, name, ports),
-            *edits.from_settings(reader.follow_rename(self.ingress, self.old_name, name)),
-            *rancher.forget(self.ingress, self.uses),
+            *backends.point_at(self.view, service, ports),
+            *edits.from_settings(reader.follow_rename(self.view, self.old_name, name)),
+            *rancher.forget(self.view, self.uses),
         ]
 
     def _new_service(self, workload: views.Workload, targets: Mapping[Use, Port], evidence: str) -> Proposal:
@@ -224,7 +230,7 @@ class _Search:
         name = self.old_name if keeps_name else workload.name
         selector = workload.selector or workload.pod_labels
         numbers = {
-            use: services.container_port([workload], t if isinstance(use.port, str) else use.port)
+            use: services.container_port([workload], use.port if isinstance(use.port, int) else t)
             for use, t in targets.items()
         }
         entries = {
@@ -242,7 +248,7 @@ class _Search:
             return f"{workload.kind} {workload.name}, {evidence}, has no Service."
         changes = [services.creation(self.namespace, name, selector, list(entries.values()))]
         if not keeps_name:
-            changes += self._move(name, {use: use.port for use in self.uses})
+            changes += self._move(name, {use: use.port for use in self.uses if use.port})
         summary = f"Create Service {name} for {workload.kind} {workload.name}, {evidence}"
         return self._if_absent(unsafe(summary, _PUBLISHES, changes))
 
@@ -251,6 +257,8 @@ class _Search:
 
 
 def _same_port(service: views.Service, use: Use) -> Port | None:
+    if use.port is None:
+        return service.ports[0].port if len(service.ports) == 1 else None
     takes_any = service.type == "ExternalName" and not service.ports
     return use.port if takes_any or service.port(use.port) else None
 

@@ -64,8 +64,10 @@ def container_port(pods: Sequence[views.Workload], target: Port) -> Port:
     return numbers.pop() if len(numbers) == 1 else target
 
 
-def port_reaching(snapshot: Snapshot, service: views.Service, target: Port, wanted: Port) -> Port | None:
-    """What an Ingress must say to reach this container port; `wanted` itself if that does.
+def port_reaching(
+    snapshot: Snapshot, service: views.Service, target: Port, wanted: Port | None
+) -> Port | None:
+    """What a route must say to reach this container port; `wanted` itself if that does.
 
     The same Pod may serve an auth proxy on one port and the bare application on another, so only the
     container port says whether two Services lead to the same thing.
@@ -73,7 +75,7 @@ def port_reaching(snapshot: Snapshot, service: views.Service, target: Port, want
     pods = snapshot.workloads_selected_by(service.namespace, service.selector)
     number = container_port(pods, target)
     entries = [entry for entry in tcp_ports(service) if container_port(pods, entry.target) == number]
-    if any(wanted in (entry.port, entry.name) for entry in entries):
+    if wanted and any(wanted in (entry.port, entry.name) for entry in entries):
         return wanted
     if not entries:
         return None

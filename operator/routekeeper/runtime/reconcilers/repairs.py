@@ -64,63 +64,63 @@ class Repairer:
     def forget(self, key: Key) -> None:
         self._faults.pop(key, None)
 
-    async def consider(self, ingress: views.Ingress, findings: Sequence[Finding]) -> float | None:
+    async def consider(self, route: views.View, findings: Sequence[Finding]) -> float | None:
         """Takes findings with their fixes, and makes at most one repair. Returns when to call again."""
         findings = [finding for finding in findings if finding.severity is not Severity.INFO]
-        status = memory.report_status(self._snapshot, ingress)
-        history = records.read(status.get("repairs"), ingress.key)
+        status = memory.report_status(self._snapshot, route)
+        history = records.read(status.get("repairs"), route.key)
         if not findings and not history:
-            self.forget(ingress.key)
+            self.forget(route.key)
             return None
-        with self._cache.tracking(ingress.key, extend=True):
-            waiting = self._waiting(ingress, findings, history)
-        if history and await self._review(ingress, findings, history):
+        with self._cache.tracking(route.key, extend=True):
+            waiting = self._waiting(route, findings, history)
+        if history and await self._review(route, findings, history):
             return _FIRST_RETRY
         if not waiting or not status or len(history) >= records.LIMIT:
             return None
         finding, fault = min(waiting, key=lambda pair: pair[1].due)
         if fault.due <= time.monotonic():
-            await self._attempt(ingress, finding, fault)
+            await self._attempt(route, finding, fault)
         return max(0.0, min(fault.due for _, fault in waiting) - time.monotonic())
 
     def _waiting(
-        self, ingress: views.Ingress, findings: Sequence[Finding], history: list[Record]
+        self, route: views.View, findings: Sequence[Finding], history: list[Record]
     ) -> list[tuple[Finding, _Fault]]:
         """Times each fault from when it was first seen, and returns those that may be repaired."""
-        earlier = self._faults.pop(ingress.key, {})
+        earlier = self._faults.pop(route.key, {})
         if self._settings.mode is Mode.OFF or not findings:
             return []
-        faults = self._faults[ingress.key] = {}
+        faults = self._faults[route.key] = {}
         waiting = []
         for finding in sorted(findings, key=lambda finding: finding.fix is None):
             name = policy.fault(finding)
             if name in faults:
                 continue
             fault = earlier.get(name)
-            if fault is None or fault.uid != ingress.uid:
-                fault = _Fault(ingress.uid, time.monotonic() + self._settings.grace)
+            if fault is None or fault.uid != route.uid:
+                fault = _Fault(route.uid, time.monotonic() + self._settings.grace)
             faults[name] = fault
             if fault.fix != finding.fix:
                 fault.fix = finding.fix
                 fault.postpone(min(_STEADY, self._settings.grace))
-            if finding.fix and self._may(ingress, finding.fix) and not policy.stopped(history, finding):
+            if finding.fix and self._may(route, finding.fix) and not policy.stopped(history, finding):
                 waiting.append((finding, fault))
         return waiting
 
-    def _may(self, ingress: views.Ingress, fix: Fix) -> bool:
+    def _may(self, route: views.View, fix: Fix) -> bool:
         snapshot = self._snapshot
-        return policy.allows(snapshot, ingress, self._settings.mode, fix) and not policy.managed(
-            snapshot, ingress, fix
+        return policy.allows(snapshot, route, self._settings.mode, fix) and not policy.managed(
+            snapshot, route, fix
         )
 
     # A new repair
 
-    async def _attempt(self, ingress: views.Ingress, finding: Finding, fault: _Fault) -> None:
+    async def _attempt(self, route: views.View, finding: Finding, fault: _Fault) -> None:
         assert finding.fix
         if self._throttle(finding, fault):
             return
         self._recent.append(slot := time.monotonic())
-        if not await self._repair(ingress, finding, finding.fix, fault) and slot in self._recent:
+        if not await self._repair(route, finding, finding.fix, fault) and slot in self._recent:
             self._recent.remove(slot)
 
     def _throttle(self, finding: Finding, fault: _Fault) -> bool:
@@ -136,33 +136,31 @@ class Repairer:
         fault.postpone(min(self._recent[0] + _MINUTE - time.monotonic(), _THROTTLED_POLL))
         return True
 
-    async def _repair(self, ingress: views.Ingress, finding: Finding, fix: Fix, fault: _Fault) -> bool:
+    async def _repair(self, route: views.View, finding: Finding, fix: Fix, fault: _Fault) -> bool:
         """Whether it counts against the cap."""
-        transaction = Transaction(self._client, ingress.key)
-        is_current = await self._client.cache_is_current(ingress, fix)
-        await transaction.read([transaction.report, *(edit.target for edit in fix.edits), ingress.key])
-        if not (is_current and self._still_stands(transaction, ingress, finding, fix)):
+        transaction = Transaction(self._client, route.key)
+        is_current = await self._client.cache_is_current(route, fix)
+        await transaction.read([transaction.report, *(edit.target for edit in fix.edits), route.key])
+        if not (is_current and self._still_stands(transaction, route, finding, fix)):
             fault.back_off()
             return False
         involved = {key: body for key, body in transaction.bodies.items() if key != transaction.report}
         if advice := policy.managed_bodies(involved):
-            self._events.emit(ingress, "RepairWithheld", f"{fix.summary} {advice}.", warning=True)
+            self._events.emit(route, "RepairWithheld", f"{fix.summary} {advice}.", warning=True)
             fault.back_off(_LAST_RETRY)
             return False
         record = records.pending(finding, policy.fault(finding), transaction.bodies, datetime.now(UTC))
         try:
             await transaction.begin(record)
         except Refused as refusal:
-            self._refused(ingress, record, refusal)
+            self._refused(route, record, refusal)
             fault.back_off(0 if refusal.is_conflict else _MINUTE)
             return False
-        failure = await self._finish(transaction, ingress, record)
+        failure = await self._finish(transaction, route, record)
         fault.back_off(_MINUTE if failure and not failure.is_conflict else 0)
         return not (failure and failure.is_conflict)
 
-    def _still_stands(
-        self, transaction: Transaction, ingress: views.Ingress, finding: Finding, fix: Fix
-    ) -> bool:
+    def _still_stands(self, transaction: Transaction, route: views.View, finding: Finding, fix: Fix) -> bool:
         """Judges once more, now that the reads are done, with no wait between this and the first write."""
         snapshot, history = self._snapshot, transaction.history
         for key, body in transaction.bodies.items():
@@ -171,31 +169,30 @@ class Repairer:
             ):
                 return False
         return (
-            snapshot.get(ingress.key) == ingress
+            snapshot.get(route.key) == route
             and propose.with_fix(snapshot, replace(finding, fix=None)).fix == fix
-            and self._may(ingress, fix)
+            and self._may(route, fix)
             and not policy.stopped(history, finding)
             and not any(record.state is State.PENDING for record in history)
-            and history == policy.recorded(snapshot, ingress)
+            and history == policy.recorded(snapshot, route)
         )
 
-    async def _finish(
-        self, transaction: Transaction, ingress: views.Ingress, record: Record
-    ) -> Refused | None:
+    async def _finish(self, transaction: Transaction, route: views.View, record: Record) -> Refused | None:
         try:
             await transaction.finish(record)
         except Refused as refusal:
-            self._refused(ingress, record, refusal)
+            self._refused(route, record, refusal)
             return refusal
         self._count(record.code, "applied")
-        undo = f"To take it back: routekeeper undo {ingress.name} -n {ingress.namespace}"
-        self._events.emit(ingress, "Repaired", f"{record.summary} Change the source manifest too. {undo}")
+        name = route.name if isinstance(route, views.Ingress) else f"{route.kind.lower()}/{route.name}"
+        undo = f"To take it back: routekeeper undo {name} -n {route.namespace}"
+        self._events.emit(route, "Repaired", f"{record.summary} Change the source manifest too. {undo}")
         return None
 
-    def _refused(self, ingress: views.Ingress, record: Record, refusal: Refused) -> None:
+    def _refused(self, route: views.View, record: Record, refusal: Refused) -> None:
         self._count(record.code, "conflict" if refusal.is_conflict else "failed")
         if not refusal.is_conflict:
-            self._events.emit(ingress, "RepairFailed", f"{record.summary} Refused: {refusal}", warning=True)
+            self._events.emit(route, "RepairFailed", f"{record.summary} Refused: {refusal}", warning=True)
 
     def _count(self, code: str, result: str) -> None:
         for each in _RESULTS:  # A series that is born at 1 shows no increase.
@@ -203,28 +200,26 @@ class Repairer:
 
     # Earlier repairs
 
-    async def _review(
-        self, ingress: views.Ingress, findings: Sequence[Finding], history: list[Record]
-    ) -> bool:
+    async def _review(self, route: views.View, findings: Sequence[Finding], history: list[Record]) -> bool:
         """Settles a repair that was interrupted, or whose fault is back. Returns whether there was one."""
         present = {policy.fault(finding) for finding in findings}
         for record in history:
             if record.state is State.PENDING and abs(record.age(datetime.now(UTC))) < _UNDER_WAY:
                 return True
             if record.state is State.PENDING or (record.state is State.APPLIED and record.fault in present):
-                transaction = Transaction(self._client, ingress.key)
+                transaction = Transaction(self._client, route.key)
                 # The report comes last: an undo marks it before it changes anything.
-                await transaction.read([ingress.key, *record.targets, transaction.report])
-                if record in transaction.history and await self._settle(transaction, ingress, record):
+                await transaction.read([route.key, *record.targets, transaction.report])
+                if record in transaction.history and await self._settle(transaction, route, record):
                     return True
         return False
 
-    async def _settle(self, transaction: Transaction, ingress: views.Ingress, record: Record) -> bool:
+    async def _settle(self, transaction: Transaction, route: views.View, record: Record) -> bool:
         holds, made = record.holds(transaction.bodies), transaction.made(record)
         if record.state is State.APPLIED and holds:
             return False
         if record.state is State.APPLIED or (
-            not made and record.was_overtaken(transaction.bodies[ingress.key])
+            not made and record.was_overtaken(transaction.bodies[route.key])
         ):
             await transaction.revise(
                 lambda history: (
@@ -233,9 +228,9 @@ class Repairer:
             )
             self._count(record.code, "reverted")
             message = f"{records.MESSAGES[State.REVERTED]} {record.summary}"
-            self._events.emit(ingress, "RepairReverted", message, warning=True)
-        elif holds or (made and transaction.can_make(record.changes) and self._may(ingress, record.fix)):
-            await self._finish(transaction, ingress, record)
+            self._events.emit(route, "RepairReverted", message, warning=True)
+        elif holds or (made and transaction.can_make(record.changes) and self._may(route, record.fix)):
+            await self._finish(transaction, route, record)
         else:
             await transaction.close(record)
         return True

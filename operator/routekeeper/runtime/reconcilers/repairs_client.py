@@ -37,7 +37,7 @@ class RepairClient:
         return await self._write(key, "PATCH", path, patch, MERGE_PATCH)
 
     async def delete(self, key: Key, preconditions: Json) -> None:
-        raise Refused(405, "the operator deletes nothing to repair an Ingress")
+        raise Refused(405, "the operator deletes nothing to repair a route")
 
     async def _write(
         self, key: Key, method: str, path: str, body: Json, media: str = "application/json"
@@ -52,23 +52,20 @@ class RepairClient:
             self._cache.learn(registry.KINDS[key.kind], answer)
             return answer
 
-    async def cache_is_current(self, ingress: views.Ingress, fix: Fix) -> bool:
+    async def cache_is_current(self, route: views.View, fix: Fix) -> bool:
         """Whether what a fix rests on is still so. A watch can lag, or be dead for a while, unnoticed."""
-        snapshot, namespace = self._cache.snapshot, ingress.namespace
-        changed = simulation.outcome(snapshot, fix.edits).get(ingress.key)
-        old = {(use.service, use.port) for use in backends.uses(ingress)}
-        new = (
-            {(use.service, use.port) for use in backends.uses(changed)}
-            if isinstance(changed, views.Ingress)
-            else old
+        snapshot, namespace = self._cache.snapshot, route.namespace
+        changed = simulation.outcome(snapshot, fix.edits).get(route.key)
+        old, new = (
+            {(use.backend.namespace, use.service, use.port) for use in backends.uses(each)}
+            for each in (route, changed or route)
         )
-        for name in {name for name, _ in old ^ new} if self._sees(kinds.ENDPOINT_SLICE, namespace) else ():
+        moved = {each[:2] for each in old ^ new}
+        for home, name in (each for each in moved if self._sees(kinds.ENDPOINT_SLICE, each[0])):
             query = f"{parse.SERVICE_NAME_LABEL}={name}"
-            live = await self._list(kinds.ENDPOINT_SLICE, namespace, labelSelector=query)
+            live = await self._list(kinds.ENDPOINT_SLICE, home, labelSelector=query)
             cached = [
-                each
-                for each in snapshot.endpoints_of(namespace, name)
-                if each.kind == kinds.ENDPOINT_SLICE.name
+                each for each in snapshot.endpoints_of(home, name) if each.kind == kinds.ENDPOINT_SLICE.name
             ]
             if services.served_ports(live) != services.served_ports(cached):
                 return False
@@ -76,8 +73,11 @@ class RepairClient:
             live = await self._list(kinds.NAMESPACE, None, fieldSelector=f"metadata.name={namespace}")
             if live != [snapshot.get(Key(kinds.NAMESPACE.name, "", namespace))]:
                 return False
-        live = await self._list(kinds.SERVICE, namespace)
-        return sorted(live, key=lambda each: each.name) == snapshot.all(kinds.SERVICE, namespace)
+        for home in {namespace, *(home for home, _ in moved)}:
+            live = await self._list(kinds.SERVICE, home)
+            if sorted(live, key=lambda each: each.name) != snapshot.all(kinds.SERVICE, home):
+                return False
+        return True
 
     def _sees(self, kind: Kind, namespace: str | None) -> bool:
         return self._cache.snapshot.coverage(kind, namespace) is Coverage.FULL

@@ -10,8 +10,8 @@ from routekeeper.diagnosis import similar_names
 from routekeeper.diagnosis.rules.backends import runtime_labels
 from routekeeper.diagnosis.subject import Subject
 from routekeeper.dialects.contract import facts
+from routekeeper.dialects.contract.backends import Link
 from routekeeper.dialects.contract.faults import Fault, error_if, listing, quoted
-from routekeeper.dialects.contract.reading import Link
 from routekeeper.dialects.shared.references import not_checked
 
 _POD_NAME = "statefulset.kubernetes.io/pod-name"

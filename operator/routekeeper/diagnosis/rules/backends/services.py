@@ -3,45 +3,40 @@
 import re
 from collections.abc import Iterator
 
-from routekeeper.cluster import kinds
-from routekeeper.diagnosis import similar_names
+from routekeeper.cluster import kinds, views
+from routekeeper.diagnosis import catalogue, similar_names
+from routekeeper.diagnosis.rules import Stage, rule
 from routekeeper.diagnosis.rules.backends import endpoints, upstreams
-from routekeeper.diagnosis.subject import Subject, Use, backends, default_backend_field
+from routekeeper.diagnosis.subject import Subject, Use
 from routekeeper.dialects.contract import facts
+from routekeeper.dialects.contract.backends import Link, is_address
 from routekeeper.dialects.contract.faults import Fault, Severity, error_if, listing, quoted
-from routekeeper.dialects.contract.reading import Link, is_address
 from routekeeper.dialects.shared.references import not_checked
+from routekeeper.routing import index
 
 _DNS_NAME = re.compile(r"(?=.{1,253}$)[a-z0-9]([-a-z0-9.]*[a-z0-9])?")
 _CLUSTER_NAME = re.compile(r"([^.]+)\.([^.]+)\.svc(\.cluster\.local)?")
 
 
+_BACKEND_DOWN = ("ServiceNotFound", "ServicePortNotFound", "SelectorMatchesNothing", "NoReadyEndpoints")
+
+
+@rule(Subject, Stage.BACKENDS)
 def faults(subject: Subject) -> Iterator[Fault]:
-    ingress, reader = subject.ingress, subject.reader
+    needs_backends = subject.reader.needs_backends(subject.view)
     for use in subject.uses:
         for fault in _judge(subject, use):
-            if fault.severity in (None, Severity.ERROR) and fault.code in _BACKEND_DOWN:
-                fault = fault if reader.needs_backends(ingress) else fault._replace(severity=Severity.WARNING)
+            is_harmless = use.is_idle or (fault.code in _BACKEND_DOWN and not needs_backends)
+            if is_harmless and catalogue.severity_of(fault) is Severity.ERROR:
+                fault = fault._replace(severity=Severity.WARNING)
             yield use.place(fault)
-    for backend, field in backends(ingress) if reader.known else ():
-        if backend.resource:
-            message = f"{reader.title} does not support resource backends such as {backend.resource}. Use a Service."
-            yield Fault("BackendUnsupported", message, field, drops="path")
-    if ingress.default_backend and not reader.reads_default_backend(ingress):
-        message = (
-            f"{reader.title} ignores defaultBackend on an Ingress with rules. Add a rule for the path /."
-        )
-        yield Fault("BackendUnsupported", message, default_backend_field(ingress), Severity.WARNING)
-
-
-_BACKEND_DOWN = ("ServiceNotFound", "ServicePortNotFound", "SelectorMatchesNothing", "NoReadyEndpoints")
 
 
 def _judge(subject: Subject, use: Use) -> Iterator[Fault]:
     """Stops at the first error: what lies behind it says nothing more."""
     link = use.link
     if link is None:
-        yield _missing_service(subject, use)
+        yield use.refusal or _without_link(subject, use)
         return
     for step in (_external_name, _refusals, _port):
         for fault in step(subject, link):
@@ -53,17 +48,25 @@ def _judge(subject: Subject, use: Use) -> Iterator[Fault]:
     yield from upstreams.faults(subject, link)
 
 
-def _missing_service(subject: Subject, use: Use) -> Fault:
-    snapshot, namespace, name = subject.snapshot, subject.ingress.namespace, use.service
+def _without_link(subject: Subject, use: Use) -> Fault:
+    namespace, name = use.backend.namespace, use.about.service
+    if service := subject.snapshot.service(namespace, name):
+        message = f"The backend names no port of Service {name}. Its TCP ports: {_offered(service)}."
+        return Fault("ServicePortNotFound", message)
+    return _missing_service(subject, namespace, name)
+
+
+def _missing_service(subject: Subject, namespace: str, name: str) -> Fault:
+    snapshot = subject.snapshot
     proven = snapshot.proves_absence(kinds.SERVICE, namespace)
     others = snapshot.namespaces_with(kinds.SERVICE, name)
     # A cluster's names change all the time, and there a repair lists the candidates.
     near = [] if snapshot.live else similar_names.near_names(snapshot, namespace, name)
     certain = proven
     if not proven:
-        # A Service that some Ingress uses is in the files for its own sake.
-        near = [each for each in near if not snapshot.count_under(("backend", namespace, each))]
-        others = [each for each in others if not snapshot.count_under(("backend", each, name))]
+        # A Service that some route uses is in the files for its own sake.
+        near = [each for each in near if not index.count_using(snapshot, namespace, each)]
+        others = [each for each in others if not index.count_using(snapshot, each, name)]
         if snapshot.live or not (near or others):
             return not_checked(snapshot, kinds.SERVICE, namespace, f"Service {name}", ())
         # Objects without a namespace may yet be applied to the other one.
@@ -73,7 +76,7 @@ def _missing_service(subject: Subject, use: Use) -> Fault:
     if near:
         message += f" Similar names there: {listing(near)}."
     if others:
-        message += f" There is one in {listing(others)}, but an Ingress reaches only its own namespace."
+        message += f" There is one in {listing(others)}, but {subject.reader.reach(subject.view)}."
     message += " Correct the backend, or create the Service."
     elsewhere = facts.OtherNamespaces(tuple(others)) if others else None
     return Fault("ServiceNotFound", message, severity=error_if(certain), facts=elsewhere)
@@ -143,10 +146,14 @@ def _no_port(subject: Subject, link: Link) -> Fault:
     if entry:
         message = f"{reader.title} needs a number for the port of an ExternalName Service. Use {entry.port}."
         return Fault("ServicePortNotFound", message)
-    offered = listing(f"{each.port} ({each.name})" if each.name else each.port for each in entries)
-    message = f"Service {service.name} has no port {link.port}. Its TCP ports: {offered or 'none'}."
+    message = f"Service {service.name} has no port {link.port}. Its TCP ports: {_offered(service)}."
     behind = next((each for each in entries if each.target == link.port), None)
     if behind:
         message += f" {link.port} is the Pods' port: use the Service's, {behind.port}."
     # Some controllers do take a targetPort.
     return Fault("ServicePortNotFound", message, severity=error_if(reader.known or not behind))
+
+
+def _offered(service: views.Service) -> str:
+    entries = (each for each in service.ports if each.protocol == "TCP")
+    return listing(f"{each.port} ({each.name})" if each.name else each.port for each in entries) or "none"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from routekeeper.cluster.views import ServicePort
 from routekeeper.diagnosis.rules.backends import endpoints
 from routekeeper.diagnosis.subject import Subject
+from routekeeper.dialects.contract.backends import Link, Upstream
 from routekeeper.dialects.contract.faults import Fault, Severity, advice, error_if
-from routekeeper.dialects.contract.reading import Link, Upstream
 
 _TLS_PORTS = (443, 8443)
 _USUALLY_PLAIN = (3000, 5000, 8000, 8080)
@@ -46,8 +46,9 @@ def _mismatch(subject: Subject, link: Link, upstream: Upstream) -> Fault | None:
         return None
     reason, certain = evidence
     remedy = reader.tls_settings(link, on=not upstream.tls)
+    how = advice(remedy) or reader.tls_advice(link, on=not upstream.tls)
     spoken = "TLS" if upstream.tls else "plain HTTP"
-    message = f"{reader.title} speaks {spoken} to Service {link.service.name}, but {reason}. {advice(remedy)}"
+    message = f"{reader.title} speaks {spoken} to Service {link.service.name}, but {reason}. {how}"
     return Fault("BackendProtocolMismatch", message.strip(), severity=error_if(certain), settings=remedy)
 
 
@@ -104,7 +105,7 @@ def _plain_evidence(subject: Subject, link: Link, upstream: Upstream) -> tuple[s
 
 def _outside(subject: Subject, link: Link, upstream: Upstream) -> Iterator[Fault]:
     reader, name = subject.reader, link.outside_name
-    if upstream.host is None and name not in subject.ingress.hosts and not reader.may_set_host(link):
+    if upstream.host is None and name not in subject.route.hosts and not reader.may_set_host(link):
         remedy = reader.host_settings(link, name)
         yield Fault(
             "UpstreamHostNotSet",

@@ -6,16 +6,19 @@ from functools import cache
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.views import FieldPath
 from routekeeper.diagnosis import similar_names
+from routekeeper.diagnosis.rules import Stage, rule
 from routekeeper.diagnosis.rules.ingress import translation
-from routekeeper.diagnosis.subject import Subject
+from routekeeper.diagnosis.rules.ingress.subject import IngressSubject
 from routekeeper.dialects import registry
+from routekeeper.dialects.contract.backends import Link
 from routekeeper.dialects.contract.faults import Dropped, Fault, Setting, error_if, on_annotation, quoted
 from routekeeper.dialects.contract.identity import Dialect
-from routekeeper.dialects.contract.reading import Link, reader_class
+from routekeeper.dialects.contract.reading import reader_class
 from routekeeper.dialects.contract.vocabulary import SHARED_PREFIX, Vocabulary
 
 
-def faults(subject: Subject) -> Iterator[Fault]:
+@rule(IngressSubject, Stage.SETTINGS)
+def faults(subject: IngressSubject) -> Iterator[Fault]:
     if not subject.reader.known:
         return
     links = subject.links
@@ -29,7 +32,7 @@ def faults(subject: Subject) -> Iterator[Fault]:
         yield from _on(subject, own[0].service, own, own[0].field)
 
 
-def _on(subject: Subject, holder: views.View, links: list[Link], field: FieldPath) -> Iterator[Fault]:
+def _on(subject: IngressSubject, holder: views.View, links: list[Link], field: FieldPath) -> Iterator[Fault]:
     vocabulary = subject.reader.vocabulary
     for key in sorted(holder.annotations):
         if vocabulary.is_exempt(key):
@@ -51,7 +54,7 @@ def _authors() -> dict[str, list[Dialect]]:
 
 class _Annotation:
     def __init__(
-        self, subject: Subject, holder: views.View, key: str, links: list[Link], field: FieldPath
+        self, subject: IngressSubject, holder: views.View, key: str, links: list[Link], field: FieldPath
     ) -> None:
         self.subject, self.holder, self.key, self.links, self.field = subject, holder, key, links, field
         self.reader, self.vocabulary = subject.reader, subject.reader.vocabulary

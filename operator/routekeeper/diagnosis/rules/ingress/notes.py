@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from routekeeper.cluster import kinds, parse, views
-from routekeeper.diagnosis.subject import Subject, backends
+from routekeeper.cluster import kinds, parse
+from routekeeper.diagnosis.rules import rule
+from routekeeper.diagnosis.rules.ingress.subject import IngressSubject
 from routekeeper.dialects.contract.faults import Fault, annotation_path, listing
 from routekeeper.dialects.shared.references import not_checked
 
@@ -12,7 +13,8 @@ from routekeeper.dialects.shared.references import not_checked
 _BACKEND_NAME = re.compile(r'"service(?:": ?\{"name|Name)": ?"([^"]+)"')
 
 
-def faults(subject: Subject) -> Iterator[Fault]:
+@rule(IngressSubject)
+def faults(subject: IngressSubject) -> Iterator[Fault]:
     snapshot, reader = subject.snapshot, subject.reader
     if reader.retired:
         message = f"{reader.title} is retired. {reader.retired} Plan a move."
@@ -23,11 +25,11 @@ def faults(subject: Subject) -> Iterator[Fault]:
             what = "What depends on the controller (name it with --controller)"
             yield not_checked(snapshot, kinds.INGRESS_CLASS, None, what, ())
     if applied := subject.ingress.annotations.get(parse.LAST_APPLIED):
-        yield from _stale_last_applied(subject.ingress, applied)
+        yield from _stale_last_applied(subject, applied)
 
 
-def _stale_last_applied(ingress: views.Ingress, applied: str) -> Iterator[Fault]:
-    now = {backend.service for backend, _ in backends(ingress)}
+def _stale_last_applied(subject: IngressSubject, applied: str) -> Iterator[Fault]:
+    now = {name for _, name in subject.route.by_service()}
     if gone := sorted(set(_BACKEND_NAME.findall(applied)) - now):
         yield Fault(
             "StaleLastApplied",

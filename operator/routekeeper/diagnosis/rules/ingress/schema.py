@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from routekeeper.cluster import kinds
-from routekeeper.diagnosis.subject import Subject, backends
+from routekeeper.diagnosis.rules import Stage, rule
+from routekeeper.diagnosis.rules.ingress.subject import IngressSubject
 from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract.faults import Fault, Setting, Severity, on_annotation, quoted
 
@@ -11,7 +12,8 @@ _PATH_TYPES = ("Exact", "Prefix", "ImplementationSpecific")
 _REFUSED = "The API server refuses the Ingress:"
 
 
-def faults(subject: Subject) -> Iterator[Fault]:
+@rule(IngressSubject, Stage.SCHEMA)
+def faults(subject: IngressSubject) -> Iterator[Fault]:
     ingress = subject.ingress
     if subject.snapshot.live:
         return
@@ -33,7 +35,7 @@ def faults(subject: Subject) -> Iterator[Fault]:
         yield from _shape(subject)
 
 
-def _shape(subject: Subject) -> Iterator[Fault]:
+def _shape(subject: IngressSubject) -> Iterator[Fault]:
     ingress = subject.ingress
     if not ingress.hosts and not ingress.default_backend:
         yield Fault("InvalidIngress", f"{_REFUSED} it needs rules or a defaultBackend.", ("spec",))
@@ -51,12 +53,12 @@ def _shape(subject: Subject) -> Iterator[Fault]:
         elif not path.path.startswith("/") and (path.path or path.path_type != "ImplementationSpecific"):
             message = f"{_REFUSED} path {quoted(path.path)} must start with a slash."
             yield Fault("InvalidIngress", message, (*path.field, "path"))
-    for backend, field in backends(ingress):
+    for backend in (backend for each in subject.route.rules for backend in each.backends):
         if not backend.resource and not (backend.service and backend.port):
             message = (
                 f"{_REFUSED} a backend needs service.name, and service.port.number or service.port.name."
             )
-            yield Fault("InvalidIngress", message, field)
+            yield Fault("InvalidIngress", message, backend.field)
     for index, host in enumerate(ingress.hosts):
         if ":" in host or "/" in host or "*" in host[1:] or host != host.lower() or host == "*":
             message = f"{_REFUSED} host {quoted(host)} must be a lower-case DNS name, with no scheme or port."

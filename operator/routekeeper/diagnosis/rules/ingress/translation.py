@@ -1,19 +1,19 @@
 """Says in the serving controller's annotations what another controller's annotation meant."""
 
-from routekeeper.diagnosis.subject import Subject
+from routekeeper.diagnosis.rules.ingress.subject import IngressSubject
 from routekeeper.dialects.contract import vocabulary as v
+from routekeeper.dialects.contract.backends import Link
 from routekeeper.dialects.contract.faults import Setting
-from routekeeper.dialects.contract.reading import Link
 
 _TLS_ON = ("https", "h1-ssl", "true")
 _TLS_OFF = ("http", "h1", "false")
 
 
-def _own_name(subject: Subject, meaning: str | None) -> str | None:
+def _own_name(subject: IngressSubject, meaning: str | None) -> str | None:
     return next((name for name, own in subject.reader.vocabulary.meanings.items() if own == meaning), None)
 
 
-def is_in_effect(subject: Subject, links: list[Link], meaning: str, value: str) -> bool:
+def is_in_effect(subject: IngressSubject, links: list[Link], meaning: str, value: str) -> bool:
     """Charts often carry the same setting for several controllers."""
     reader = subject.reader
     if meaning == "tls":
@@ -26,7 +26,7 @@ def is_in_effect(subject: Subject, links: list[Link], meaning: str, value: str) 
 
 
 def translate(
-    subject: Subject, links: list[Link], meaning: str | None, value: str, source: v.Value | None = None
+    subject: IngressSubject, links: list[Link], meaning: str | None, value: str, source: v.Value | None = None
 ) -> tuple[Setting, ...]:
     """Empty where the controller has no such setting, or the value does not carry over."""
     reader = subject.reader

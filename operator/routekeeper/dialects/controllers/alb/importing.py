@@ -1,8 +1,8 @@
 """Importing from the AWS Load Balancer Controller."""
 
 from routekeeper.cluster import loose, views
+from routekeeper.dialects.contract.backends import Upstream
 from routekeeper.dialects.contract.importing import Importer, Level
-from routekeeper.dialects.contract.reading import Upstream
 from routekeeper.dialects.contract.vocabulary import decoded, words
 from routekeeper.dialects.controllers.alb.listeners import listeners
 from routekeeper.dialects.shared import path_patterns

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from routekeeper.cluster import kinds, views
 from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract import vocabulary as v
+from routekeeper.dialects.contract.backends import Link, Upstream
 from routekeeper.dialects.contract.faults import (
     Fault,
     Setting,
@@ -15,7 +16,7 @@ from routekeeper.dialects.contract.faults import (
     on_annotation,
     quoted,
 )
-from routekeeper.dialects.contract.reading import ACTION_PORT, Link, Reader, Upstream
+from routekeeper.dialects.contract.reading import ACTION_PORT, Reader
 from routekeeper.dialects.controllers.alb import DIALECT
 
 _FAMILIES = ("actions", "conditions", "transforms", "listener-attributes", "target-control-port")
@@ -70,16 +71,16 @@ class ALBReader(Reader):
         place = link.service if self.vocabulary.key_on(link.service, "backend-protocol") else link.ingress
         return (self.setting(place, "backend-protocol", "HTTPS" if on else "HTTP"),)
 
-    def follow_rename(self, ingress: views.Ingress, old: str, new: str) -> tuple[Setting, ...]:
+    def follow_rename(self, view: views.View, old: str, new: str) -> tuple[Setting, ...]:
         changes = []
-        for key, value in ingress.annotations.items():
+        for key, value in view.annotations.items():
             family, _, rest = (self.vocabulary.name_of(key) or "").partition(".")
             if family == "actions":
                 renamed = _FORWARDED.sub(lambda m: m[1] + new + m[3] if m[2] == old else m[0], value)
-                changes += [Setting(ingress.key, key, renamed)] * (renamed != value)
+                changes += [Setting(view.key, key, renamed)] * (renamed != value)
             elif family in _FAMILIES and rest.partition(".")[0] == old:
                 moved = self.vocabulary.key(f"{family}.{new}{rest.removeprefix(old)}")
-                changes += [Setting(ingress.key, key, None), Setting(ingress.key, moved, value)]
+                changes += [Setting(view.key, key, None), Setting(view.key, moved, value)]
         return tuple(changes)
 
     def reads_pattern(self, ingress: views.Ingress, path: views.IngressPath) -> bool:

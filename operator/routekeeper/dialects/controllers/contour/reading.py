@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 from routekeeper.cluster import kinds, loose, views
 from routekeeper.dialects.contract import vocabulary as v
+from routekeeper.dialects.contract.backends import Link, Upstream, is_address, is_loopback
 from routekeeper.dialects.contract.faults import Fault, Setting, error_if, on_annotation, quoted
-from routekeeper.dialects.contract.reading import Link, Reader, Upstream, is_address, is_loopback
+from routekeeper.dialects.contract.reading import Reader
 from routekeeper.dialects.controllers.contour import DIALECT
 from routekeeper.dialects.shared import references
 

@@ -7,6 +7,7 @@ from routekeeper.cluster import kinds, views
 from routekeeper.cluster.views import FieldPath, Port, ServicePort
 from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract import vocabulary as v
+from routekeeper.dialects.contract.backends import Link, Upstream
 from routekeeper.dialects.contract.faults import (
     Fault,
     Setting,
@@ -16,7 +17,7 @@ from routekeeper.dialects.contract.faults import (
     on_annotation,
     quoted,
 )
-from routekeeper.dialects.contract.reading import Link, Reader, Upstream
+from routekeeper.dialects.contract.reading import Reader
 from routekeeper.dialects.controllers.f5_nginx import DIALECT
 from routekeeper.dialects.shared import co_tenants
 
@@ -85,14 +86,14 @@ class F5Reader(Reader):
     def sni_advice(self, link: Link) -> str:
         return "Attach a Policy with egressMTLS through nginx.org/policies, which needs v5.5."
 
-    def follow_rename(self, ingress: views.Ingress, old: str, new: str) -> tuple[Setting, ...]:
+    def follow_rename(self, view: views.View, old: str, new: str) -> tuple[Setting, ...]:
         changes = []
         for name in (*_SERVICE_LISTS, "rewrites", "sticky-cookie-services"):
-            value = self.vocabulary.get(ingress, name) or ""
+            value = self.vocabulary.get(view, name) or ""
             before = r"(^|,)(\s*)" if name in _SERVICE_LISTS else r"(serviceName=)()"
             renamed = re.sub(rf"{before}{re.escape(old)}(?![-\w])", lambda m: m[1] + m[2] + new, value)
             if renamed != value:
-                changes.append(self.setting(ingress, name, renamed))
+                changes.append(self.setting(view, name, renamed))
         return tuple(changes)
 
     def reads_pattern(self, ingress: views.Ingress, path: views.IngressPath) -> bool:

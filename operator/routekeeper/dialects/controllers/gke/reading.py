@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from routekeeper.cluster import kinds, loose, views
 from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract import vocabulary as v
+from routekeeper.dialects.contract.backends import Link, Upstream
 from routekeeper.dialects.contract.faults import Fault, Setting, error_if
-from routekeeper.dialects.contract.reading import Link, Reader, Upstream
+from routekeeper.dialects.contract.reading import Reader
 from routekeeper.dialects.controllers.gke import DIALECT
 
 _NEG = "cloud.google.com/neg"

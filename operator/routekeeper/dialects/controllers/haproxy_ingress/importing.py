@@ -3,8 +3,8 @@
 import re
 
 from routekeeper.cluster import views
+from routekeeper.dialects.contract.backends import Upstream
 from routekeeper.dialects.contract.importing import CASource
-from routekeeper.dialects.contract.reading import Upstream
 from routekeeper.dialects.contract.vocabulary import words
 from routekeeper.dialects.shared.haproxy_importing import HAProxyImporter
 

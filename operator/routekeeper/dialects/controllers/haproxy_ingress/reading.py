@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator
 from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Port, ServicePort
+from routekeeper.dialects.contract.backends import Link, Upstream
 from routekeeper.dialects.contract.faults import Dropped, Fault, Setting, advice, on_annotation, quoted
 from routekeeper.dialects.contract.identity import Controller
-from routekeeper.dialects.contract.reading import CLIENTS, Link, Upstream
+from routekeeper.dialects.contract.reading import CLIENTS
 from routekeeper.dialects.contract.vocabulary import GO_TRUE, split_list
 from routekeeper.dialects.controllers.haproxy_ingress import DIALECT, keys
 from routekeeper.dialects.shared import references
@@ -61,8 +62,8 @@ class HAProxyIngressReader(HAProxyReader):
     def endpoint_port_fits(self, entry: ServicePort, port: views.EndpointPort) -> bool:
         return entry.name in (None, port.name)
 
-    def needs_backends(self, ingress: views.Ingress) -> bool:
-        return not self.vocabulary.get(ingress, "redirect-to")
+    def needs_backends(self, view: views.View) -> bool:
+        return not self.vocabulary.get(view, "redirect-to")
 
     def upstream(self, link: Link) -> Upstream:
         if self.vocabulary.is_on(link.ingress, "ssl-passthrough") or self.vocabulary.get(

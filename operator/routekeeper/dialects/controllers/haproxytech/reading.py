@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects import registry
+from routekeeper.dialects.contract.backends import Link, Upstream
 from routekeeper.dialects.contract.faults import Fault, Setting, Severity, advice, on_annotation, quoted
 from routekeeper.dialects.contract.identity import Controller
-from routekeeper.dialects.contract.reading import Link, Upstream
 from routekeeper.dialects.contract.vocabulary import split_list
 from routekeeper.dialects.controllers.haproxytech import DIALECT
 from routekeeper.dialects.controllers.haproxytech.keys import VOCABULARY
@@ -100,8 +100,8 @@ class HAProxyTechReader(HAProxyReader):
     def follows_dns(self, link: Link) -> bool:
         return "resolvers" in self._snippet(link)
 
-    def needs_backends(self, ingress: views.Ingress) -> bool:
-        return not self.vocabulary.get(ingress, "request-redirect")
+    def needs_backends(self, view: views.View) -> bool:
+        return not self.vocabulary.get(view, "request-redirect")
 
     def tls_settings(self, link: Link, on: bool = True) -> tuple[Setting, ...]:
         place = link.service if self.vocabulary.key_on(link.service, "server-ssl") else link.ingress

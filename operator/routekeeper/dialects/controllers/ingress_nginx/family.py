@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from routekeeper.cluster import kinds, views
+from routekeeper.dialects.contract.backends import Link, Upstream
 from routekeeper.dialects.contract.faults import Fault, Setting, Severity, on_annotation, quoted
-from routekeeper.dialects.contract.reading import Link, Reader, Upstream
+from routekeeper.dialects.contract.reading import Reader
 from routekeeper.dialects.contract.vocabulary import split_list
 from routekeeper.dialects.controllers.ingress_nginx.keys import VOCABULARY
 from routekeeper.dialects.shared import co_tenants, references
@@ -19,7 +20,7 @@ class NginxFamilyReader(Reader):
     annotation_outranks_field = False
     dials_target_port_outside = True
 
-    def get(self, ingress: views.Ingress, name: str) -> str:
+    def get(self, ingress: views.View, name: str) -> str:
         return self.vocabulary.get(ingress, name) or ""
 
     def upstream(self, link: Link) -> Upstream:
@@ -38,9 +39,9 @@ class NginxFamilyReader(Reader):
         """The SNI, and whether the certificate is verified."""
         raise NotImplementedError
 
-    def needs_backends(self, ingress: views.Ingress) -> bool:
-        redirects = self.get(ingress, "permanent-redirect") or self.get(ingress, "temporal-redirect")
-        return not redirects and not self.vocabulary.is_on(ingress, "canary")
+    def needs_backends(self, view: views.View) -> bool:
+        redirects = self.get(view, "permanent-redirect") or self.get(view, "temporal-redirect")
+        return not redirects and not self.vocabulary.is_on(view, "canary")
 
     def tls_settings(self, link: Link, on: bool = True) -> tuple[Setting, ...]:
         base = "GRPC" if self.upstream(link).protocol == "GRPC" else "HTTP"
@@ -49,9 +50,9 @@ class NginxFamilyReader(Reader):
     def host_settings(self, link: Link, host: str) -> tuple[Setting, ...]:
         return (self.setting(link.ingress, "upstream-vhost", host),)
 
-    def follow_rename(self, ingress: views.Ingress, old: str, new: str) -> tuple[Setting, ...]:
-        named = self.get(ingress, "default-backend") == old
-        return (self.setting(ingress, "default-backend", new),) if named else ()
+    def follow_rename(self, view: views.View, old: str, new: str) -> tuple[Setting, ...]:
+        named = self.get(view, "default-backend") == old
+        return (self.setting(view, "default-backend", new),) if named else ()
 
     def other_hosts(self, ingress: views.Ingress) -> list[str]:
         hosts = split_list(self.get(ingress, "server-alias"))

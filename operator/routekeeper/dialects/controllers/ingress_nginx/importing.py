@@ -5,8 +5,8 @@ from typing import cast
 
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.views import Key
+from routekeeper.dialects.contract.backends import Upstream
 from routekeeper.dialects.contract.importing import CASource, Importer, Level, seconds
-from routekeeper.dialects.contract.reading import Upstream
 from routekeeper.dialects.contract.vocabulary import GO_FALSE, split_list, words
 from routekeeper.dialects.controllers.ingress_nginx import DIALECT
 from routekeeper.dialects.controllers.ingress_nginx.family import NginxFamilyReader
@@ -127,7 +127,7 @@ class IngressNginxImporter(NginxAnnotationImporter):
             self.note(
                 Level.DIFFERS, f"its proxy-ssl-* settings come from {holder.key}; the route states them"
             )
-        link = dataclasses.replace(self.link, ingress=holder)
+        link = dataclasses.replace(self.link, view=holder)
         sni, verifies = cast(NginxFamilyReader, self.reader).handshake(link, "HTTPS")
         checked = self.reader.vocabulary.get(holder, "proxy-ssl-name") if verifies else None
         return found._replace(sni=sni or checked, verifies=verifies)

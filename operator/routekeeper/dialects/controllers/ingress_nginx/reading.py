@@ -7,6 +7,7 @@ from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Port, ServicePort
 from routekeeper.dialects.contract import facts
+from routekeeper.dialects.contract.backends import Link, Upstream, is_address, is_loopback
 from routekeeper.dialects.contract.faults import (
     Fault,
     Setting,
@@ -17,7 +18,6 @@ from routekeeper.dialects.contract.faults import (
     quoted,
 )
 from routekeeper.dialects.contract.identity import Controller
-from routekeeper.dialects.contract.reading import Link, Upstream, is_address, is_loopback
 from routekeeper.dialects.controllers.ingress_nginx import DIALECT
 from routekeeper.dialects.controllers.ingress_nginx.family import PLAIN_PATH, NginxFamilyReader
 from routekeeper.dialects.shared import co_tenants, references

@@ -2,8 +2,9 @@
 
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.views import Key
+from routekeeper.dialects.contract.backends import Upstream
 from routekeeper.dialects.contract.importing import CASource, Importer, Level, seconds
-from routekeeper.dialects.contract.reading import CLIENTS, Upstream
+from routekeeper.dialects.contract.reading import CLIENTS
 from routekeeper.dialects.contract.vocabulary import split_list, words
 from routekeeper.dialects.shared import path_patterns
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from routekeeper.cluster import views
 from routekeeper.cluster.views import Port
 from routekeeper.dialects.contract import vocabulary as v
+from routekeeper.dialects.contract.backends import Link, Upstream
 from routekeeper.dialects.contract.faults import Fault, Setting, error_if, on_annotation
-from routekeeper.dialects.contract.reading import CLIENTS, Link, Reader, Upstream
+from routekeeper.dialects.contract.reading import CLIENTS, Reader
 from routekeeper.dialects.controllers.kong import DIALECT
 from routekeeper.dialects.shared import references
 

@@ -9,8 +9,8 @@ from routekeeper.cluster import kinds, loose, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key
 from routekeeper.dialects.contract import marks
+from routekeeper.dialects.contract.backends import Upstream
 from routekeeper.dialects.contract.importing import UNITS, CASource, Importer, Level, how_to_keep, seconds
-from routekeeper.dialects.contract.reading import Upstream
 from routekeeper.dialects.contract.vocabulary import GO_FALSE, split_list, words
 from routekeeper.dialects.controllers.traefik import MIDDLEWARE, SERVERS_TRANSPORT, references, tcp_routes
 from routekeeper.dialects.controllers.traefik.keys import VOCABULARY

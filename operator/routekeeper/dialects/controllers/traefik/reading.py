@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from routekeeper.cluster import loose, views
 from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.views import FieldPath, Port, ServicePort
+from routekeeper.dialects.contract.backends import Link, Upstream, is_address
 from routekeeper.dialects.contract.faults import (
     Dropped,
     Fault,
@@ -15,7 +16,7 @@ from routekeeper.dialects.contract.faults import (
     on_annotation,
     quoted,
 )
-from routekeeper.dialects.contract.reading import Link, Reader, Upstream, is_address
+from routekeeper.dialects.contract.reading import Reader
 from routekeeper.dialects.contract.vocabulary import GO_FALSE, split_list
 from routekeeper.dialects.controllers.traefik import DIALECT, MIDDLEWARE, SERVERS_TRANSPORT, references
 from routekeeper.dialects.controllers.traefik.keys import VOCABULARY

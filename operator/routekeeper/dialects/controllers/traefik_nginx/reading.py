@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from routekeeper.cluster import views
 from routekeeper.cluster.views import Port, ServicePort
 from routekeeper.dialects.contract import facts
+from routekeeper.dialects.contract.backends import Link, Upstream
 from routekeeper.dialects.contract.faults import (
     Fault,
     Setting,
@@ -15,7 +16,6 @@ from routekeeper.dialects.contract.faults import (
     on_annotation,
     quoted,
 )
-from routekeeper.dialects.contract.reading import Link, Upstream
 from routekeeper.dialects.contract.vocabulary import NETWORKS, Value, Vocabulary, for_each
 from routekeeper.dialects.controllers import ingress_nginx
 from routekeeper.dialects.controllers.ingress_nginx import keys

@@ -4,14 +4,16 @@ from collections.abc import Iterator
 
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.views import FieldPath
-from routekeeper.diagnosis.subject import Subject
+from routekeeper.diagnosis.rules import Stage, rule
+from routekeeper.diagnosis.rules.ingress.subject import IngressSubject
 from routekeeper.dialects.contract.faults import Fault, Severity, error_if, listing
 from routekeeper.dialects.shared import co_tenants, references
 
 _ISSUER_KEYS = ("cert-manager.io/issuer", "cert-manager.io/cluster-issuer", "kubernetes.io/tls-acme")
 
 
-def faults(subject: Subject) -> Iterator[Fault]:
+@rule(IngressSubject, Stage.CERTIFICATES)
+def faults(subject: IngressSubject) -> Iterator[Fault]:
     ingress = subject.ingress
     if not ingress.tls or not subject.reader.needs_certificate(ingress):
         return
@@ -22,7 +24,9 @@ def faults(subject: Subject) -> Iterator[Fault]:
         yield from _hosts(subject)
 
 
-def _secret(subject: Subject, entry: views.IngressTLS, written: str, field: FieldPath) -> Iterator[Fault]:
+def _secret(
+    subject: IngressSubject, entry: views.IngressTLS, written: str, field: FieldPath
+) -> Iterator[Fault]:
     snapshot, ingress = subject.snapshot, subject.ingress
     namespace, name = subject.reader.tls_secret_place(ingress, written)
     if secret := snapshot.secret(namespace, name):
@@ -54,7 +58,7 @@ def _secret(subject: Subject, entry: views.IngressTLS, written: str, field: Fiel
     yield Fault("TLSSecretNotFound", f"{message} Create it, or correct the name.", field, error_if(certain))
 
 
-def _is_certified(subject: Subject, host: str) -> bool:
+def _is_certified(subject: IngressSubject, host: str) -> bool:
     """Whether another Ingress brings a certificate for the host."""
 
     def summarise(peers: list[views.Ingress]) -> bool:
@@ -73,7 +77,7 @@ def _wildcard(host: str) -> str:
     return "*." + host.partition(".")[2]
 
 
-def _hosts(subject: Subject) -> Iterator[Fault]:
+def _hosts(subject: IngressSubject) -> Iterator[Fault]:
     """A certificate for a host that no rule has, beside a rule that has no certificate."""
     ingress, reader = subject.ingress, subject.reader
     if any(not entry.hosts for entry in ingress.tls):

@@ -1,0 +1,52 @@
+"""An Ingress under judgement, and the faults that its class and its controller's Reader report."""
+
+from collections.abc import Iterable
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.diagnosis.rules import Stage, rule
+from routekeeper.diagnosis.subject import Subject
+from routekeeper.dialects import detect
+from routekeeper.dialects.contract.faults import Fault, Severity
+from routekeeper.dialects.contract.reading import Reader
+from routekeeper.routing.route import Route
+
+
+class IngressSubject(Subject):
+    kinds = (kinds.INGRESS.name,)
+    reader: Reader
+
+    def __init__(self, snapshot: Snapshot, route: Route) -> None:
+        assert isinstance(route.view, views.Ingress)
+        self.ingress = route.view
+        self.serving = detect.serving(snapshot, self.ingress)
+        super().__init__(snapshot, route, self.serving.reader)
+
+    @property
+    def competes(self) -> bool:
+        return self.serving.is_served
+
+
+@rule(IngressSubject, Stage.ATTACHMENT)
+def class_verdict(subject: IngressSubject) -> Iterable[Fault]:
+    return [subject.serving.verdict] if subject.serving.verdict else []
+
+
+@rule(IngressSubject, Stage.BACKENDS)
+def unread_backends(subject: IngressSubject) -> Iterable[Fault]:
+    reader = subject.reader
+    for each in subject.route.rules:
+        [backend] = each.backends
+        if backend.resource and reader.known:
+            message = f"{reader.title} does not support resource backends such as {backend.resource}. Use a Service."
+            yield Fault("BackendUnsupported", message, backend.field, drops="path")
+        if each.is_default and not reader.reads_default_backend(subject.ingress):
+            message = (
+                f"{reader.title} ignores defaultBackend on an Ingress with rules. Add a rule for the path /."
+            )
+            yield Fault("BackendUnsupported", message, each.field, Severity.WARNING)
+
+
+@rule(IngressSubject)
+def controllers_own(subject: IngressSubject) -> Iterable[Fault]:
+    return subject.reader.ingress_faults(subject.ingress)
