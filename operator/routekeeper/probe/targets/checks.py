@@ -3,8 +3,8 @@
 import enum
 from typing import NamedTuple
 
-from routekeeper.dialects.contract.route_spec import path_covers
 from routekeeper.probe.model import Outcome, Protocol, Request
+from routekeeper.routing import paths
 
 UNROUTED_HOST = "routekeeper-probe.invalid"
 
@@ -56,7 +56,7 @@ class ClientRequest(NamedTuple):
     """The rule's prefix, under which redirects are followed. None for a rule that takes one path."""
 
     def covers(self, path: str) -> bool:
-        return self.scope is not None and path_covers(self.scope, path.partition("?")[0])
+        return self.scope is not None and paths.covers(self.scope, path.partition("?")[0])
 
     def __str__(self) -> str:
         return f"{'https' if self.secure else 'http'}://{self.host}{self.path}"

@@ -1,15 +1,17 @@
 """The Checks for an ExternalRoute."""
 
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterator, Sequence
 
 from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.dialects import tables
 from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.contract.writing import Site
 from routekeeper.planning import spec, status
 from routekeeper.planning.plan import Plan
 from routekeeper.probe.model import TLS, Protocol, Request
-from routekeeper.probe.targets import controller_addresses, gateway_addresses, neighbours, paths
+from routekeeper.probe.targets import controller_addresses, gateway_addresses, paths
 from routekeeper.probe.targets.checks import (
     Advice,
     Check,
@@ -18,6 +20,10 @@ from routekeeper.probe.targets.checks import (
     NotProbed,
     Target,
 )
+from routekeeper.routing import sources
+from routekeeper.routing.paths import PlainPath
+from routekeeper.routing.route import Request as RoutedRequest
+from routekeeper.routing.table import Table
 
 MAX_HOSTS = 5
 """The most hosts of one rule that are probed."""
@@ -46,6 +52,7 @@ def checks_for(plan: Plan, snapshot: Snapshot) -> list[Check] | NotProbed:
         return _DISABLED if external else _NO_EXTERNAL_RULE
     checks: list[Check] = []
     addresses = status.addresses(plan, snapshot)
+    served_in = tables.of_route(snapshot, sources.route_of(plan.view))
     for planned in wanted:
         rule = planned.rule
         label = f"rule {rule.path}" if len(plan.rules) > 1 else ""
@@ -55,7 +62,8 @@ def checks_for(plan: Plan, snapshot: Snapshot) -> list[Check] | NotProbed:
             )
             checks.append(Check(label, not_probed, not_probed, _ADVICE))
         else:
-            checks += _rule_checks(label, rule, plan.site, _controller_address(plan.site, addresses, rule))
+            address = _controller_address(plan.site, addresses, rule)
+            checks += _rule_checks(label, rule, plan.site, address, served_in)
     return checks
 
 
@@ -107,7 +115,11 @@ def _controller_address(
 
 
 def _rule_checks(
-    label: str, rule: route_spec.Rule, site: Site, address: ControllerAddress | NotProbed
+    label: str,
+    rule: route_spec.Rule,
+    site: Site,
+    address: ControllerAddress | NotProbed,
+    served_in: Sequence[Table],
 ) -> Iterator[Check]:
     upstream = rule.upstream
     assert upstream
@@ -116,14 +128,15 @@ def _rule_checks(
     advice = _ADVICE._replace(not_routed=f"{hint} {_ADVICE.not_routed}") if hint else _ADVICE
     for pattern in rule.hosts[:MAX_HOSTS]:
         host = paths.example_host(pattern)
-        own_path = _own_path(rule, site, pattern, protocol)
+        takes = functools.cache(functools.partial(_takes, served_in, route, rule, pattern))
+        own_path = _own_path(rule, protocol, takes)
         health_path = _health_path(rule, protocol, own_path)
         target = _target(rule, route, host, health_path)._replace(expect=rule.health.expect_status)
         client: ClientRequest | NotProbed
         if isinstance(address, NotProbed):
             client = address
         else:
-            path = _way_to(health_path, rule, site, pattern) or own_path
+            path = _way_to(health_path, rule, takes) or own_path
             # The controller speaks HTTP/2 to the upstream whatever the client speaks.
             spoken = protocol if protocol is Protocol.GRPC or route.passthrough else Protocol.HTTP1
             client = ClientRequest(
@@ -139,14 +152,36 @@ def _rule_checks(
         yield Check(label, target, client, advice, rule.health.interval)
 
 
-def _own_path(rule: route_spec.Rule, site: Site, host: str, protocol: Protocol) -> str:
+def _takes(
+    served_in: Sequence[Table], route: route_spec.Route, rule: route_spec.Rule, host: str, path: str
+) -> bool:
+    """Whether the rule gets the requests for this path. If another does, its answer would vouch for this rule."""
+    own, asked = PlainPath.of(rule.path, rule.exact), PlainPath.of(path, True)
+    if asked != own and not asked.is_under(own):
+        return False
+    request = RoutedRequest("https" if route.tls else "http", paths.example_host(host), path)
+    for table in served_in:
+        # ExternalRoutes are asked by their specs, which hold whatever their children look like.
+        declared = table.declared()
+        for entry in (*declared.at(host, asked), *declared.above(host, asked)):
+            if (other := declared.matcher.plainly(entry)) and other.is_under(own):
+                return False
+        # The first look-up is cheap, and nearly always finds nothing.
+        if table.only(lambda each: not each.view.route_owner).lookup_nearby(request).winner:
+            winner = table.lookup_nearby(request).winner
+            if winner and not winner.view.route_owner:
+                return False
+    return True
+
+
+def _own_path(rule: route_spec.Rule, protocol: Protocol, takes: Callable[[str], bool]) -> str:
     """A request path that this rule takes, and no other on the host."""
     if rule.exact:
         return rule.path
     if protocol is Protocol.GRPC:
         return f"{rule.prefix}/{paths.MADE_UP}"  # Any gRPC server answers UNIMPLEMENTED.
     choices = (rule.path, f"{rule.prefix}/", f"{rule.prefix}/{paths.MADE_UP}")
-    return next((path for path in choices if not neighbours.take(path, rule, site, host)), rule.path)
+    return next((path for path in choices if takes(path)), rule.path)
 
 
 def _health_path(rule: route_spec.Rule, protocol: Protocol, own_path: str) -> str:
@@ -155,15 +190,11 @@ def _health_path(rule: route_spec.Rule, protocol: Protocol, own_path: str) -> st
     return rule.health.path or rule.upstream_path(own_path)
 
 
-def _way_to(upstream_path: str, rule: route_spec.Rule, site: Site, host: str) -> str | None:
+def _way_to(upstream_path: str, rule: route_spec.Rule, takes: Callable[[str], bool]) -> str | None:
     """The public path that the upstream sees as this one, if the rule has any."""
     path, mark, query = upstream_path.partition("?")
     rest = path.removeprefix(rule.new_prefix)
     for public in (rule.prefix + ("" if rest == "/" else rest) or "/", rule.prefix + rest or "/"):
-        if (
-            rule.matches(public)
-            and rule.upstream_path(public) == path
-            and not neighbours.take(public, rule, site, host)
-        ):
+        if rule.upstream_path(public) == path and takes(public):
             return public + mark + query
     return None

@@ -39,3 +39,13 @@ def test_the_path_avoids_neighbours(dialect, neighbour, health, asked):
     )
     [check] = route_checks.checks_for(planned, snapshot)
     assert check.client.path == asked
+
+
+def test_a_crowded_host_is_not_read_whole():
+    others = [route(f"other-{n}", path=f"/p{n}", service={"name": "api", "port": 80}) for n in range(50)]
+    snapshot = planning.cluster("traefik", *others)
+    planned = planning.converge(snapshot, route("shop", path="/shop", external={"url": "http://api.test"}))
+    with snapshot.tracing() as reads:
+        route_checks.checks_for(planned, snapshot)
+    assert ("route-path", HOST, "shop") in reads
+    assert not [term for term in reads if term[-1] == HOST]
