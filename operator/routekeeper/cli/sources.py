@@ -14,11 +14,12 @@ from routekeeper.dialects import installs, registry
 from routekeeper.errors import RoutekeeperError
 from routekeeper.manifests import reading, typos
 from routekeeper.manifests.model import Document, Manifests, Problem
+from routekeeper.routing import sources as route_sources
 
 if TYPE_CHECKING:
     from routekeeper.kube.sync_client import Cluster
 
-_KEPT_RAW = (kinds.INGRESS, kinds.SERVICE, kinds.EXTERNAL_ROUTE, kinds.INGRESS_REPORT)
+_KEPT_RAW = (*route_sources.KINDS.values(), kinds.SERVICE, kinds.INGRESS_REPORT)
 # Most kinds are read everywhere, to find conflicts and the controller. These only matter beside a route.
 _ONLY_NEARBY = (
     kinds.ENDPOINT_SLICE,

@@ -49,14 +49,16 @@ def _rules_for(kind: str) -> list[rules.Judge[Any]]:
 
 
 def diagnose(snapshot: Snapshot, view: views.View) -> list[Finding]:
+    return judge(subject_of(snapshot, view))
+
+
+def judge(subject: Subject) -> list[Finding]:
     """Errors first. Codes in the route's ignore annotation are left out."""
+    view = subject.view
     ignored = ignored_codes(view)
-    if "*" in ignored or marks.FENCE in view.annotations:
+    if "*" in ignored or marks.FENCE in view.annotations or not subject.is_judged:
         return []
-    subject = subject_of(snapshot, view)
-    if not subject.is_judged:
-        return []
-    faults = [fault for judge in _rules_for(view.kind) for fault in judge(subject)]
+    faults = [fault for rule in _rules_for(view.kind) for fault in rule(subject)]
     findings: dict[tuple[str, str], Finding] = {}
     for fault in _by_cause(faults):
         if fault.code.lower() not in ignored:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from routekeeper.cluster.views import FieldPath, Json, Key, json_pointer
-from routekeeper.dialects.contract.facts import Facts, ProbeResult
+from routekeeper.dialects.contract.facts import ControllerVerdict, Facts, ProbeResult
 from routekeeper.dialects.contract.faults import BackendUse, Dropped, Setting
 from routekeeper.dialects.contract.faults import Severity as Severity
 
@@ -58,6 +58,10 @@ class Finding:
     def is_probed(self) -> bool:
         """Whether a request has proved it, where otherwise only the manifests speak."""
         return isinstance(self.facts, ProbeResult)
+
+    @property
+    def is_from_status(self) -> bool:
+        return isinstance(self.facts, ControllerVerdict)
 
     def to_json(self) -> Json:
         result: Json = {

@@ -42,7 +42,7 @@ class Subject:
     @property
     def is_judged(self) -> bool:
         """False for an object of this kind that routes no traffic into the cluster, such as a mesh's."""
-        return True
+        return bool(self.route.rules)
 
     @property
     def competes(self) -> bool:

@@ -12,6 +12,7 @@ from routekeeper.diagnosis.findings import Finding, Severity
 from routekeeper.dialects import detect, registry
 from routekeeper.dialects.contract.facts import Unchecked
 from routekeeper.planning import offline, plan
+from routekeeper.routing import sources
 
 _CODES = {
     "InvalidSpec": "RouteInvalid",
@@ -25,7 +26,11 @@ def findings(snapshot: Snapshot, namespace: str | None, settings: plan.Settings)
     if snapshot.live:
         return [finding for view in _routes(snapshot, namespace) for finding in _reported(view)]
     plans = (offline.plan_route(view, snapshot, settings) for view in _routes(snapshot, namespace))
-    return [finding for planned in plans for finding in _refused(planned, snapshot)]
+    return [
+        finding
+        for planned in plans
+        for finding in (*_refused(planned, snapshot), *_protocols(planned, snapshot))
+    ]
 
 
 def add_children(snapshot: Snapshot, settings: plan.Settings) -> None:
@@ -64,6 +69,21 @@ def _refused(planned: plan.Plan, snapshot: Snapshot) -> Iterator[Finding]:
             elif problem.reason not in seen:
                 seen.add(problem.reason)
                 yield _about_class(view, problem.reason, str(problem), snapshot)
+
+
+def _protocols(planned: plan.Plan, snapshot: Snapshot) -> Iterator[Finding]:
+    """What the controller would speak to the Services of `service` rules shows only in the route's children."""
+    named, found = sources.route_of(planned.view).by_service(), {}
+    children = filter(None, map(registry.parse_manifest, planned.objects if named else ()))
+    for child in (each for each in children if each.kind in sources.KINDS):
+        for finding in engine.diagnose(snapshot, child):
+            if finding.code == "BackendProtocolMismatch" and finding.backend:
+                for _, backend in named.get((child.namespace, finding.backend.service), ()):
+                    if backend.port == finding.backend.port:
+                        found[backend.field] = dataclasses.replace(
+                            finding, object=planned.view.key, path=backend.field, settings=(), backend=None
+                        )
+    yield from found.values()
 
 
 def _about_class(view: views.Resource, reason: str, message: str, snapshot: Snapshot) -> Finding:

@@ -39,6 +39,8 @@ class Planner:
     hold: Callable[[views.View, Finding], str]
     unsafe: bool
     _originals: dict[Key, views.View | None] = field(default_factory=dict)
+    _affected: set[Key] = field(default_factory=set)
+    """The routes that the plan has touched. Their controllers' verdicts are about what was there before."""
 
     def plan(self, keys: Iterable[Key]) -> Plan:
         """The Snapshot is as it was when this returns."""
@@ -58,7 +60,7 @@ class Planner:
             )
         finally:
             self._store(self._originals)
-            self._originals = {}
+            self._originals, self._affected = {}, set()
         return plan
 
     def _round(self, plan: Plan, tried: Mapping[Key, set[object]], faulty: set[Key]) -> set[Key]:
@@ -90,6 +92,7 @@ class Planner:
         for key in changes:
             self._originals.setdefault(key, self.snapshot.get(key))
         self._store(changes)
+        self._affected |= reserved
         return again | reserved
 
     def _take(self, plan: Plan, fixed: list[Finding], tried: set[object]) -> bool:
@@ -113,7 +116,12 @@ class Planner:
 
     def _findings(self, key: Key) -> list[Finding]:
         found = self.diagnose(self.snapshot, self._route(key))
-        return [finding for finding in found if finding.severity is not Severity.INFO]
+        is_outdated = key in self._affected
+        return [
+            finding
+            for finding in found
+            if finding.severity is not Severity.INFO and not (is_outdated and finding.is_from_status)
+        ]
 
     def _route(self, key: Key) -> views.View:
         route = self.snapshot.get(key)

@@ -113,7 +113,10 @@ def identity(finding: Finding) -> object:
 
 def new_errors(was: list[Finding], now: list[Finding]) -> list[Finding]:
     """Counted by code, as a fix moves fields and renames Services. The truly new come first."""
-    old, errors = ([each for each in found if each.severity is Severity.ERROR] for found in (was, now))
+    old, errors = (
+        [each for each in found if each.severity is Severity.ERROR and not each.is_from_status]
+        for found in (was, now)
+    )
     more = Counter(each.code for each in errors) - Counter(each.code for each in old)
     known = set(map(identity, old))
     return sorted((each for each in errors if each.code in more), key=lambda each: identity(each) in known)

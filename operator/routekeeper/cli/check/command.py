@@ -45,7 +45,7 @@ def check(
     context: options.Context = None,
     recursive: options.Recursive = False,
 ) -> None:
-    """Find what is wrong with Ingresses and ExternalRoutes, in the cluster or in files. Changes nothing."""
+    """Find what is wrong with routes of every kind, in the cluster or in files. Changes nothing."""
     from routekeeper.cli import sources, terminal
     from routekeeper.cli.check import text
     from routekeeper.cli.check.report import build

@@ -1,12 +1,14 @@
 """What `check` found, and where in the files. Each output format is a view of this."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from routekeeper.cli.sources import Loaded
+from routekeeper.cluster import kinds
 from routekeeper.cluster.views import Json
-from routekeeper.diagnosis import engine
+from routekeeper.diagnosis import survey
 from routekeeper.diagnosis.findings import Finding, Severity
 from routekeeper.manifests.model import Document
 
@@ -34,8 +36,8 @@ class Report:
     loaded: Loaded
     findings: list[Located]
     """Sorted by object, and within an object the most severe first."""
-    ingress_count: int
-    route_count: int
+    kinds: Counter[str]
+    """How many routes of each kind were judged."""
 
     def to_json(self) -> Json:
         return {
@@ -48,19 +50,21 @@ class Report:
                 for each in self.loaded.problems
             ],
             "unreadable": self.loaded.unreadable,
-            "checked": {"ingresses": self.ingress_count, "externalRoutes": self.route_count},
+            "checked": {
+                "ingresses": self.kinds[kinds.INGRESS.name],
+                "externalRoutes": self.kinds[kinds.EXTERNAL_ROUTE.name],
+                "kinds": dict(self.kinds),
+            },
         }
 
 
 def build(loaded: Loaded, of_routes: list[Finding], ignored: Collection[str]) -> Report:
-    snapshot, ingresses = loaded.snapshot, loaded.ingresses()
-    findings = of_routes + [
-        finding for ingress in ingresses for finding in engine.diagnose(snapshot, ingress)
-    ]
-    findings = [finding for finding in findings if finding.code not in ignored]
+    snapshot = loaded.snapshot
+    found = survey.survey(snapshot, loaded.scope, of_routes)
+    findings = [finding for finding in found.findings if finding.code not in ignored]
     if any(finding.severity is not Severity.INFO for finding in findings):
         from routekeeper.repair import propose
 
         findings = propose.with_fixes(snapshot, findings)
     located = [Located(finding, loaded.documents.get(finding.object)) for finding in findings]
-    return Report(loaded, located, len(ingresses), len(loaded.routes()))
+    return Report(loaded, located, found.kinds)

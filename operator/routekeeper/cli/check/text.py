@@ -86,9 +86,9 @@ def _gaps(report: Report, unchecked: list[Finding]) -> Iterator[str]:
 
 def _totals(report: Report, shown: list[Located]) -> str:
     loaded = report.loaded
-    checked = counted(report.ingress_count, "Ingress")
-    if report.route_count:
-        checked += f" and {counted(report.route_count, 'ExternalRoute')}"
+    judged = sorted(report.kinds.items(), key=lambda item: (item[0] != kinds.INGRESS.name, item[0]))
+    *first, last = [counted(count, kind) for kind, count in judged or [(kinds.INGRESS.name, 0)]]
+    checked = f"{', '.join(first)} and {last}" if first else last
     if loaded.scope:
         checked += f" in namespace {loaded.scope}"
     counts = Counter(each.finding.severity for each in shown)
@@ -97,6 +97,6 @@ def _totals(report: Report, shown: list[Located]) -> str:
     total = f"Checked {checked}: {', '.join(found if counts[Severity.ERROR] else ['no errors', *found])}."
     if not loaded.is_whole:
         return styled(f"{total} Some input could not be read:", "red", "bold")
-    if loaded.scope and not report.ingress_count + report.route_count:
+    if loaded.scope and not report.kinds:
         return styled(f"{total} -A checks every namespace.", "bold")
     return styled(total, "red" if counts[Severity.ERROR] else "green", "bold")

@@ -25,7 +25,7 @@ def fix(
     context: options.Context = None,
     recursive: options.Recursive = False,
 ) -> None:
-    """Show the fixes for Ingresses as a diff. Nothing changes without --write."""
+    """Show the fixes for routes as a diff. Nothing changes without --write."""
     from routekeeper.cli import sources, terminal
     from routekeeper.cli.fix.report import lines
 
@@ -61,12 +61,14 @@ def fix(
 
 
 def undo(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="The Ingress.")],
+    name: Annotated[
+        str, typer.Argument(metavar="[KIND/]NAME", help="The route, such as shop or httproute/shop.")
+    ],
     namespace: options.Namespace = None,
     kubeconfig: options.Kubeconfig = None,
     context: options.Context = None,
 ) -> None:
-    """Take back the last repair of an Ingress. The operator does not make it again."""
+    """Take back the last repair of a route. The operator does not make it again."""
     from routekeeper.cli import terminal
     from routekeeper.cli.fix import on_cluster
     from routekeeper.kube.sync_client import Cluster

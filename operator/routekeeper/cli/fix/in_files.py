@@ -8,7 +8,7 @@ from routekeeper.cli.fix.report import Report
 from routekeeper.cli.sources import Loaded
 from routekeeper.cluster import loose, views
 from routekeeper.cluster.views import Json, Key
-from routekeeper.diagnosis import engine
+from routekeeper.diagnosis import engine, survey
 from routekeeper.diagnosis.findings import Finding
 from routekeeper.errors import RoutekeeperError
 from routekeeper.manifests.editing import editor
@@ -60,7 +60,7 @@ def _plan(loaded: Loaded, unsafe: bool) -> tuple[Plan, dict[Source, str]]:
     planner = Planner(loaded.snapshot, engine.diagnose, loaded.raw, hold, unsafe)
     keys = {document: key for key in loaded.documents for document in _definitions(loaded, key)}
     for attempt in itertools.count():
-        plan = planner.plan(route.key for route in loaded.ingresses())
+        plan = planner.plan(route.key for route in survey.routes_in(loaded.snapshot, loaded.scope))
         texts, refused = _rewritten(loaded, plan)
         if not refused:
             break

@@ -13,18 +13,21 @@ from routekeeper.cli.sources import Loaded
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key
-from routekeeper.diagnosis import engine
+from routekeeper.diagnosis import engine, survey
 from routekeeper.diagnosis.findings import Finding
 from routekeeper.dialects import registry
 from routekeeper.errors import RoutekeeperError
 from routekeeper.kube.errors import ApiError
 from routekeeper.kube.sync_client import Cluster
-from routekeeper.repair import policy, probed_fixes, records
+from routekeeper.repair import memory, policy, probed_fixes, records
 from routekeeper.repair.plan import Planner, Step
 from routekeeper.repair.records import Record, State
 from routekeeper.repair.transaction import AnnotationTransaction, Refused, Transaction
+from routekeeper.routing import sources
 
-_INGRESS_SPELLINGS = ("ingress", "ingresses", "ing")
+_KINDS_BY_SPELLING = {"ing": kinds.INGRESS} | {
+    spelling: kind for kind in sources.KINDS.values() for spelling in (kind.name.lower(), kind.plural)
+}
 
 
 def run(loaded: Loaded, cluster: Cluster, *, unsafe: bool, write: bool) -> Report:
@@ -55,7 +58,7 @@ def run(loaded: Loaded, cluster: Cluster, *, unsafe: bool, write: bool) -> Repor
         """What a probe saw stands in for the advice on that backend, until the plan changes something."""
         proved = [
             f
-            for f in probed[route.key]
+            for f in probed.get(route.key, ())
             if f.fix and all(snapshot.get(e.target) == as_read[e.target] for e in f.fix.edits)
         ]
         settled = {policy.fault(finding) for finding in proved}
@@ -64,7 +67,7 @@ def run(loaded: Loaded, cluster: Cluster, *, unsafe: bool, write: bool) -> Repor
         ]
 
     planner = Planner(loaded.snapshot, diagnose, raw, hold, unsafe)
-    report = Report(planner.plan(each.key for each in loaded.ingresses()), write)
+    report = Report(planner.plan(each.key for each in survey.routes_in(loaded.snapshot, loaded.scope)), write)
     for key, body in report.plan.bodies.items():
         report.diff += patches.of_object(key, bodies[key], body)
     if write:
@@ -92,10 +95,11 @@ async def _write(client: "CommandClient", report: Report, bodies: dict[Key, Json
 async def _apply(client: "CommandClient", step: Step, bodies: dict[Key, Json | None]) -> None:
     route = step.finding.object
     record = records.pending(step.finding, policy.fault(step.finding), bodies, datetime.now(UTC))
-    transaction = Transaction(client, route)
+    transaction = (Transaction if memory.report_key(route) else AnnotationTransaction)(client, route)
     transaction.bodies = bodies
     try:
-        await transaction.read([transaction.report])
+        # The route itself is not read again: the write depends on its being as it was judged.
+        await transaction.read({transaction.report} - {route})
         await transaction.begin(record)
     except Refused as refusal:
         if refusal.status not in (403, 404):
@@ -108,16 +112,34 @@ async def _apply(client: "CommandClient", step: Step, bodies: dict[Key, Json | N
 
 def undo(cluster: Cluster, namespace: str, name: str) -> list[str]:
     kind, _, bare = name.rpartition("/")
-    if not bare or (kind and kind.lower().partition(".")[0] not in _INGRESS_SPELLINGS):
-        raise RoutekeeperError(f"undo takes the name of a route, not {name!r}")
-    return asyncio.run(_undo(CommandClient(cluster), Key(kinds.INGRESS.name, namespace, bare)))
+    named = _KINDS_BY_SPELLING.get(kind.lower().partition(".")[0])
+    if not bare or (kind and not named):
+        raise RoutekeeperError(
+            f"undo takes NAME or KIND/NAME, not {name!r}. The kinds: {', '.join(sources.KINDS)}"
+        )
+    route = Key(named.name, namespace, bare) if named else _route_named(cluster, namespace, bare)
+    return asyncio.run(_undo(CommandClient(cluster), route))
+
+
+def _route_named(cluster: Cluster, namespace: str, name: str) -> Key:
+    """The Ingress of that name, or else the only route of another kind."""
+    found = []
+    for kind in dict.fromkeys((kinds.INGRESS, *sources.KINDS.values())):
+        with contextlib.suppress(Refused), _refusals():
+            found += [Key(kind.name, namespace, name)] if cluster.get(kind, namespace, name) else []
+        if found and kind is kinds.INGRESS:
+            break
+    if len(found) > 1:
+        choices = " or ".join(f"{each.kind.lower()}/{name}" for each in found)
+        raise RoutekeeperError(f"several routes are called {name}: say {choices}")
+    return found[0] if found else Key(kinds.INGRESS.name, namespace, name)
 
 
 async def _undo(client: "CommandClient", route: Key) -> list[str]:
     in_report, in_annotation = Transaction(client, route), AnnotationTransaction(client, route)
     await in_annotation.read([route])
     if in_annotation.bodies[route] is None:
-        raise RoutekeeperError(f"there is no Ingress {route.name} in namespace {route.namespace}")
+        raise RoutekeeperError(f"there is no {route.kind} {route.name} in namespace {route.namespace}")
     try:
         await in_report.read([in_report.report])
     except Refused:
@@ -133,7 +155,7 @@ async def _undo(client: "CommandClient", route: Key) -> list[str]:
         raise RoutekeeperError(f"{route} has no repair to undo")
     record, transaction = max(found, key=lambda pair: pair[0].time)
     before = dict(transaction.bodies)
-    if transaction is in_annotation and transaction.can_make(record.changes):
+    if transaction is in_annotation and in_report.report != route and transaction.can_make(record.changes):
         with contextlib.suppress(Refused):  # An operator that was installed since must not make it again.
             await in_report.revise(lambda history: records.marked(history, record, State.UNDONE))
     await transaction.undo(record)

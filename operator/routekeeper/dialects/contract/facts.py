@@ -81,6 +81,11 @@ class ProbeResult:
     """Whether a request with all those changes succeeded."""
 
 
+@dataclass(frozen=True, slots=True)
+class ControllerVerdict:
+    """The finding rests on a status that a controller wrote, which says nothing of an edit not yet made."""
+
+
 Facts = (
     Unchecked
     | OtherNamespaces
@@ -91,4 +96,5 @@ Facts = (
     | ClassChoices
     | Conflict
     | ProbeResult
+    | ControllerVerdict
 )

@@ -23,6 +23,10 @@ class IngressSubject(Subject):
         super().__init__(snapshot, route, self.serving.reader)
 
     @property
+    def is_judged(self) -> bool:
+        return True
+
+    @property
     def competes(self) -> bool:
         return self.serving.is_served
 
