@@ -3,14 +3,13 @@
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.cluster.views import Key
-from routekeeper.dialects import detect
+from routekeeper.diagnosis import engine
 from routekeeper.dialects.contract import marks
-from routekeeper.dialects.contract.backends import Upstream
-from routekeeper.dialects.contract.reading import Reader, reader_for
+from routekeeper.dialects.contract.backends import BackendReader, Upstream
 from routekeeper.explain.model import Hop, State, Target
 from routekeeper.routing import sources
 from routekeeper.routing.paths import PlainPath
-from routekeeper.routing.route import Entry, Match
+from routekeeper.routing.route import Backend, Entry, Match
 
 _SHOWN = 5
 
@@ -20,13 +19,18 @@ def targets(snapshot: Snapshot, entry: Entry) -> list[Target]:
     view = entry.view
     if marks.FENCE in view.annotations:
         return []
-    reader = detect.serving(snapshot, view).reader if isinstance(view, views.Ingress) else None
+    reader = engine.subject_of(snapshot, view).reader
     return [
-        Target(each.namespace, each.service, each.port)
-        for each in sorted(entry.rule.backends, key=lambda backend: -backend.weight)
-        if each.service
-        and each.weight
-        and (not reader or reader.is_service(views.Backend(each.service, each.port)))
+        Target(each.namespace, each.service, each.port) for each in _answering(entry, reader) if each.service
+    ]
+
+
+def _answering(entry: Entry, reader: BackendReader) -> list[Backend]:
+    backends = sorted(entry.rule.backends, key=lambda backend: -backend.weight)
+    return [
+        each
+        for each in backends
+        if each.service and each.weight and reader.looks_up(entry.view, entry.rule, each)
     ]
 
 
@@ -40,14 +44,15 @@ def behind(snapshot: Snapshot, entry: Entry, is_share: bool = False) -> list[Hop
     found = [service_hop(snapshot, target)]
     if not (service := snapshot.service(target.namespace, target.service)):
         return found
-    if not isinstance(view, views.Ingress):
-        if not entry.route.parents and (url := _declared_url(snapshot, entry, service)):
-            return [*found, Hop("upstream", f"Upstream {url}")]
-        return [*found, *_by_specification(snapshot, service, target, found[0])]
-    if target.port is None:
+    # An Ingress's annotations say more of the upstream than the route that they were made from.
+    is_opaque_child = view.kind != kinds.INGRESS.name and not entry.route.parents
+    if is_opaque_child and (url := _declared_url(snapshot, entry, service)):
+        return [*found, Hop("upstream", f"Upstream {url}")]
+    reader = engine.subject_of(snapshot, view).reader
+    if not (port := target.port or reader.implied_port(service)):
         return found
-    reader = detect.serving(snapshot, view).reader
-    link = reader.link(view, service, target.port, entry.backend.field)
+    backend = _answering(entry, reader)[0]
+    link = reader.link(view, service, port, backend.field, backend.protocol)
     upstream = reader.upstream(link)
     if link.external:
         found.append(upstream_hop(link.external_name, upstream))
@@ -73,22 +78,10 @@ def _declared_url(snapshot: Snapshot, entry: Entry, service: views.Service) -> s
     return next((rule.backends[0].resource for rule in fitting), None)
 
 
-def _by_specification(snapshot: Snapshot, service: views.Service, target: Target, hop: Hop) -> list[Hop]:
-    """What follows the Service's hop, for a kind of route that no Reader judges."""
-    if service.type == "ExternalName":
-        hop.state = State.UNKNOWN
-        hop.notes.append("Not checked: many controllers refuse an ExternalName Service.")
-    elif port := service.port(target.port or ""):
-        return [endpoints_hop(snapshot, service, port, reader_for(snapshot, None))]
-    else:
-        hop.state = State.FAILED
-        hop.notes.append("The Service has no such TCP port.")
-    return []
-
-
 def service_hop(snapshot: Snapshot, target: Target) -> Hop:
     key = Key(kinds.SERVICE.name, target.namespace, target.service)
-    hop = Hop("service", f"Service {target.namespace}/{target.service}, port {target.port}", object=key)
+    port = f", port {target.port}" if target.port else ""
+    hop = Hop("service", f"Service {target.namespace}/{target.service}{port}", object=key)
     if service := snapshot.service(target.namespace, target.service):
         hop.title += f" ({service.type})"
     elif snapshot.proves_absence(kinds.SERVICE, target.namespace):
@@ -124,7 +117,7 @@ def how_it_is_dialled(upstream: Upstream) -> str:
 
 
 def endpoints_hop(
-    snapshot: Snapshot, service: views.Service, entry: views.ServicePort, reader: Reader
+    snapshot: Snapshot, service: views.Service, entry: views.ServicePort, reader: BackendReader
 ) -> Hop:
     sets = snapshot.endpoints_of(service.namespace, service.name)
     sets = [each for each in sets if each.kind == kinds.ENDPOINT_SLICE.name] or sets

@@ -2,7 +2,6 @@
 
 import dataclasses
 
-from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import FieldPath, Key
 from routekeeper.diagnosis import engine
@@ -34,13 +33,13 @@ class Faults(Omissions):
 
     def _findings(self, route: Route) -> list[Finding]:
         view = route.view
-        if view.key not in self._found and isinstance(view, views.Ingress):
+        if view.key not in self._found:
             # The ignore annotation silences a report. It does not mend the route.
             kept = {key: value for key, value in view.annotations.items() if key != engine.IGNORE_ANNOTATION}
             self._found[view.key] = engine.diagnose(
                 self._snapshot, dataclasses.replace(view, annotations=kept)
             )
-        return self._found.get(view.key, [])
+        return self._found[view.key]
 
 
 def _cause(finding: Finding | None) -> str:
