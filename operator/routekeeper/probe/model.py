@@ -96,6 +96,8 @@ class Outcome:
     """The TLS library's description of the failure. It never holds text that the peer sent."""
     certificate: Certificate | None = None
     seconds: float = 0.0
+    asked_for_certificate: bool = False
+    """The server asked for a client certificate in the handshake, and got none."""
 
     @property
     def status(self) -> int:

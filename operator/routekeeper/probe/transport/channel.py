@@ -11,6 +11,7 @@ import hashlib
 import os
 import socket
 import ssl
+import weakref
 
 import certifi
 
@@ -25,6 +26,8 @@ _VERIFY_FAILURES = {
 }
 """The keys are OpenSSL's X509_V_ERR numbers."""
 _NOT_TLS = {"WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE", "PACKET_LENGTH_TOO_LONG", "UNKNOWN_PROTOCOL"}
+_HANDSHAKE, _CERTIFICATE_REQUEST = 22, 13
+_asked_for_certificate: "weakref.WeakSet[object]" = weakref.WeakSet()
 
 
 class Channel:
@@ -39,6 +42,10 @@ class Channel:
             raise _connect_error(error.errno) from None
         self._socket.setblocking(False)
         self.certificate: Certificate | None = None
+
+    @property
+    def asked_for_certificate(self) -> bool:
+        return self._socket in _asked_for_certificate
 
     def close(self) -> None:
         self._socket.close()
@@ -81,9 +88,8 @@ class Channel:
                 data = data[self._socket.send(data) :]
             except (BlockingIOError, ssl.SSLWantWriteError, ssl.SSLWantReadError) as wait:
                 await self._until_ready(not isinstance(wait, ssl.SSLWantReadError))
-            except OSError as error:
-                await self.receive()  # An alert that says why may be waiting.
-                raise _transfer_error(error) from None
+            except OSError:
+                raise ProbeError(Failure.CLOSED) from None
 
     async def receive(self) -> bytes:
         """Returns at least one byte."""
@@ -96,8 +102,8 @@ class Channel:
             except (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError) as wait:
                 writing = isinstance(wait, ssl.SSLWantWriteError)
                 continue
-            except OSError as error:
-                raise _transfer_error(error) from None
+            except OSError:
+                raise ProbeError(Failure.CLOSED) from None
             if not data:
                 raise ProbeError(Failure.CLOSED)
             return data
@@ -124,6 +130,9 @@ def _context(verify: bool, ca_bundle: str | None, http2: bool) -> ssl.SSLContext
     context.set_ciphers("DEFAULT")
     context.set_alpn_protocols(["h2" if http2 else "http/1.1"])
     context.options |= ssl.OP_NO_TICKET
+    # Many servers just hang up on a client without a certificate. Python shows that they asked for one only
+    # through this undocumented hook, which a test holds in place.
+    context._msg_callback = _note_certificate_request  # type: ignore[attr-defined]
     if not verify:
         context.check_hostname = False
         context.verify_mode = ssl.CERT_NONE
@@ -134,6 +143,13 @@ def _context(verify: bool, ca_bundle: str | None, http2: bool) -> ssl.SSLContext
     else:
         context.load_verify_locations(cafile=os.environ.get("SSL_CERT_FILE") or certifi.where())
     return context
+
+
+def _note_certificate_request(
+    connection: object, direction: str, version: int, content_type: int, message_type: int, data: bytes
+) -> None:
+    if content_type == _HANDSHAKE and message_type == _CERTIFICATE_REQUEST:
+        _asked_for_certificate.add(connection)
 
 
 def _certificate(secured: ssl.SSLSocket) -> Certificate | None:
@@ -169,12 +185,3 @@ def _handshake_error(error: Exception) -> ProbeError:
     if not reason or "EOF" in reason:
         return ProbeError(Failure.HANDSHAKE_REJECTED, "it closed the connection")
     return ProbeError(Failure.HANDSHAKE_REJECTED, reason.lower().replace("_", " "))
-
-
-def _transfer_error(error: OSError) -> ProbeError:
-    # In TLS 1.3 a server asks for a client certificate during the handshake, but objects only after it.
-    wanted = getattr(error, "reason", None) in (
-        "TLSV13_ALERT_CERTIFICATE_REQUIRED",
-        "SSLV3_ALERT_BAD_CERTIFICATE",
-    )
-    return ProbeError(Failure.CLIENT_CERTIFICATE if wanted else Failure.CLOSED)

@@ -108,7 +108,10 @@ async def _exchange(
         elif channel:
             channel.close()
     certificate = channel.certificate if channel else None
-    return Outcome(reply, failure, detail, certificate, seconds if reply else loop.time() - started)
+    asked = channel is not None and channel.asked_for_certificate
+    if asked and failure in (Failure.CLOSED, Failure.HANDSHAKE_REJECTED):
+        failure = Failure.CLIENT_CERTIFICATE
+    return Outcome(reply, failure, detail, certificate, seconds if reply else loop.time() - started, asked)
 
 
 def _escaped(text: str) -> str:

@@ -9,7 +9,7 @@ from routekeeper.probe.targets.checks import Target
 _REDIRECTS = (301, 302, 303, 307, 308)
 # These show a live server: OK, PERMISSION_DENIED, UNIMPLEMENTED (no health service) and UNAUTHENTICATED.
 _GRPC_ANSWERS = (0, 7, 12, 16)
-_AFTER_HANDSHAKE = (Failure.NOT_HTTP, Failure.CLIENT_CERTIFICATE, Failure.RESPONSE_TIMEOUT, Failure.CLOSED)
+_AFTER_HANDSHAKE = (Failure.NOT_HTTP, Failure.RESPONSE_TIMEOUT, Failure.CLOSED)
 
 
 class Location(NamedTuple):
@@ -84,7 +84,16 @@ def acceptable(reply: Reply, protocol: Protocol, expect: tuple[int, ...]) -> boo
     return code == 200 if protocol is Protocol.GRPC else code < 500
 
 
+def demands_certificate(outcome: Outcome) -> bool:
+    """Whether the server refused us for having no client certificate. nginx does so with its page for 400."""
+    reply = outcome.reply
+    is_refusal = reply is not None and reply.status in (400, 496) and reply.media_type == "text/html"
+    return outcome.failure is Failure.CLIENT_CERTIFICATE or (outcome.asked_for_certificate and is_refusal)
+
+
 def shook_hands(outcome: Outcome) -> bool:
+    if outcome.failure is Failure.CLIENT_CERTIFICATE:
+        return True  # In TLS 1.2, the handshake cannot get further without one.
     return outcome.certificate is not None and (
         outcome.reply is not None or outcome.failure in _AFTER_HANDSHAKE
     )
@@ -98,5 +107,7 @@ def is_good(outcome: Outcome, target: Target) -> bool:
         return False
     # A redirect is a good answer if the user listed its status in expectStatus.
     return bool(target.expect) or not (
-        https_port_wanted(outcome, request, target.name) or redirects_to_itself(outcome, request)
+        https_port_wanted(outcome, request, target.name)
+        or redirects_to_itself(outcome, request)
+        or (demands_certificate(outcome) and not target.passthrough)
     )

@@ -21,6 +21,8 @@ _MISDIRECTED = 421
 
 async def find_correction(target: Target, first: Outcome, send: Send) -> tuple[Outcome, Correction | None]:
     """Returns the outcome to judge, and the changes that improve it. Sends nothing after a good answer."""
+    if answers.demands_certificate(first):
+        return first, None
     if target.passthrough or (target.expect and answers.is_good(first, target)):
         return first, None
     request, outcome = target.request, first

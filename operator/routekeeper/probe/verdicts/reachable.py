@@ -47,12 +47,13 @@ _FAILURES = {
     Failure.HANDSHAKE_REJECTED: (
         "TLSFailure",
         "{target} rejects a TLS handshake {sni} ({detail}). Check the name that it serves, and that it "
-        "offers TLS 1.2 or later and wants no client certificate.",
+        "offers TLS 1.2 or later.",
     ),
     Failure.NOT_TLS: ("TLSFailure", "{target} does not speak TLS. Check the port, or {use_plain}."),
     Failure.CLIENT_CERTIFICATE: (
         "TLSFailure",
-        "{target} wants a client certificate. Use a port or a name that asks for none.",
+        "{target} asks for a client certificate, and refuses requests without one. Use a port or a name that "
+        "asks for none.",
     ),
     Failure.BAD_CA_BUNDLE: ("CertificateInvalid", "the CA bundle holds no readable certificate: {trust}."),
     Failure.CERTIFICATE_DATES: (
@@ -106,12 +107,13 @@ def judge(check: Check, target: Target, direct_result: DirectResult, now: float)
     if answers.is_good(outcome, target):
         shown = {Need.SNI, Need.HOST} if 200 <= outcome.status < 400 else {Need.SNI}
         return Judgement(True, "Answered", not_needed=frozenset(shown))
-    if outcome.failure is Failure.CLIENT_CERTIFICATE and check.imitated:
+    failure = Failure.CLIENT_CERTIFICATE if answers.demands_certificate(outcome) else outcome.failure
+    if failure is Failure.CLIENT_CERTIFICATE and check.imitated:
         return Judgement(
             None, "Inconclusive", f"{target} wants a client certificate, and the probe has none."
         )
-    if outcome.failure:
-        reason, template = _FAILURES[outcome.failure]
+    if failure:
+        reason, template = _FAILURES[failure]
         return _fault(reason, _fill(template, check, target, outcome))
     assert outcome.reply
     request = target.request
@@ -137,8 +139,10 @@ def overruled(check: Check, direct_result: DirectResult, direct: Judgement) -> J
             f"the controller reaches {check.target} but the operator does not. Allow the operator's egress."
         )
         return Judgement(None, "NoDirectAccess", message)
-    # Some controllers forgive a malformed header that our HTTP parser rejects.
-    if check.imitated or (direct_result.outcome and direct_result.outcome.failure is Failure.NOT_HTTP):
+    # A controller may forgive a header that our parser rejects, or hold a client certificate that we lack.
+    outcome = direct_result.outcome
+    differs = outcome and (outcome.failure is Failure.NOT_HTTP or answers.demands_certificate(outcome))
+    if check.imitated or differs:
         message = f"{check.target} answers the controller, though not a direct request made the same way."
         return Judgement(None, "Inconclusive", message, not_needed=frozenset(Need))
     return direct

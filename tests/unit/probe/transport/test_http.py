@@ -84,11 +84,15 @@ def test_certificates(server, tls, failure):
     assert ask(OK, server_tls=server, tls=tls).failure is failure
 
 
-def test_a_server_that_wants_a_client_certificate_gives_no_reply():
+@pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3])
+@pytest.mark.parametrize(
+    ("mode", "failure"), [(ssl.CERT_REQUIRED, Failure.CLIENT_CERTIFICATE), (ssl.CERT_OPTIONAL, None)]
+)
+def test_a_demand_for_a_client_certificate_is_seen_though_the_server_just_hangs_up(version, mode, failure):
     server = context()
-    server.verify_mode = ssl.CERT_REQUIRED
+    server.verify_mode, server.maximum_version = mode, version
     outcome = ask(OK, server_tls=server, tls=TRUSTING)
-    assert outcome.failure in (Failure.CLIENT_CERTIFICATE, Failure.CLOSED)
+    assert (outcome.failure, outcome.asked_for_certificate) == (failure, True)
 
 
 def test_users_text_cannot_add_a_header():
