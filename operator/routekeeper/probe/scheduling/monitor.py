@@ -12,7 +12,7 @@ from routekeeper.probe.prober import Prober, Round
 from routekeeper.probe.scheduling.schedule import Job, Schedule
 from routekeeper.probe.targets.checks import Check, ClientRequest, NotProbed, Target
 from routekeeper.probe.verdicts import conditions
-from routekeeper.probe.verdicts.hysteresis import FAILURES_TO_CHANGE, Debounced
+from routekeeper.probe.verdicts.hysteresis import FAILURES_TO_CHANGE, FLAPPING, Debounced
 from routekeeper.probe.verdicts.reachable import Judgement
 
 _FIRST_RETRY = 0.5
@@ -52,7 +52,8 @@ class CheckState:
         interval, serving = self.check.interval, self.serving
         is_early = age < serving.grace or self.rounds < FAILURES_TO_CHANGE
         is_unproved = serving.state is None or (serving.state.holds is None and age < serving.grace)
-        if isinstance(self.check.client, ClientRequest) and is_early and is_unproved and not serving.was_true:
+        is_known = serving.was_true or serving.is_flapping
+        if isinstance(self.check.client, ClientRequest) and is_early and is_unproved and not is_known:
             # The controller is probably loading the route. Look again soon, and once when the grace ends.
             left = serving.grace - age
             return min(interval, max(_FIRST_RETRY, min(age / 2, left)))
@@ -163,6 +164,8 @@ class Monitor:
         """After a restart, a True condition still takes three failures, and no route is still being loaded."""
         direct, through = previous.get(conditions.REACHABLE), previous.get(conditions.SERVING)
         state.reachable.was_true = bool(direct and direct.holds)
+        state.reachable.is_flapping = bool(direct and FLAPPING in direct.message)
+        state.serving.is_flapping = bool(through and FLAPPING in through.message)
         if through and through.holds is not None and isinstance(state.check.client, ClientRequest):
             state.serving.was_true, state.serving.grace = through.holds, 0.0
             self._prober.presume_reached(state.check.client)
