@@ -298,7 +298,7 @@ spec:
                             rule: self.matches(r'^(?:([0-9]{1,6}(?:[.][0-9]{1,3})?)(ms|s|m|h)){1,4}$') && duration(self) >= duration('1ms') && duration(self) <= duration('24h')
                         description: "How long to wait for the response, such as 30s. Default: the controller's own."
                       healthCheck:
-                        description: How routekeeper probes the rule. It feeds the conditions, and never takes a route out of service.
+                        description: How the rule is probed. A service rule is probed only if it has one. It never takes a rule out of service.
                         properties:
                           enabled:
                             default: true

@@ -66,7 +66,7 @@ class ServiceBackend(Model):
 
 
 class HealthCheck(Model):
-    """How routekeeper probes the rule. It feeds the conditions, and never takes a route out of service."""
+    """How the rule is probed. A service rule is probed only if it has one. It never takes a rule out of service."""
 
     enabled: bool = True
     """Whether to probe."""

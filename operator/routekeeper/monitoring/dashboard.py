@@ -42,6 +42,13 @@ ROWS = (
         _count("Routes", 'type="Ready"'),
         _count("Not Ready", 'type="Ready", status="False"', alarming=True),
         _count("Not Healthy", 'type="Healthy", status="False"', alarming=True),
+        _count("No ready endpoints", 'reason="NoReadyEndpoints", type=~"Ready|Healthy"', alarming=True),
+        Panel(
+            "stat",
+            "Failing addresses",
+            f"sum(routekeeper_probe_failing_addresses{{{_CHOSEN}}}) or vector(0)",
+            alarming=True,
+        ),
         _count("Proved end to end", 'type="Serving", status="True"'),
         Panel("stat", "Leaders", "sum(routekeeper_leader) or vector(0)"),
         Panel("stat", "Oldest watch", "time() - min(routekeeper_watch_last_contact_timestamp_seconds)", "s"),

@@ -67,6 +67,8 @@ class Certificate(NamedTuple):
     digest: bytes
     expires: float
     """Seconds since the epoch."""
+    is_for_server_name: bool = True
+    """Whether it lists the name that was sent as SNI."""
 
 
 class Reply(NamedTuple):

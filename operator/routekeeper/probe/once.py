@@ -4,7 +4,7 @@ import asyncio
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from routekeeper.cluster import kinds, views
+from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.diagnosis.engine import diagnose
 from routekeeper.planning.policy import UpstreamPolicy
@@ -49,9 +49,7 @@ def probe_url(
     target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
     builder = Builder(snapshot, ingress, diagnose(snapshot, ingress))
     check = builder.for_request(entry, host, target, secure).check
-    if owner := ingress.route_owner:
-        route = snapshot.resource(kinds.EXTERNAL_ROUTE, ingress.namespace, owner.name)
-        check = (route and check_for_request(route, ingress, check, host, target)) or check
+    check = check_for_request(snapshot, entry, check, host, target) or check
     if (
         parts.port
         and isinstance(client := check.client, ClientRequest)

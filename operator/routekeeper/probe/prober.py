@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.planning.policy import UpstreamPolicy
+from routekeeper.probe.direct import DirectProber, objection_inside
 from routekeeper.probe.model import TLS, Failure, Outcome, Protocol, Request
 from routekeeper.probe.targets.checks import (
     UNROUTED_HOST,
@@ -17,22 +18,17 @@ from routekeeper.probe.targets.checks import (
     Target,
 )
 from routekeeper.probe.transport import dns, http
-from routekeeper.probe.transport.dns_cache import LONGEST_TTL, DNSCache
+from routekeeper.probe.transport.dns_cache import DNSCache
 from routekeeper.probe.transport.pool import ConnectionPool
 from routekeeper.probe.transport.single_flight import SingleFlight
-from routekeeper.probe.verdicts import answers, experiments, reachable, serving
+from routekeeper.probe.verdicts import answers, conditions, reachable, serving
 from routekeeper.probe.verdicts.reachable import Judgement
 
 _MAX_HOPS = 5
 _JUST_NOW = 1.0
 _CONTROL_AGE = 10.0
 _CONTROL_LIMIT = 5.0
-_LOOK_UPS_A_SECOND = 10
 _FORGET_CONTROLLER = 86400.0
-
-# A controller may well be on loopback or inside the cluster, which an upstream may not.
-_CONTROLLER_POLICY = UpstreamPolicy(allow=["*", "127.0.0.0/8", "::1"])
-_NO_CLUSTER = Snapshot()
 
 
 class Round(NamedTuple):
@@ -41,6 +37,8 @@ class Round(NamedTuple):
     """A judgement is None if the round showed nothing about that hop."""
     direct: Outcome | None
     through: Outcome | None
+    failing: tuple[str, ...] = ()
+    """The upstream's addresses that failed although another answered well."""
 
 
 class Prober:
@@ -51,8 +49,8 @@ class Prober:
         names: DNSCache,
         connections: ConnectionPool | None = None,
     ) -> None:
-        self._snapshot, self._policy, self._names, self._connections = snapshot, policy, names, connections
-        self._direct_results: SingleFlight[Target, DirectResult] = SingleFlight()
+        self._names, self._connections = names, connections
+        self._direct = DirectProber(snapshot, policy, names, connections)
         self._controls: SingleFlight[tuple[Endpoint, bool, Protocol], Outcome] = SingleFlight()
         self._reached: dict[Endpoint, float] = {}
 
@@ -72,44 +70,60 @@ class Prober:
 
     async def probe(self, check: Check, since: float) -> Round:
         """Runs one round. It reuses an equal direct request that ended after `since`, on the monotonic clock."""
-        target, client = check.target, check.client
-        if not isinstance(target, Target):
-            if not isinstance(client, ClientRequest):
-                return Round(None, None, None, None)
-            through = await self._compare(check, client, await self._ask_as_client(client), None)
-            return Round(None, serving.judge(check, client, through, None), None, through.answer)
+        if isinstance(check.target, Target) and (target := self._direct.locate(check.target)):
+            return await self._probe_both(check._replace(target=target), target, since)
+        # A Service may have no Pod to ask: it can be an alias, or have endpoints that were written by hand.
+        direct = conditions.NO_PODS if isinstance(check.target, Target) else None
+        if not isinstance(client := check.client, ClientRequest):
+            return Round(direct, None, None, None)
+        through = await self._compare(check, client, await self._ask_as_client(client), None)
+        return Round(direct, _served(check, client, through, direct), None, through.answer)
 
-        shared = self._direct_results.recent(target, since)
-        vetted = shared or await self._vet(target)
+    async def _probe_both(self, check: Check, target: Target, since: float) -> Round:
+        client, results = check.client, self._direct.results
+        shared = results.recent(target, since)
+        vetted = shared or await self._direct.vet(target)
         if vetted.denied:
             # Nothing goes through the controller either, since it would pass the request on to that upstream.
             denial = reachable.judge(check, target, vetted, time.time())
             return Round(denial, denial, None, None)
-        asking = (
-            None if shared else self._direct_results.start(target, lambda: self._ask_directly(target, vetted))
-        )
+        if isinstance(client, ClientRequest) and await self._is_loop(target, vetted.addresses, client):
+            loop = reachable.loops_back(target, client)
+            return Round(loop, loop, None, None)
+        asking = None if shared else results.start(target, lambda: self._direct.ask(target, vetted))
         answered = await self._ask_as_client(client) if isinstance(client, ClientRequest) else None
-        direct_result = await asyncio.shield(asking) if asking else vetted
+        result = await asyncio.shield(asking) if asking else vetted
         if shared and answered and answered.answer.status != (shared.outcome.status if shared.outcome else 0):
             # The upstream may have changed since, and the controller must not get the blame.
-            direct_result = await self._direct_results.get(
-                target, time.monotonic() - _JUST_NOW, lambda: self._ask_directly_again(target)
-            )
-        direct = reachable.judge(check, target, direct_result, time.time())
+            result = await results.get(target, time.monotonic() - _JUST_NOW, lambda: self._direct.ask(target))
+        direct = reachable.judge(check, target, result, time.time())
+        failing = tuple(address for address, _ in result.failing)
         if not answered or not isinstance(client, ClientRequest):
-            return Round(direct and reachable.unconfirmed(check, direct), None, direct_result.outcome, None)
-        through = await self._compare(check, client, answered, direct_result)
-        served = serving.judge(check, client, through, direct)
+            return Round(direct and reachable.unconfirmed(check, direct), None, result.outcome, None, failing)
+        is_comparable = not (target.service and direct and direct.holds is None)
+        through = await self._compare(check, client, answered, result if is_comparable else None)
+        served = _served(check, client, through, direct)
         if direct and served and served.holds and 200 <= through.answer.status < 300:
-            direct = reachable.overruled(check, direct_result, direct)
+            direct = reachable.overruled(check, result, direct)
         elif direct and not (served and served.explained):
             direct = reachable.unconfirmed(check, direct)
-        return Round(direct, served, direct_result.outcome, through.answer)
+        return Round(direct, served, result.outcome, through.answer, failing)
+
+    async def _is_loop(self, target: Target, addresses: tuple[str, ...], client: ClientRequest) -> bool:
+        """Whether the upstream is the controller itself, asked for this same rule. One request would never end."""
+        request = target.request
+        is_same_rule = request.path == client.path or client.covers(request.path)
+        if not is_same_rule or answers.bare_host(request.host) != client.host:
+            return False
+        for endpoint in client.address:
+            if endpoint and endpoint.port == request.port:
+                return not set(addresses).isdisjoint(await self._addresses_of(endpoint))
+        return False
 
     def sweep(self, longest_interval: float) -> None:
         now = time.monotonic()
         self._names.sweep()
-        self._direct_results.sweep(now - longest_interval)
+        self._direct.results.sweep(now - longest_interval)
         self._controls.sweep(now - _CONTROL_AGE)
         self._reached = {each: at for each, at in self._reached.items() if at > now - _FORGET_CONTROLLER}
         if self._connections is not None:
@@ -117,41 +131,10 @@ class Prober:
 
     def close(self) -> None:
         self._names.close()
-        self._direct_results.cancel()
+        self._direct.results.cancel()
         self._controls.cancel()
         if self._connections is not None:
             self._connections.sweep(everything=True)
-
-    # Directly
-
-    async def _vet(self, target: Target) -> DirectResult:
-        if denied := self._policy.objection(self._snapshot, target.name):
-            return DirectResult(denied=denied)
-        # With many names, those whose addresses still work are looked up less often.
-        last = self._direct_results.recent(target, 0)
-        is_working = last and last.outcome and answers.is_good(last.outcome, target)
-        leeway = min(len(self._names) / _LOOK_UPS_A_SECOND, LONGEST_TTL) if is_working else 0.0
-        answer = await self._names.get(target.name, leeway)
-        if denied := self._policy.objection(self._snapshot, target.name, answer.addresses, answer.aliases):
-            return DirectResult(denied=denied)
-        if answer.missing:
-            return DirectResult(dns_error="has no address in DNS")
-        return DirectResult(
-            addresses=answer.addresses,
-            dns_error=f"cannot be looked up: {answer.error}" if answer.error else "",
-        )
-
-    async def _ask_directly_again(self, target: Target) -> DirectResult:
-        return await self._ask_directly(target, await self._vet(target))
-
-    async def _ask_directly(self, target: Target, vetted: DirectResult) -> DirectResult:
-        if not vetted.addresses:
-            return vetted
-        first = await http.send_to_any(vetted.addresses, target.request, self._connections)
-        outcome, correction = await experiments.find_correction(
-            target, first, lambda request: http.send_to_any(vetted.addresses, request, self._connections)
-        )
-        return vetted._replace(outcome=outcome, correction=correction)
 
     # Through the controller
 
@@ -209,17 +192,20 @@ class Prober:
         assert through
         return through
 
-    async def _ask_controller(self, endpoint: Endpoint, request: Request) -> tuple[Outcome, str]:
-        """Returns the outcome, and why the controller's address may not be dialled, if so."""
-        answer = await self._names.get(endpoint.host)
+    async def _addresses_of(self, controller: Endpoint) -> tuple[str, ...]:
+        answer = await self._names.get(controller.host)
         # A name such as `proxy.ingress.svc` resolves only with the Pod's search domains.
         for domain in dns.search_domains() if answer.missing else ():
-            if not (answer := await self._names.get(f"{endpoint.host}.{domain}")).missing:
+            if not (answer := await self._names.get(f"{controller.host}.{domain}")).missing:
                 break
-        addresses = answer.addresses
+        return answer.addresses
+
+    async def _ask_controller(self, endpoint: Endpoint, request: Request) -> tuple[Outcome, str]:
+        """Returns the outcome, and why the controller's address may not be dialled, if so."""
+        addresses = await self._addresses_of(endpoint)
         if not addresses:
             return Outcome(failure=Failure.NO_ROUTE), ""
-        if denied := _CONTROLLER_POLICY.objection(_NO_CLUSTER, endpoint.host, addresses):
+        if denied := objection_inside(endpoint.host, addresses):
             return Outcome(failure=Failure.NO_ROUTE), denied
         outcome = await http.send_to_any(addresses, request, self._connections)
         if outcome.reply or endpoint in self._reached:
@@ -240,21 +226,18 @@ class Prober:
             request = target.request
             if client.upstream_path != request.path and answer.reply:
                 same = request._replace(path=client.upstream_path)
-                direct = await http.send_to_any(direct_result.addresses, same, self._connections)
+                direct = await http.send(direct_result.addresses[0], same, self._connections)
             if check.verifies and request.tls and answer.status >= 500:
                 checking = request._replace(tls=request.tls._replace(verify=True))
-                through = through._replace(
-                    public_roots=await http.send_to_any(direct_result.addresses, checking)
-                )
+                through = through._replace(public_roots=await http.send(direct_result.addresses[0], checking))
         through = through._replace(direct=direct)
         endpoint = client.address.endpoint(through.secure)
         unconnected = answer.failure in (Failure.REFUSED, Failure.NO_ROUTE, Failure.CONNECT_TIMEOUT)
         if not endpoint or unconnected or serving.is_plainly_the_upstreams(answer, direct):
             return through
         if client.host == UNROUTED_HOST and answer.reply:
-            return (
-                through  # A rule for every host also takes the unknown one, so there is nothing to compare.
-            )
+            # A rule for every host also takes the unknown one, so there is nothing to compare.
+            return through
 
         async def ask() -> Outcome:
             tls = _client_tls(UNROUTED_HOST, through.secure)
@@ -263,6 +246,14 @@ class Prober:
 
         key = endpoint, through.secure, client.protocol
         return through._replace(control=await self._controls.get(key, time.monotonic() - _CONTROL_AGE, ask))
+
+
+def _served(
+    check: Check, client: ClientRequest, through: ControllerResult, direct: Judgement | None
+) -> Judgement | None:
+    return serving.with_certificate(
+        check, through, serving.judge(check, client, through, direct), time.time()
+    )
 
 
 def _client_tls(host: str, secure: bool) -> TLS | None:

@@ -3,21 +3,25 @@
 import asyncio
 import contextlib
 import resource
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from routekeeper.api.conditions import Verdict
 from routekeeper.cluster import views
+from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key
 from routekeeper.diagnosis.findings import Finding
 from routekeeper.planning.plan import Plan
+from routekeeper.planning.vetting import Resolve
+from routekeeper.probe.direct import MAX_ADDRESSES
 from routekeeper.probe.prober import Prober
 from routekeeper.probe.scheduling.monitor import Monitor, ProbedObject
 from routekeeper.probe.scheduling.schedule import Schedule
-from routekeeper.probe.targets import ingress_checks, route_checks
+from routekeeper.probe.targets import endpoints, ingress_checks, route_checks
 from routekeeper.probe.targets.checks import Check, NotProbed
 from routekeeper.probe.transport.pool import ConnectionPool
-from routekeeper.probe.verdicts import conditions, evidence
+from routekeeper.probe.verdicts import conditions, evidence, service_rules
 from routekeeper.runtime.services import Services
 from routekeeper.runtime.telemetry.probing_metrics import ProbeMetrics
 
@@ -36,15 +40,20 @@ class Observed(NamedTuple):
 
 
 class Probing:
-    """Call `of_route` and `of_ingress` while tracking reads."""
+    """Call `of_route` and `of_ingress` from a pass, so that what they read is tracked."""
 
     def __init__(self, services: Services) -> None:
         self._settings, self._snapshot = services.config.probes, services.cache.snapshot
         self._metrics, self._events = ProbeMetrics(services.metrics), services.events
+        self._services = services
+        self._endpoint_gaps: dict[Key, service_rules.Deadlines] = {}
+        self._dead_addresses: dict[Key, frozenset[tuple[str, int]]] = {}
         files = _allow_open_files()
-        # A probe has up to two sockets. The API server's and DNS's share the last quarter.
+        # A probe has a socket for each address and one for the controller. Idle connections get a quarter.
         schedule = Schedule(
-            min(_AT_ONCE, files // 4), self._metrics.lateness.observe, services.client.leadership.held
+            min(_AT_ONCE, files // (2 * MAX_ADDRESSES)),
+            self._metrics.lateness.observe,
+            services.client.leadership.held,
         )
         connections = ConnectionPool(min(_KEPT_CONNECTIONS, files // 4))
         prober = Prober(self._snapshot, services.config.routes.policy, services.resolver.answers, connections)
@@ -62,16 +71,55 @@ class Probing:
                 await asyncio.sleep(_SWEEP_EVERY)
                 self._monitor.sweep()
 
-    def of_route(self, plan: Plan) -> list[Verdict]:
-        view = plan.view
-        checks = (
-            route_checks.checks_for(plan, self._snapshot) if self._settings.enabled else conditions.PROBES_OFF
-        )
-        if isinstance(checks, NotProbed):
-            self.forget(view.key)
-            return conditions.not_probed(checks)
+    def of_route(self, plan: Plan, snapshot: Snapshot, findings: Sequence[Finding]) -> list[Verdict]:
+        """Call it in a pass. `findings` are those about the route's children."""
+        checks = route_checks.checks_for(plan, snapshot) if self._settings.enabled else conditions.PROBES_OFF
+        backends = service_rules.judge(plan, snapshot, findings)
+        return self._services.passes.on_loop(self._of_route)(plan.view, checks, backends)
+
+    def _of_route(
+        self, view: views.Resource, checks: list[Check] | NotProbed, backends: Sequence[service_rules.Backend]
+    ) -> list[Verdict]:
         previous = conditions.stated(view.status, view.generation)
-        return self._want(view, checks, previous).verdicts(previous)
+        services = self._past_grace(view.key, backends, previous)
+        if isinstance(checks, NotProbed):
+            self._stop(view.key)
+            self._note_dead_addresses(view.key, frozenset())
+            return conditions.not_probed(checks, services)
+        probed = self._want(view, checks, previous)
+        self._note_dead_addresses(view.key, probed.dead_addresses)
+        return probed.verdicts(previous, services)
+
+    def _past_grace(
+        self, key: Key, backends: Sequence[service_rules.Backend], previous: Mapping[str, Verdict]
+    ) -> list[conditions.State]:
+        earlier, now = self._endpoint_gaps.pop(key, {}), time.monotonic()
+        healthy = previous.get(conditions.HEALTHY)
+        was_healthy = healthy is not None and (bool(healthy.holds) or healthy.reason == "ProbeDisabled")
+        grace = self._services.config.endpoint_grace
+        states, deadlines = service_rules.past_grace(backends, earlier, now, grace, was_healthy)
+        if deadlines:
+            self._endpoint_gaps[key] = deadlines
+        if waits := [each - now for each in deadlines.values() if each and each > now]:
+            self._services.queue.add_after(key, min(waits))
+        return states
+
+    def _note_dead_addresses(self, key: Key, dead: frozenset[tuple[str, int]] | None) -> None:
+        """A change has the route planned again, since it may publish its upstreams' addresses."""
+        if dead is not None and dead != self._dead_addresses.get(key, frozenset()):
+            self._dead_addresses[key] = dead
+            self._services.queue.add(key)
+
+    def with_dead_addresses(self, view: views.Resource, snapshot: Snapshot, look_up: Resolve) -> Resolve:
+        """Adds to each answer the addresses that this route's own probes have found dead."""
+        if view.key not in self._dead_addresses:
+            # After a restart, what is unready stays so until it has been probed.
+            before = conditions.stated(view.status).get(conditions.REACHABLE)
+            if not before or before.holds is not False:
+                return look_up
+            self._dead_addresses[view.key] = endpoints.held_unready(snapshot.children_of(view))
+        dead = self._dead_addresses[view.key]
+        return lambda name: (found := look_up(name)) and found._replace(dead=dead)
 
     def of_ingress(self, ingress: views.Ingress, findings: Sequence[Finding], report: Json) -> Observed:
         """`report` is the status of its report, if that is about the Ingress as it is now."""
@@ -103,6 +151,11 @@ class Probing:
             )
 
     def forget(self, key: Key) -> None:
+        self._endpoint_gaps.pop(key, None)
+        self._dead_addresses.pop(key, None)
+        self._stop(key)
+
+    def _stop(self, key: Key) -> None:
         if self._monitor.forget(key):
             self._metrics.forget(key)
 

@@ -6,37 +6,40 @@ import pytest
 
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.planning.policy import UpstreamPolicy
+from routekeeper.probe.direct import MAX_ADDRESSES
 from routekeeper.probe.model import Failure, Outcome
 from routekeeper.probe.prober import Prober
-from routekeeper.probe.targets.checks import (
-    Need,
-)
+from routekeeper.probe.targets.checks import Need
 from routekeeper.probe.transport import dns, http
 from routekeeper.probe.transport.dns import Answer
 from routekeeper.probe.transport.dns_cache import DNSCache
 from tests.unit.probe.examples import CHECK, CLIENT, OWN_404, TARGET, answer
 
 
-def probe(monkeypatch, records, reply, checks=(CHECK,)):
-    """Rounds with the network taken away. Returns them, and what would have been sent."""
+def probe(monkeypatch, records, reply, checks=(CHECK,), at=()):
+    """Rounds with the network taken away. Returns them, and what would have been sent.
+
+    `at` has the outcomes at addresses that do not answer with `reply`.
+    """
     sent = []
 
-    async def send_to_any(addresses, request, pool=None):
-        sent.append((*addresses, request.host))
+    async def send(address, request, pool=None, connect_limit=None):
+        sent.append((address, request.host))
         await asyncio.sleep(0)
-        return reply(request)
+        return at[address] if address in at else reply(request)
 
     async def look_up(name):
-        return Answer((records[name],), ttl=30) if name in records else Answer(missing=True)
+        return Answer(tuple(records[name].split()), ttl=30) if name in records else Answer(missing=True)
 
     async def run():
         prober = Prober(Snapshot(), UpstreamPolicy(), DNSCache(look_up))
         return await asyncio.gather(*(prober.probe(check, 0) for check in checks))
 
-    monkeypatch.setattr(http, "send_to_any", send_to_any)
+    monkeypatch.setattr(http, "send", send)
     return asyncio.run(run()), sent
 
 
+REFUSED, SILENT = Outcome(failure=Failure.REFUSED), Outcome(failure=Failure.CONNECT_TIMEOUT)
 RECORDS = {"api.test": "192.0.2.1", "lb.test": "192.0.2.2"}
 
 
@@ -121,3 +124,44 @@ def test_a_passing_fault_is_not_credited_to_the_host_header(monkeypatch):
         [CHECK._replace(target=target, client=None)],
     )
     assert (result.reachable.holds, result.reachable.correction) == (True, None)
+
+
+@pytest.mark.parametrize(
+    ("second", "outcome", "reason"),
+    [
+        ("192.0.2.3", REFUSED, "SomeAddressesFail"),
+        ("192.0.2.3", SILENT, "SomeAddressesFail"),
+        ("192.0.2.3", answer(503), "SomeAddressesFail"),
+        ("192.0.2.3", answer(404), "Answered"),
+        ("192.0.2.3", Outcome(failure=Failure.LOCAL), "Answered"),
+        ("2001:db8::3", REFUSED, "SomeAddressesFail"),
+        ("2001:db8::3", Outcome(failure=Failure.NO_ROUTE), "Answered"),
+    ],
+)
+def test_one_failing_address_is_a_fault_unless_the_operator_lacks_its_family(
+    monkeypatch, second, outcome, reason
+):
+    records = RECORDS | {"api.test": f"192.0.2.1 {second}"}
+    [result], _ = probe(monkeypatch, records, lambda _: answer(200), at={second: outcome})
+    assert result.reachable.reason == reason
+    assert result.failing == (() if reason == "Answered" else (second,))
+
+
+def test_when_every_address_fails_the_cause_is_named_and_none_is_singled_out(monkeypatch):
+    at = {"192.0.2.1": REFUSED, "192.0.2.3": REFUSED}
+    [result], _ = probe(monkeypatch, RECORDS | {"api.test": " ".join(at)}, lambda _: answer(502), at=at)
+    assert (result.reachable.reason, result.failing) == ("ConnectionRefused", ())
+
+
+def test_a_round_asks_a_bounded_number_of_addresses(monkeypatch):
+    many = " ".join(f"192.0.2.{n}" for n in range(10, 60))
+    _, sent = probe(monkeypatch, RECORDS | {"api.test": many}, lambda _: answer(200))
+    assert len([each for each in sent if each[1] == "api.test"]) == MAX_ADDRESSES
+
+
+@pytest.mark.parametrize(("host", "is_sent"), [("shop.test", False), ("other.test", True)])
+def test_nothing_is_sent_where_the_upstream_is_the_controller_with_the_same_host(monkeypatch, host, is_sent):
+    check = CHECK._replace(target=TARGET._replace(request=TARGET.request._replace(host=host)))
+    records = RECORDS | {"api.test": RECORDS["lb.test"]}
+    [result], sent = probe(monkeypatch, records, lambda _: answer(200), [check])
+    assert (bool(sent), result.reachable.reason) == (is_sent, "Answered" if is_sent else "UpstreamLoop")

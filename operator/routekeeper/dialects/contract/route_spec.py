@@ -151,6 +151,8 @@ class Resolution(NamedTuple):
     """The addresses, updated less often for a name that keeps changing, for writes that reload a proxy."""
     aliases: tuple[str, ...] = ()
     error: str | None = None
+    dead: frozenset[tuple[str, int]] = frozenset()
+    """The addresses, each with a port, at which this route's probes keep failing while another answers."""
 
 
 def path_covers(prefix: str, path: str) -> bool:

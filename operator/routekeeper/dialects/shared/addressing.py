@@ -17,18 +17,22 @@ def followed_service(
     """EndpointSlices with the upstream's present addresses, then their Service.
 
     A proxy sends a share of the requests to every ready address, whether or not it has a route there. So of
-    two families only the preferred one is ready, and with None, no address is.
+    two families only the preferred one is ready, and with None, no address is. An address that the probes
+    have found dead is unready too, unless that would leave none.
     """
     upstream = rule.upstream
     assert upstream
-    addresses = (upstream.host,) if upstream.ip_version else site.resolve(upstream.host).addresses
-    *slices, service = objects.addressed_service(rule, addresses[:_MOST_ADDRESSES], name=name)
+    found = route_spec.Resolution((upstream.host,)) if upstream.ip_version else site.resolve(upstream.host)
+    *slices, service = objects.addressed_service(rule, found.addresses[:_MOST_ADDRESSES], name=name)
     for each in slices:
         if not upstream.ip_version:
             each["metadata"]["annotations"][marks.ADDRESSES_OF] = upstream.host
-        if preferred is None or (len(slices) > 1 and each["addressType"] != preferred):
-            for endpoint in each["endpoints"]:
-                endpoint["conditions"] = {"ready": False, "serving": False}
+        endpoints = each["endpoints"]
+        if preferred is not None and (len(slices) == 1 or each["addressType"] == preferred):
+            dead = [one for one in endpoints if (one["addresses"][0], upstream.port) in found.dead]
+            endpoints = dead if len(dead) < len(endpoints) else []
+        for endpoint in endpoints:
+            endpoint["conditions"] = {"ready": False, "serving": False}
     return [*slices, service]
 
 

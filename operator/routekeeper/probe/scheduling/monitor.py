@@ -27,6 +27,7 @@ class CheckState:
         "check",
         "ended",
         "expiries",
+        "failing",
         "job",
         "last",
         "reachable",
@@ -45,7 +46,15 @@ class CheckState:
         self.last: Round | None = None
         self.expiries: tuple[float | None, float | None] = (None, None)
         """When the last certificate seen on each hop expires. A failed probe keeps it, or the alert would reset."""
+        self.failing: dict[str, int] = {}
+        """The addresses that failed in the last round while another worked, each with its failures in a row."""
         self.job: Job | None = None
+
+    @property
+    def dead_addresses(self) -> set[str]:
+        """Those that have failed as often in a row as it takes to change a condition, or ever since the start."""
+        needed = min(self.rounds, FAILURES_TO_CHANGE)
+        return {address for address, failures in self.failing.items() if failures >= needed}
 
     def pause(self, age: float) -> float:
         """Seconds from the start of the last round to the next."""
@@ -75,11 +84,25 @@ class ProbedObject:
     def is_catching_up(self) -> bool:
         return self.inherited and any(each.job and not each.rounds for each in self.checks.values())
 
-    def verdicts(self, previous: Mapping[str, Verdict]) -> list[Verdict]:
+    @property
+    def dead_addresses(self) -> frozenset[tuple[str, int]] | None:
+        """Each with its port. None until every Check has been probed."""
+        direct = [(each, each.check.target) for each in self.checks.values()]
+        probed = [(each, target) for each, target in direct if isinstance(target, Target)]
+        if not all(each.rounds for each, _ in probed):
+            return None
+        return frozenset(
+            (address, target.request.port) for each, target in probed for address in each.dead_addresses
+        )
+
+    def verdicts(
+        self, previous: Mapping[str, Verdict], services: Sequence[conditions.State] = ()
+    ) -> list[Verdict]:
+        """`services` has the states of the object's Services. They come first, as they explain a failed probe."""
         checks = self.checks.values()
         held = {name: each for name, each in previous.items() if self.inherited or each.holds is not None}
         return conditions.summarise(
-            [(each.check.label, each.reachable.state) for each in checks if each.check.target],
+            [*services, *((each.check.label, each.reachable.state) for each in checks if each.check.target)],
             [(each.check.label, each.serving.state) for each in checks],
             held,
         )
@@ -176,13 +199,15 @@ class Monitor:
         since = max(state.ended, started - (state.check.interval if state.rounds else _JUST_NOW))
         result = await self._prober.probe(state.check, since)
         state.ended, state.last = time.monotonic(), result
+        dead = state.dead_addresses
         state.rounds += 1
+        state.failing = {address: state.failing.get(address, 0) + 1 for address in result.failing}
         state.expiries = _expiry(result.direct, state.expiries[0]), _expiry(result.through, state.expiries[1])
         age = started - state.born
         changes = [state.reachable.add(result.reachable, age), state.serving.add(result.serving, age)]
         if state.job:
             self._on_round(key, probed, result)
-            if any(changes) or (probed.inherited and state.rounds == 1):
+            if any(changes) or dead != state.dead_addresses or state.rounds == 1:
                 self._on_change(key)
         return state.pause(age)
 

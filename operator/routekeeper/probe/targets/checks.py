@@ -27,18 +27,26 @@ class ControllerAddress(NamedTuple):
         return self.https if secure else self.http
 
 
+class ServicePort(NamedTuple):
+    namespace: str
+    name: str
+    port: int | str
+
+
 class Target(NamedTuple):
     """A direct request, made as the controller would make it. Routes with equal targets share one probe."""
 
     name: str
-    """A DNS name or an IP address."""
+    """A DNS name, an IP address, or the name of `service`."""
     request: Request
     expect: tuple[int, ...] = ()
     passthrough: bool = False
     """The handshake is all that counts: what follows it need not be HTTP."""
+    service: ServicePort | None = None
+    """For a backend in the cluster. Its Pods' addresses and port are read afresh for each probe."""
 
     def __str__(self) -> str:
-        return str(Endpoint(self.name, self.request.port))
+        return f"Service {self.name}" if self.service else str(Endpoint(self.name, self.request.port))
 
 
 class ClientRequest(NamedTuple):
@@ -98,7 +106,7 @@ class Check(NamedTuple):
     label: str
     """Names the rule at the start of each message, such as `rule /api`. Empty if the object has one rule."""
     target: Target | NotProbed | None
-    """The direct request, or None for a backend inside the cluster."""
+    """The direct request, or None for a backend that is probed only through the controller."""
     client: ClientRequest | NotProbed
     advice: Advice
     interval: float = 30.0
@@ -108,6 +116,8 @@ class Check(NamedTuple):
     """The controller checks the certificate, against roots that we cannot see."""
     known_broken: bool = False
     """The objects already show that the controller cannot serve it."""
+    certificate_from: str = ""
+    """The Secret whose certificate clients should get, where the route names one."""
     hidden: tuple[Need, ...] = ()
     """What the controller may be doing already, through settings that routekeeper cannot read."""
 
@@ -130,6 +140,9 @@ class DirectResult(NamedTuple):
     dns_error: str = ""
     denied: str = ""
     addresses: tuple[str, ...] = ()
+    """All of them, with the one that gave `outcome` first."""
+    failing: tuple[tuple[str, Outcome], ...] = ()
+    """The addresses that failed although another answered well."""
 
 
 class ControllerResult(NamedTuple):

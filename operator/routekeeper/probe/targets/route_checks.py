@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Iterator, Sequence
 
-from routekeeper.cluster import views
+from routekeeper.cluster import kinds
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects import tables
 from routekeeper.dialects.contract import marks, route_spec
@@ -18,10 +18,12 @@ from routekeeper.probe.targets.checks import (
     ClientRequest,
     ControllerAddress,
     NotProbed,
+    ServicePort,
     Target,
 )
 from routekeeper.routing import sources
 from routekeeper.routing.paths import PlainPath
+from routekeeper.routing.route import Entry
 from routekeeper.routing.route import Request as RoutedRequest
 from routekeeper.routing.table import Table
 
@@ -39,44 +41,59 @@ _ADVICE = Advice(
     protocol="change external.protocol",
     not_routed="Check its log, and that it watches this namespace and class.",
 )
-_NO_EXTERNAL_RULE = NotProbed("NothingToProbe", "The route has no external rule.")
+_SERVICE_ADVICE = _ADVICE._replace(use_plain="turn TLS to it off", protocol="check its appProtocol")
+_NOT_IN_PLACE = NotProbed("NotProgrammed", "not probed until it is in place: see the condition Ready.")
 _DISABLED = NotProbed("ProbeDisabled", "healthCheck.enabled is false.")
 
 
 def checks_for(plan: Plan, snapshot: Snapshot) -> list[Check] | NotProbed:
     if plan.route is None:
         return NotProbed("NotProgrammed", "The spec is not valid.")
-    external = [each for each in sorted(plan.rules, key=lambda each: each.rule.index) if each.rule.upstream]
-    wanted = [each for each in external if each.rule.health.enabled]
-    if not wanted:
-        return _DISABLED if external else _NO_EXTERNAL_RULE
+    rules = sorted(plan.rules, key=lambda each: each.rule.index)
     checks: list[Check] = []
+    wanted = [each for each in rules if each.problems or _is_probed(each.rule, plan.route, snapshot)]
+    wanted = [each for each in wanted if each.rule.health.enabled]
+    if not wanted:
+        return checks if all(each.rule.health.enabled for each in rules) else _DISABLED
     addresses = status.addresses(plan, snapshot)
     served_in = tables.of_route(snapshot, sources.route_of(plan.view))
     for planned in wanted:
-        rule = planned.rule
-        label = f"rule {rule.path}" if len(plan.rules) > 1 else ""
+        rule, label = planned.rule, label_of(plan, planned.rule)
         if planned.problems or plan.site is None:
-            not_probed = NotProbed(
-                "NotProgrammed", "not probed until it is in place: see the condition Ready."
-            )
-            checks.append(Check(label, not_probed, not_probed, _ADVICE))
+            # This also keeps probes away from a rule that was refused as a loop back to the controller.
+            checks.append(Check(label, _NOT_IN_PLACE, _NOT_IN_PLACE, _ADVICE))
         else:
             address = _controller_address(plan.site, addresses, rule)
             checks += _rule_checks(label, rule, plan.site, address, served_in)
     return checks
 
 
-def check_for_request(
-    view: views.Resource, child: views.Ingress, read: Check, host: str, path: str
-) -> Check | None:
-    """Sharpens `read`, a Check read off a generated Ingress, with what the route's spec says."""
+def label_of(plan: Plan, rule: route_spec.Rule) -> str:
+    return f"rule {rule.path}" if len(plan.rules) > 1 else ""
+
+
+def _is_probed(rule: route_spec.Rule, route: route_spec.Route, snapshot: Snapshot) -> bool:
+    """A Service's Pods have their own readiness probes, so it gets ours only on request. An alias has no Pods."""
+    if rule.upstream or "rules.healthCheck" in rule.stated:
+        return True
+    service = snapshot.service(route.namespace, rule.service.name)
+    return service is not None and service.type == "ExternalName"
+
+
+def check_for_request(snapshot: Snapshot, entry: Entry, read: Check, host: str, path: str) -> Check | None:
+    """Improves `read`, a Check made from the generated rule `entry`, with what the ExternalRoute's spec says."""
+    child, owner = entry.view, entry.view.route_owner
+    view = owner and snapshot.resource(kinds.EXTERNAL_ROUTE, child.namespace, owner.name)
+    if not view or marks.FENCE in child.annotations:
+        return None
     try:
         route = spec.read_route(view)
     except spec.InvalidSpecError:
         return None
-    rule = next((each for each in route.rules if each.name == child.annotations.get(marks.RULE)), None)
-    if rule is None or rule.upstream is None or marks.FENCE in child.annotations:
+    # A child that holds several rules is not marked with one. Each rule's Service starts with the rule's name.
+    name = child.annotations.get(marks.RULE) or entry.backend.service or ""
+    rule = next((each for each in route.rules if name.startswith(each.name)), None)
+    if rule is None or rule.upstream is None:
         return None
     target = _target(rule, route, host, rule.upstream_path(path))
     client = (
@@ -88,8 +105,11 @@ def check_for_request(
 
 
 def _target(rule: route_spec.Rule, route: route_spec.Route, host: str, path: str) -> Target:
-    upstream = rule.upstream
-    assert upstream
+    upstream, limit = rule.upstream, paths.time_limit(rule.health.interval, rule.timeout)
+    if upstream is None:
+        request = Request(0, host, path, TLS(host) if route.passthrough else None, limit=limit)
+        service = ServicePort(route.namespace, *rule.service)
+        return Target(service.name, request._replace(as_proxy=True), (), route.passthrough, service)
     protocol = Protocol(upstream.protocol)
     tls = TLS(upstream.tls.server_name, upstream.tls.verify, upstream.tls.ca_bundle) if upstream.tls else None
     request = Request(
@@ -98,7 +118,7 @@ def _target(rule: route_spec.Rule, route: route_spec.Route, host: str, path: str
         path,
         TLS(host) if route.passthrough else tls,
         protocol,
-        paths.time_limit(rule.health.interval, rule.timeout),
+        limit,
         as_proxy=not route.passthrough,
         grpc_service=(rule.health.path or "").strip("/") if protocol is Protocol.GRPC else "",
     )
@@ -109,7 +129,15 @@ def _controller_address(
     site: Site, addresses: Sequence[str], rule: route_spec.Rule
 ) -> ControllerAddress | NotProbed:
     if site.route.parent_refs:
-        return gateway_addresses.address(site, rule)
+        route = site.route
+        return gateway_addresses.address(
+            site.snapshot,
+            route.namespace,
+            route.parent_refs,
+            rule.hosts,
+            route.tls is not None,
+            route.passthrough,
+        )
     stated = controller_addresses.stated_by_class(site.snapshot, site.class_name)
     return controller_addresses.address(stated, addresses, site.route.tls is not None)
 
@@ -121,11 +149,16 @@ def _rule_checks(
     address: ControllerAddress | NotProbed,
     served_in: Sequence[Table],
 ) -> Iterator[Check]:
-    upstream = rule.upstream
-    assert upstream
-    protocol, route = Protocol(upstream.protocol), site.route
-    hint = "" if upstream.ip_version else controller_addresses.external_name_hint(site.controller)
-    advice = _ADVICE._replace(not_routed=f"{hint} {_ADVICE.not_routed}") if hint else _ADVICE
+    upstream, route = rule.upstream, site.route
+    protocol = Protocol(upstream.protocol) if upstream else Protocol.HTTP1
+    advice = _ADVICE if upstream else _SERVICE_ADVICE
+    if (
+        upstream
+        and not upstream.ip_version
+        and (hint := controller_addresses.external_name_hint(site.controller))
+    ):
+        advice = advice._replace(not_routed=f"{hint} {advice.not_routed}")
+    secret_name = (route.tls and route.tls.secret_name) or ""
     for pattern in rule.hosts[:MAX_HOSTS]:
         host = paths.example_host(pattern)
         takes = functools.cache(functools.partial(_takes, served_in, route, rule, pattern))
@@ -149,7 +182,9 @@ def _rule_checks(
                 target.request.limit + 2,
                 None if rule.exact else rule.path,
             )
-        yield Check(label, target, client, advice, rule.health.interval)
+        # A certificate may list the hosts in use under a wildcard, and so not the one that we make up.
+        secret = secret_name if host == pattern else ""
+        yield Check(label, target, client, advice, rule.health.interval, certificate_from=secret)
 
 
 def _takes(

@@ -5,6 +5,7 @@ of upstreams. No session is resumed: in TLS 1.3 that saves little, and it would 
 """
 
 import asyncio
+import contextlib
 import errno
 import functools
 import hashlib
@@ -16,6 +17,7 @@ import weakref
 import certifi
 
 from routekeeper.probe.model import TLS, Certificate, Failure, ProbeError
+from routekeeper.routing import hosts
 
 _SHORTAGES = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM}
 _VERIFY_FAILURES = {
@@ -78,7 +80,7 @@ class Channel:
                     await self._until_ready(isinstance(wait, ssl.SSLWantWriteError))
         except (OSError, ValueError) as error:
             raise _handshake_error(error) from None
-        self.certificate = _certificate(secured)
+        self.certificate = _certificate(secured, name)
         if http2 and secured.selected_alpn_protocol() != "h2":
             raise ProbeError(Failure.NO_HTTP2)
 
@@ -152,17 +154,26 @@ def _note_certificate_request(
         _asked_for_certificate.add(connection)
 
 
-def _certificate(secured: ssl.SSLSocket) -> Certificate | None:
+def _certificate(secured: ssl.SSLSocket, name: str) -> Certificate | None:
     from cryptography import x509  # It takes 7 MB, which an operator without TLS probes never needs.
 
     leaf = secured.getpeercert(binary_form=True)
     if not leaf:
         return None
     try:
-        expires = x509.load_der_x509_certificate(leaf).not_valid_after_utc.timestamp()
+        parsed = x509.load_der_x509_certificate(leaf)
     except (ValueError, x509.InvalidVersion):
         return None
-    return Certificate(hashlib.blake2b(leaf, digest_size=8).digest(), expires)
+    is_for_name = secured.context.check_hostname  # Then the handshake has checked it.
+    if not is_for_name:
+        with contextlib.suppress(
+            ValueError, x509.ExtensionNotFound, x509.DuplicateExtension, x509.UnsupportedGeneralNameType
+        ):
+            listed = parsed.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+            names = listed.get_values_for_type(x509.DNSName)
+            is_for_name = any(hosts.covers(each.lower(), name, spans_labels=False) for each in names)
+    digest = hashlib.blake2b(leaf, digest_size=8).digest()
+    return Certificate(digest, parsed.not_valid_after_utc.timestamp(), is_for_name)
 
 
 def _connect_error(code: int | None) -> ProbeError:

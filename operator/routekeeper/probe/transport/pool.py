@@ -54,7 +54,9 @@ class ConnectionPool:
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
         self._idle: dict[Peer, PooledConnection] = {}
-        self._planned: Counter[tuple[Hashable, float]] = Counter()
+        self._planned: dict[Hashable, Counter[float]] = {}
+        """For each request, how many Checks repeat it at each interval."""
+        self._addresses: dict[Hashable, int] = {}
         self._rate = 0.0
 
     def plan(self, request: Hashable, interval: float, users: int) -> None:
@@ -62,13 +64,25 @@ class ConnectionPool:
 
         The planned rate counts, not the achieved one, which falls just when CPU is short and reuse is needed.
         """
-        key = request, interval
-        before = self._planned[key]
-        self._planned[key] += users
-        if not before or not self._planned[key]:
-            self._rate += users / interval
-        if not self._planned[key]:
-            del self._planned[key]
+        self._rate -= self._rate_of(request)
+        intervals = self._planned.setdefault(request, Counter())
+        intervals[interval] += users
+        if not intervals[interval]:
+            del intervals[interval]
+        if not intervals:
+            del self._planned[request]
+            self._addresses.pop(request, None)
+        self._rate += self._rate_of(request)
+
+    def count_addresses(self, request: Hashable, count: int) -> None:
+        """Notes to how many addresses a planned request goes, each with a connection of its own."""
+        if request in self._planned and count != self._addresses.get(request, 1):
+            self._rate -= self._rate_of(request)
+            self._addresses[request] = count
+            self._rate += self._rate_of(request)
+
+    def _rate_of(self, request: Hashable) -> float:
+        return self._addresses.get(request, 1) * sum(1 / each for each in self._planned.get(request, ()))
 
     def acquire(self, peer: Peer) -> PooledConnection:
         wanted = self._rate / HANDSHAKES_PER_SECOND

@@ -6,6 +6,9 @@ from urllib.parse import unquote, urljoin, urlsplit
 from routekeeper.probe.model import Failure, Outcome, Protocol, Reply, Request
 from routekeeper.probe.targets.checks import Target
 
+NO_ACCESS = (Failure.CONNECT_TIMEOUT, Failure.NO_ROUTE)
+"""What a firewall around the operator looks like."""
+
 _REDIRECTS = (301, 302, 303, 307, 308)
 # These show a live server: OK, PERMISSION_DENIED, UNIMPLEMENTED (no health service) and UNAUTHENTICATED.
 _GRPC_ANSWERS = (0, 7, 12, 16)
@@ -97,6 +100,11 @@ def shook_hands(outcome: Outcome) -> bool:
     return outcome.certificate is not None and (
         outcome.reply is not None or outcome.failure in _AFTER_HANDSHAKE
     )
+
+
+def is_conclusive(outcome: Outcome, target: Target) -> bool:
+    """A Pod may admit only the controller, or want TLS or HTTP/2 from it, so most failures prove nothing."""
+    return not target.service or outcome.failure in (None, Failure.REFUSED, Failure.RESPONSE_TIMEOUT)
 
 
 def is_good(outcome: Outcome, target: Target) -> bool:

@@ -11,6 +11,8 @@ from routekeeper.probe.verdicts.reachable import Judgement
 REACHABLE, SERVING, HEALTHY = TYPES = ("Reachable", "Serving", "Healthy")
 PENDING = "ProbePending"
 PROBES_OFF = NotProbed("ProbeDisabled", "The operator runs with --no-probe.")
+ENDPOINTS_READY = Judgement(True, "EndpointsReady")
+NO_PODS = Judgement(None, "NothingToProbe", "the Service has no ready Pod to ask directly.")
 
 State = tuple[str, Judgement | None]
 """A Check's label, and its state, which is None until there is a result."""
@@ -27,10 +29,19 @@ _WHEN_PENDING = {
 _NO_UPSTREAM = Verdict(
     REACHABLE, None, "NothingToProbe", "Backends inside the cluster are not probed directly."
 )
+_NO_HEALTH_CHECK = Verdict(
+    SERVING, None, "NothingToProbe", "No request is sent for a service rule unless it has a healthCheck."
+)
+_ONLY_ENDPOINTS = "Each Service has a ready endpoint."
 
 
-def not_probed(not_probed: NotProbed) -> list[Verdict]:
-    return [Verdict(type_, None, *not_probed) for type_ in TYPES]
+def not_probed(why: NotProbed, services: Sequence[State] = ()) -> list[Verdict]:
+    """The conditions of an object that is not probed. A fault among its `services` counts all the same."""
+    direct, through, healthy = (Verdict(type_, None, *why) for type_ in TYPES)
+    if any(state and state.holds is False for _, state in services):
+        direct = _combine(REACHABLE, services, None)
+        healthy = _healthy(direct, through)
+    return [direct, through, healthy]
 
 
 def stated(status: Json, generation: int | None = None) -> dict[str, Verdict]:
@@ -59,8 +70,10 @@ def summarise(
     reachable: Sequence[State], serving: Sequence[State], held: Mapping[str, Verdict]
 ) -> list[Verdict]:
     """Combines the Checks' states. The earlier conditions in `held` stand until every Check has a result."""
+    # A Service that has no Pods to ask is not in doubt for that.
+    reachable = [each for each in reachable if each[1] != NO_PODS]
     direct = _combine(REACHABLE, reachable, held.get(REACHABLE)) if reachable else _NO_UPSTREAM
-    through = _combine(SERVING, serving, held.get(SERVING))
+    through = _combine(SERVING, serving, held.get(SERVING)) if serving else _NO_HEALTH_CHECK
     return [direct, through, _healthy(direct, through)]
 
 
@@ -75,7 +88,8 @@ def _combine(type_: str, states: Sequence[State], held: Verdict | None) -> Verdi
     if shown := failing or [(label, state) for label, state in known if state.holds is None]:
         first = shown[0][1]
         return Verdict(type_, first.holds, first.reason, _message(shown))
-    return Verdict(type_, True, type_, _WHEN_TRUE[type_])
+    is_unprobed = all(state == ENDPOINTS_READY for _, state in known)
+    return Verdict(type_, True, type_, _ONLY_ENDPOINTS if is_unprobed else _WHEN_TRUE[type_])
 
 
 def _message(shown: Sequence[tuple[str, Judgement]]) -> str:
@@ -98,6 +112,8 @@ def _healthy(direct: Verdict, through: Verdict) -> Verdict:
             return verdict._replace(type=HEALTHY)
     if through.holds:
         return Verdict(HEALTHY, True, HEALTHY, through.message)
+    if direct.message == _ONLY_ENDPOINTS:
+        return Verdict(HEALTHY, True, HEALTHY, f"{direct.message} {through.message}")
     if direct.holds:
         return Verdict(HEALTHY, True, HEALTHY, "The upstreams answer, but Serving is not proved.")
     return (through if direct.reason == "NothingToProbe" else direct)._replace(type=HEALTHY)

@@ -1,10 +1,19 @@
 """Judges a direct request. Messages hold nothing that varies from probe to probe, or status would churn."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from routekeeper.probe.model import Failure, Outcome
-from routekeeper.probe.targets.checks import Check, Correction, DirectResult, Endpoint, Need, Target
+from routekeeper.probe.targets.checks import (
+    Check,
+    ClientRequest,
+    Correction,
+    DirectResult,
+    Endpoint,
+    Need,
+    Target,
+)
 from routekeeper.probe.verdicts import answers
 
 
@@ -21,6 +30,8 @@ class Judgement(NamedTuple):
     """The changes without which the upstream was seen to work."""
 
 
+SOME_ADDRESSES_FAIL = "SomeAddressesFail"
+_MOST_ADDRESSES_SHOWN = 3
 _FAILURES = {
     Failure.REFUSED: (
         "ConnectionRefused",
@@ -91,12 +102,20 @@ def judge(check: Check, target: Target, direct_result: DirectResult, now: float)
         )
         return Judgement(None, "UpstreamDenied", message)
     outcome = direct_result.outcome
+    if outcome is None and target.service:
+        return None
     if outcome is None:
         return _fault(
             "DNSFailure", f"{target.name} {direct_result.dns_error}. Check its spelling and its DNS records."
         )
     if outcome.failure is Failure.LOCAL:
         return None
+    if target.service and outcome.failure in answers.NO_ACCESS:
+        message = f"the operator cannot connect to the Pods of {target}. A NetworkPolicy may keep it out."
+        return Judgement(None, "NoDirectAccess", message)
+    if target.service and (direct_result.correction or not _says_something(outcome, target)):
+        message = f"the Pods of {target} do not take a plain HTTP/1.1 request from the operator."
+        return Judgement(None, "Inconclusive", message)
     if direct_result.correction:
         return _with_correction(check, target, outcome, direct_result.correction)
     if check.verifies and outcome.certificate and outcome.certificate.expires < now:
@@ -104,9 +123,27 @@ def judge(check: Check, target: Target, direct_result: DirectResult, now: float)
         return _fault(
             "CertificateInvalid", f"the certificate of {target} expired on {day}. Have its owner renew it."
         )
+    if direct_result.failing:
+        return _some_fail(check, target, direct_result.failing)
     if answers.is_good(outcome, target):
         shown = {Need.SNI, Need.HOST} if 200 <= outcome.status < 400 else {Need.SNI}
         return Judgement(True, "Answered", not_needed=frozenset(shown))
+    return _bad_outcome(check, target, outcome)
+
+
+def _says_something(outcome: Outcome, target: Target) -> bool:
+    return answers.is_good(outcome, target) or answers.is_conclusive(outcome, target)
+
+
+def _some_fail(check: Check, target: Target, failing: Sequence[tuple[str, Outcome]]) -> Judgement:
+    listed = ", ".join(address for address, _ in failing[:_MOST_ADDRESSES_SHOWN])
+    listed += " and more" if len(failing) > _MOST_ADDRESSES_SHOWN else ""
+    address, outcome = failing[0]
+    cause = _bad_outcome(check, target._replace(name=address, service=None), outcome).message
+    return _fault(SOME_ADDRESSES_FAIL, f"{target} fails at {listed}, and answers at another address: {cause}")
+
+
+def _bad_outcome(check: Check, target: Target, outcome: Outcome) -> Judgement:
     failure = Failure.CLIENT_CERTIFICATE if answers.demands_certificate(outcome) else outcome.failure
     if failure is Failure.CLIENT_CERTIFICATE and check.imitated:
         return Judgement(
@@ -130,11 +167,19 @@ def judge(check: Check, target: Target, direct_result: DirectResult, now: float)
     )
 
 
+def loops_back(target: Target, client: ClientRequest) -> Judgement:
+    message = (
+        f"{target} is the controller itself, which would pass each request for {client.host} back to itself "
+        "without end, so no probe is sent. Point the backend at the real server."
+    )
+    return _fault("UpstreamLoop", message)
+
+
 def overruled(check: Check, direct_result: DirectResult, direct: Judgement) -> Judgement:
     """Softens a direct failure to Unknown where a success through the controller shows the probe to be wrong."""
-    if direct.holds is not False:
+    if direct.holds is not False or direct.reason == SOME_ADDRESSES_FAIL:
         return direct
-    if direct_result.outcome and direct_result.outcome.failure in (Failure.CONNECT_TIMEOUT, Failure.NO_ROUTE):
+    if direct_result.outcome and direct_result.outcome.failure in answers.NO_ACCESS:
         message = (
             f"the controller reaches {check.target} but the operator does not. Allow the operator's egress."
         )

@@ -7,7 +7,7 @@ from routekeeper.probe.model import NOT_CONNECTED, Failure, Outcome, Reply, Requ
 from routekeeper.probe.targets.checks import Check, ClientRequest, ControllerResult, Target
 from routekeeper.probe.targets.controller_addresses import PROBE_ADDRESS
 from routekeeper.probe.verdicts import answers
-from routekeeper.probe.verdicts.reachable import Judgement
+from routekeeper.probe.verdicts.reachable import SOME_ADDRESSES_FAIL, Judgement
 
 _SERVED = Judgement(True, "Served")
 _NOT_ASKED = Judgement(None, "NotProbed")
@@ -22,6 +22,31 @@ def judge(
     return _Comparison(check, client._replace(secure=through.secure), through, direct or _NOT_ASKED).judge()
 
 
+def with_certificate(
+    check: Check, through: ControllerResult, served: Judgement | None, now: float
+) -> Judgement | None:
+    """A route that answers still fails its clients if the certificate is expired, or for another host."""
+    shown, client, secret = through.answer.certificate, check.client, check.certificate_from
+    if (
+        not secret
+        or not shown
+        or not served
+        or served.holds is False
+        or not isinstance(client, ClientRequest)
+    ):
+        return served
+    if not shown.is_for_server_name:
+        message = (
+            f"clients get a certificate that is not for {client.host}. Check that Secret {secret} exists, and "
+            "holds a certificate and key for that host."
+        )
+    elif shown.expires < now:
+        message = f"clients get an expired certificate for {client.host}. Renew the one in Secret {secret}."
+    else:
+        return served
+    return Judgement(False, "CertificateInvalid", message)
+
+
 def is_plainly_the_upstreams(answer: Outcome, direct: Outcome | None) -> bool:
     """Whether the answer is so like the upstream's that the controller need not be asked for an unknown host."""
     if not answer.reply or not direct or not direct.reply:
@@ -34,10 +59,14 @@ class _Comparison:
         self, check: Check, client: ClientRequest, through: ControllerResult, direct: Judgement
     ) -> None:
         self.check, self.client, self.through, self.direct = check, client, through, direct
-        self.target = check.target if isinstance(check.target, Target) else None
+        target = check.target if isinstance(check.target, Target) else None
+        # Without an answer from its Pods, a Service is judged by what the controller says alone.
+        self.target = None if target and target.service and not through.direct else target
         self.own = through.direct.reply if through.direct else None
         self.control = through.control.reply if through.control else None
-        self.is_health_check = not self.target or self.target.request.path == client.upstream_path
+        self.is_health_check = not target or target.request.path == client.upstream_path
+        self.expect = target.expect if target and self.is_health_check else ()
+        self.passthrough = bool(target and target.passthrough)
 
     def judge(self) -> Judgement:
         through, reply = self.through, self.through.answer.reply
@@ -45,7 +74,7 @@ class _Comparison:
             return Judgement(
                 None, "NoAddress", f"the controller's address is not probed, as {through.denied}."
             )
-        if self.target and self.target.passthrough and (verdict := self._passed_through()):
+        if self.passthrough and (verdict := self._passed_through()):
             return verdict
         if reply is None:
             return self._without_reply()
@@ -60,16 +89,17 @@ class _Comparison:
             and status == answers.status(self.own, self.client.protocol)
         ):
             return self._upstreams_answer(reply)
-        if status >= 500:
+        if status >= 500 and (self.target or status not in self.expect):
             return self._server_error(reply)
         return self._unlike_the_upstreams(reply, status)
 
     def _passed_through(self) -> Judgement | None:
         through = self.through
-        seen, own = through.answer.certificate, through.direct.certificate if through.direct else None
+        outcomes = (through.answer, through.direct, through.control)
+        seen, own, default = (each and each.certificate and each.certificate.digest for each in outcomes)
         if seen and seen == own and not through.answer.reply:
             return _SERVED
-        if seen and seen != own and through.control and seen == through.control.certificate:
+        if seen and seen != own and seen == default:
             return self._not_routed("ends TLS itself, with its default certificate")
         return _SERVED if answers.shook_hands(through.answer) and not through.answer.reply else None
 
@@ -88,7 +118,7 @@ class _Comparison:
                 f"address that it can reach in the annotation {PROBE_ADDRESS}.",
             )
         wants_more = (Failure.CLIENT_CERTIFICATE, Failure.HANDSHAKE_REJECTED, Failure.NO_HTTP2)
-        if through.answer.failure in wants_more and not (self.target and self.target.passthrough):
+        if through.answer.failure in wants_more and not self.passthrough:
             return _inconclusive(
                 f"the controller takes no request for {self.client} from a client like the probe."
             )
@@ -142,7 +172,8 @@ class _Comparison:
 
     def _upstreams_answer(self, reply: Reply) -> Judgement:
         got = answers.shown(reply, self.client.protocol)
-        if self.direct.holds is False and (self.is_health_check or self.direct.correction):
+        is_bad = self.direct.holds is False and self.direct.reason != SOME_ADDRESSES_FAIL
+        if is_bad and (self.is_health_check or self.direct.correction):
             return self._explained("UnexpectedStatus", f"{self.client} gets the upstream's own {got}")
         # Only the health check's path has to give a good status. For another, it is enough that the answers match.
         return _SERVED
@@ -169,10 +200,10 @@ class _Comparison:
             return self._upstreams_answer(reply)
         if own and reply.status == own.status and not self.check.imitated:
             return _inconclusive(f"{self.client} gives another kind of content than the upstream does.")
-        expect = self.target.expect if self.target and self.is_health_check else ()
+        expect = self.expect
         if status in expect or (not expect and (status < 300 or not self.target)):
             return _SERVED
-        if expect and status < 300:
+        if expect and (status < 300 or not self.target):
             return Judgement(
                 False, "UnexpectedStatus", f"{self.client} gives {got}: {self.check.advice.expect}."
             )

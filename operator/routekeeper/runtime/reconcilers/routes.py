@@ -86,9 +86,10 @@ class RouteReconciler:
         if view is None or view.deleting:
             return None
         resolver = services.resolver
-        look_up = services.passes.on_loop(
+        in_dns = services.passes.on_loop(
             resolver.look_up_closely if view.spec.get("parentRefs") else resolver.look_up
         )
+        look_up = services.passes.on_loop(self._probing.with_dead_addresses)(view, snapshot, in_dns)
         planned = plan.plan_route(view, snapshot, services.config.routes, look_up, work.refused)
         vetter = vetting.Vetter(snapshot, services.config.routes.policy, look_up)
         work.waits = [switchover.hold_old_form(planned, snapshot, vetter.objection, datetime.now(UTC))]
@@ -180,7 +181,7 @@ class RouteReconciler:
         def judge(snapshot: Snapshot) -> tuple[list[Finding], Json]:
             findings = route_findings.judge(planned, snapshot)
             work.waits.append(verdicts.add(planned, snapshot, datetime.now(UTC)))
-            probed = services.passes.on_loop(self._probing.of_route)(planned)
+            probed = self._probing.of_route(planned, snapshot, findings)
             return findings, status.build(planned, snapshot, datetime.now(UTC), probed)
 
         findings, wanted = await services.passes.run(work.key, judge, extend=True)

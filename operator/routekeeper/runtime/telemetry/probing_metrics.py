@@ -22,6 +22,9 @@ class ProbeMetrics:
             metrics.object_gauge(
                 "certificate_expiry_timestamp_seconds", "When the first of the certificates seen expires."
             ),
+            metrics.object_gauge(
+                "probe_failing_addresses", "Addresses that fail while another of the backend's answers."
+            ),
         )
         self._total = metrics.counter("probes_total", "Probes, by hop and result.", "hop", "result")
         self.lateness = metrics.histogram(
@@ -51,7 +54,9 @@ class ProbeMetrics:
             for hop, expires in zip(("upstream", "controller"), state.expiries, strict=True):
                 if expires is not None:
                     expiry[hop] = min(expiry.get(hop, expires), expires)
-        for gauge, values in zip(self._gauges, (success, duration, status, expiry), strict=True):
+        failing = {address for state in probed.checks.values() for address in state.failing}
+        addresses: dict[str, float] = {"upstream": len(failing)} if failing else {}
+        for gauge, values in zip(self._gauges, (success, duration, status, expiry, addresses), strict=True):
             gauge.set(key, (({"hop": hop}, value) for hop, value in values.items()))
 
     def forget(self, key: Key) -> None:

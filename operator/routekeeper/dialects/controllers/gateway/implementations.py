@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from routekeeper.cluster import loose, views
+from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import Site
 from routekeeper.dialects.controllers.gateway import GATEWAY_CLASS, parents, reports
@@ -51,8 +52,8 @@ def behind(site: Site) -> list[Implementation]:
     return [running(site, ref) for ref in site.route.parent_refs]
 
 
-def running(site: Site, ref: route_spec.ParentRef) -> Implementation:
-    snapshot, route = site.snapshot, site.route
+def of_gateway(snapshot: Snapshot, ref: route_spec.ParentRef) -> Implementation:
+    """As the Gateway's class shows it. It has no name where the class is not in sight."""
     gateway = parents.gateway_of(snapshot, ref)
     class_name = loose.text(gateway.spec.get("gatewayClassName")) if gateway else ""
     if class_name and (found := snapshot.resource(GATEWAY_CLASS, "", class_name)):
@@ -60,6 +61,13 @@ def running(site: Site, ref: route_spec.ParentRef) -> Implementation:
         listed = loose.items(found.status.get("supportedFeatures"))
         features = (loose.text(each) or loose.text(loose.mapping(each).get("name")) for each in listed)
         return Implementation(loose.text(found.spec.get("controllerName")), tuple(features))
+    return Implementation()
+
+
+def running(site: Site, ref: route_spec.ParentRef) -> Implementation:
+    snapshot, route = site.snapshot, site.route
+    if (found := of_gateway(snapshot, ref)).name:
+        return found
     # An operator that may not read classes still learns who answers for its HTTPRoutes.
     signatures = (
         report.controller

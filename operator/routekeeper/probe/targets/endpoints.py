@@ -1,0 +1,75 @@
+"""The endpoints behind a Service port, as the cluster's EndpointSlices list them."""
+
+from collections.abc import Iterable
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.probe.targets.checks import ServicePort
+
+
+def ready_pods(snapshot: Snapshot, backend: ServicePort) -> tuple[tuple[str, ...], int]:
+    """The ready Pods' addresses, and their port. While a rollout changes the port, only those with the lowest.
+
+    Endpoints that were written by hand are left out, since they can name any address.
+    """
+    service = snapshot.service(backend.namespace, backend.name)
+    by_port: dict[int, set[str]] = {}
+    for endpoint, port in _endpoints(snapshot, backend) if service and service.selector else ():
+        if endpoint.ready is not False and endpoint.pod and port:
+            by_port.setdefault(port, set()).update(endpoint.addresses[:1])
+    port = min(by_port, default=0)
+    return tuple(sorted(by_port.get(port, ()))), port
+
+
+def are_listed(snapshot: Snapshot, backend: ServicePort) -> bool:
+    """Whether the Service has endpoints to list, and routekeeper can read them."""
+    service = snapshot.service(backend.namespace, backend.name)
+    is_alias = service is None or service.type == "ExternalName"
+    return not is_alias and snapshot.proves_absence(kinds.ENDPOINT_SLICE, backend.namespace)
+
+
+def why_none_ready(snapshot: Snapshot, backend: ServicePort) -> str:
+    """Returns an empty string if the port has a ready endpoint."""
+    found = _endpoints(snapshot, backend)
+    if any(endpoint.ready is not False for endpoint, _ in found):
+        return ""
+    if found:
+        return f"none of the endpoints of Service {backend.name} is ready. Check the readiness of its Pods."
+    service = snapshot.service(backend.namespace, backend.name)
+    advice = (
+        "Check that Pods run, that its selector matches them, and that they have its targetPort."
+        if service and service.selector
+        else "Give it a selector, or an EndpointSlice whose port has the same name."
+    )
+    return f"Service {backend.name} has no endpoint for port {backend.port}. {advice}"
+
+
+def held_unready(children: Iterable[views.View]) -> frozenset[tuple[str, int]]:
+    """The addresses, with their ports, that are unready in a route's own EndpointSlices."""
+    return frozenset(
+        (address, port.port)
+        for child in children
+        if isinstance(child, views.EndpointSet)
+        for group in child.groups
+        for port in group.ports
+        for endpoint in group.endpoints
+        for address in endpoint.addresses
+        if endpoint.ready is False and port.port
+    )
+
+
+def _endpoints(snapshot: Snapshot, backend: ServicePort) -> list[tuple[views.Endpoint, int | None]]:
+    service = snapshot.service(backend.namespace, backend.name)
+    entry = service.port(backend.port) if service else None
+    if entry is None:
+        return []
+    return [
+        (endpoint, port.port)
+        for each in snapshot.endpoints_of(backend.namespace, backend.name)
+        if each.kind == kinds.ENDPOINT_SLICE.name
+        for group in each.groups
+        for port in group.ports
+        # Controllers differ over whether they match a slice's port by its name or by its number.
+        if (port.name or None) == (entry.name or None) or port.port == entry.target
+        for endpoint in group.endpoints
+    ]
