@@ -51,6 +51,8 @@ ENDPOINTS = Kind("Endpoints", "v1", "endpoints")
 NAMESPACE = Kind("Namespace", "v1", "namespaces", namespaced=False)
 SECRET = Kind("Secret", "v1", "secrets")
 CONFIG_MAP = Kind("ConfigMap", "v1", "configmaps")
+NETWORK_POLICY = Kind("NetworkPolicy", "networking.k8s.io/v1", "networkpolicies")
+CERTIFICATE = Kind("Certificate", "cert-manager.io/v1", "certificates")
 POD = Kind("Pod", "v1", "pods")
 DEPLOYMENT = Kind("Deployment", "apps/v1", "deployments")
 STATEFUL_SET = Kind("StatefulSet", "apps/v1", "statefulsets")
@@ -72,5 +74,7 @@ BUILT_IN = (
     NAMESPACE,
     SECRET,
     CONFIG_MAP,
+    NETWORK_POLICY,
+    CERTIFICATE,
     *WORKLOADS,
 )

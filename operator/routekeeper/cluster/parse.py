@@ -2,16 +2,17 @@
 
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from routekeeper.cluster import kinds, loose, views
+from routekeeper.cluster import certificates, kinds, loose, views
 from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.views import Json
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 SERVICE_NAME_LABEL = "kubernetes.io/service-name"
-_SECRET_MAKERS = ("Certificate", "SealedSecret", "ExternalSecret")
+_SECRET_MAKERS = ("SealedSecret", "ExternalSecret")
+_POLICY_GROUPS = ("cilium.io", "projectcalico.org", "antrea.io", "policy.networking.k8s.io")
 
 
 def parse(kind: Kind, body: Json, default_namespace: str = "default") -> views.View:
@@ -30,6 +31,15 @@ def parse_unknown(body: Json, default_namespace: str = "default") -> views.View 
         secret = spec.get("secretName") or loose.dig(spec, "target").get("name") or meta["name"]
         return views.SecretSource(**meta, secret=loose.text(secret))
     return _workload(body, meta) if name and loose.dig(spec, "template", "spec").get("containers") else None
+
+
+def parse_foreign_policy(body: Json, default_namespace: str = "default") -> views.View | None:
+    """A network plugin's own policy, which may allow what every NetworkPolicy denies."""
+    name, group = loose.text(body.get("kind")), kinds.group_of(loose.text(body.get("apiVersion")))
+    if not (name.endswith("NetworkPolicy") and group.endswith(_POLICY_GROUPS)):
+        return None
+    meta = _metadata(Kind(f"{name}.{group}", "", ""), body, default_namespace)
+    return views.NetworkPolicy(**meta, spec=None)
 
 
 def _metadata(kind: Kind, body: Json, default_namespace: str) -> Json:
@@ -197,6 +207,19 @@ def _ingress_class(body: Json, meta: Json) -> views.IngressClass:
     return views.IngressClass(**meta, controller=loose.word(loose.dig(body, "spec").get("controller")))
 
 
+def _probes(container: Json) -> Iterator[views.Probe]:
+    for name in ("readinessProbe", "livenessProbe", "startupProbe"):
+        probe, is_readiness = loose.mapping(container.get(name)), name == "readinessProbe"
+        http = loose.mapping(probe.get("httpGet"))
+        if port := loose.port(http.get("port")):
+            headers = [header.get("name") for header in loose.mappings(http.get("httpHeaders"))]
+            scheme, path = loose.word(http.get("scheme")) or "HTTP", loose.word(http.get("path")) or "/"
+            is_custom = bool(http.get("host")) or headers not in ([], ["Host"])
+            yield views.Probe(is_readiness, port, scheme, path, is_custom)
+        elif port := loose.port(loose.mapping(probe.get("tcpSocket") or probe.get("grpc")).get("port")):
+            yield views.Probe(is_readiness, port)
+
+
 def _container(raw: Json) -> views.Container:
     return views.Container(
         loose.word(raw.get("image")),
@@ -215,6 +238,7 @@ def _container(raw: Json) -> views.Container:
         ),
         bool(raw.get("envFrom")),
         tuple(loose.word(mount.get("mountPath")) for mount in loose.mappings(raw.get("volumeMounts"))),
+        tuple(_probes(raw)),
     )
 
 
@@ -237,6 +261,7 @@ def _pod(body: Json, meta: Json) -> views.Workload:
         replicas=0 if finished else 1,
         ready=ready if status else None,
         addresses=() if finished or spec.get("hostNetwork") else loose.texts(addresses),
+        host_network=spec.get("hostNetwork") is True,
     )
 
 
@@ -251,6 +276,7 @@ def _workload(body: Json, meta: Json) -> views.Workload:
         replicas=loose.number(spec.get("replicas")),
         selector=loose.string_map(loose.dig(spec, "selector").get("matchLabels")),
         ready=ready if status else None,
+        host_network=loose.dig(template, "spec").get("hostNetwork") is True,
     )
 
 
@@ -258,8 +284,23 @@ def _secret(body: Json, meta: Json) -> views.Secret:
     keys = {loose.scalar_text(key) for field in ("data", "stringData") for key in loose.dig(body, field)}
     has_content = any(field in body for field in ("data", "stringData", "type"))
     return views.Secret(
-        **meta, type=loose.word(body.get("type")), keys=tuple(sorted(keys)) if has_content else None
+        **meta,
+        type=loose.word(body.get("type")),
+        keys=tuple(sorted(keys)) if has_content else None,
+        dns_names=certificates.names_in_secret(body, meta["annotations"]),
     )
+
+
+def _certificate(body: Json, meta: Json) -> views.SecretSource:
+    spec = loose.mapping(body.get("spec"))
+    secret = loose.text(spec.get("secretName")) or meta["name"]
+    return views.SecretSource(**meta, secret=secret, dns_names=certificates.names_ordered(spec))
+
+
+def _network_policy(body: Json, meta: Json) -> views.NetworkPolicy:
+    spec = loose.mapping(body.get("spec"))
+    labels = loose.string_map(loose.dig(spec, "podSelector").get("matchLabels"))
+    return views.NetworkPolicy(**meta, spec=spec, label=max(labels.items(), default=()))
 
 
 def _routed_hosts(spec: Json) -> tuple[str, ...]:
@@ -300,4 +341,6 @@ _PARSERS: dict[str, Callable[[Json, Json], views.View]] = {
     kinds.ENDPOINT_SLICE.name: _endpoint_slice,
     kinds.ENDPOINTS.name: _endpoints,
     kinds.SECRET.name: _secret,
+    kinds.CERTIFICATE.name: _certificate,
+    kinds.NETWORK_POLICY.name: _network_policy,
 }

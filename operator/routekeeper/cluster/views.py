@@ -209,6 +209,18 @@ class ContainerPort(NamedTuple):
     protocol: str = "TCP"
 
 
+class Probe(NamedTuple):
+    """One of the kubelet's probes of a container."""
+
+    is_readiness: bool
+    port: Port
+    scheme: str = ""
+    """HTTP or HTTPS. Empty for a TCP or gRPC probe."""
+    path: str = ""
+    is_custom: bool = False
+    """It dials another host than the Pod, or sends other headers than Host."""
+
+
 class Container(NamedTuple):
     image: str
     args: tuple[str, ...]
@@ -218,6 +230,11 @@ class Container(NamedTuple):
     """None stands for a value that comes from elsewhere."""
     has_env_from: bool = False
     mounts: tuple[str, ...] = ()
+    probes: tuple[Probe, ...] = ()
+
+    def number_of(self, port: Port) -> int | None:
+        """None for a name that no port of this container has."""
+        return port if isinstance(port, int) else next((p.port for p in self.ports if p.name == port), None)
 
     @property
     def repository(self) -> str:
@@ -244,6 +261,10 @@ class Workload(View):
     """A running Pod's own addresses; none on the host's network."""
     selector: Mapping[str, str] | None = None
     """The `matchLabels` by which it finds its Pods. Unlike the template's labels, they never change."""
+    host_network: bool = False
+
+    def number_of(self, port: Port) -> int | None:
+        return next(filter(None, (container.number_of(port) for container in self.containers)), None)
 
     def terms(self) -> Iterator[Term]:
         for label, value in self.pod_labels.items():
@@ -261,16 +282,36 @@ class Secret(View):
     type: str
     keys: tuple[str, ...] | None
     """None where only the metadata was read."""
+    dns_names: tuple[str, ...] = ()
+    """The hosts that its certificate is for. Empty where that is not known."""
+
+    def terms(self) -> Iterator[Term]:
+        yield from View.terms(self)
+        yield from (("certifies", name) for name in self.dns_names)
 
 
 @dataclass(slots=True, kw_only=True)
 class SecretSource(View):
-    """An object in a file from which some operator will make a Secret, such as a Certificate."""
+    """An object from which some operator will make a Secret, such as a Certificate."""
 
     secret: str
+    dns_names: tuple[str, ...] = ()
+    """The hosts that a Certificate orders."""
 
     def terms(self) -> Iterator[Term]:
         yield ("secret-source", self.namespace, self.secret)
+        yield from (("certifies", name) for name in self.dns_names)
+
+
+@dataclass(slots=True, kw_only=True)
+class NetworkPolicy(View):
+    spec: Json | None
+    """None for a policy of a network plugin's own kind, which routekeeper does not read."""
+    label: tuple[str, ...] = ()
+    """One label, with its value, that every Pod it selects has. Empty if there is no such label."""
+
+    def terms(self) -> Iterator[Term]:
+        yield ("foreign-policy",) if self.spec is None else ("policy", self.namespace, *self.label)
 
 
 @dataclass(slots=True, kw_only=True)

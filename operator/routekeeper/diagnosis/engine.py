@@ -27,7 +27,7 @@ IGNORE_ANNOTATION = f"{kinds.GROUP}/ignore"
 NOT_CHECKED = "NotChecked"
 
 _SUBJECTS = {kind: each for each in Subject.__subclasses__() for kind in each.kinds}
-_WARNINGS_ON_CHILDREN = ("NoReadyEndpoints", "RouteConflict")
+_WARNINGS_ON_CHILDREN = ("NoReadyEndpoints", "RouteConflict", "NetworkPolicyBlocks", "TLSHostMismatch")
 _RANKS = {severity: rank for rank, severity in enumerate(Severity)}
 _SYMPTOMS_OF_DROPS = {
     "path": "404, or the answer of a shorter path on the host.",

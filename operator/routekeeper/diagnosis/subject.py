@@ -4,12 +4,16 @@
 backends are read, and holds whatever those rules share.
 """
 
+from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 
+from routekeeper.cluster.kinds import SECRET
 from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import FieldPath, Key
 from routekeeper.dialects.contract.backends import BackendReader, Link
 from routekeeper.dialects.contract.faults import BackendUse, Fault
-from routekeeper.routing.route import Backend, Route, Rule
+from routekeeper.routing import hosts
+from routekeeper.routing.route import Backend, Certificate, Route, Rule
 
 
 class Use(NamedTuple):
@@ -28,6 +32,14 @@ class Use(NamedTuple):
 
     def place(self, fault: Fault) -> Fault:
         return fault._replace(path=fault.path or self.backend.field, backend=self.about)
+
+
+class Offer(NamedTuple):
+    """The Secrets from which a client that asks for this host is shown a certificate."""
+
+    host: str
+    secrets: tuple[Key, ...]
+    field: FieldPath
 
 
 class Subject:
@@ -63,6 +75,21 @@ class Subject:
     @property
     def links(self) -> list[Link]:
         return [use.link for use in self.uses if use.link]
+
+    def certificate_offers(self) -> Iterator[Offer]:
+        route = self.route
+        for host in dict.fromkeys(filter(None, route.hosts)) if route.tls and not route.passthrough else ():
+            named = [
+                each
+                for each in route.tls
+                if any(hosts.covers(pattern, host.lower(), spans_labels=False) for pattern in each.hosts)
+            ]
+            if named and all(each.secret_name for each in named):
+                yield Offer(host.lower(), tuple(self.secret_key(each) for each in named), named[0].field)
+
+    def secret_key(self, certificate: Certificate) -> Key:
+        namespace, _, name = (certificate.secret_name or "").rpartition("/")
+        return Key(SECRET.name, namespace or self.view.namespace, name)
 
     def _use(self, group: list[tuple[Rule, Backend]]) -> Use:
         first, reader, link = group[0][1], self.reader, None

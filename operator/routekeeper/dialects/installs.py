@@ -17,6 +17,7 @@ _SHELLS = ("sh", "bash", "ash")
 _INCIDENTAL = re.compile(
     r"publish|election|configmap|default-|certificate|token|secret|password|email|status"
 )
+_Running = tuple[views.Workload, views.Container]
 _ROLLED_OUT = (kinds.POD.name, kinds.REPLICA_SET.name)
 
 
@@ -36,10 +37,7 @@ def merged(dialect: Dialect, readers: list[Reader]) -> Controller:
 
 def _find(snapshot: Snapshot) -> Iterator[Reader]:
     for dialect in registry.DIALECTS.values():
-        running = list(_containers(snapshot, dialect))
-        # A template says what its Pods will run; old Pods and ReplicaSets only say what they ran.
-        templates = [each for each in running if not (each[0].kind in _ROLLED_OUT and each[0].owners)]
-        for workload, container in templates or running:
+        for workload, container in running(snapshot, dialect.images):
             version = _VERSION.search(container.tag)
             controller = Controller(
                 dialect,
@@ -51,8 +49,15 @@ def _find(snapshot: Snapshot) -> Iterator[Reader]:
                 yield reader
 
 
-def _containers(snapshot: Snapshot, dialect: Dialect) -> Iterator[tuple[views.Workload, views.Container]]:
-    for image in dialect.images:
+def running(snapshot: Snapshot, images: tuple[str, ...]) -> list[_Running]:
+    """The containers of one of these images, each with its workload."""
+    found = list(_containers(snapshot, images))
+    # A template says what its Pods will run; old Pods and ReplicaSets only say what they ran.
+    return [each for each in found if not (each[0].kind in _ROLLED_OUT and each[0].owners)] or found
+
+
+def _containers(snapshot: Snapshot, images: tuple[str, ...]) -> Iterator[_Running]:
+    for image in images:
         for workload in snapshot.workloads_running(image.rpartition("/")[2]):
             if workload.replicas != 0 and workload.kind not in (kinds.JOB.name, kinds.CRON_JOB.name):
                 for container in workload.containers:

@@ -49,5 +49,7 @@ def parse_manifest(body: Json, default_namespace: str = "default") -> View | Non
         return parse.parse(kind, body, default_namespace)
     if route := unfollowed.view_of(body, default_namespace):
         return route
+    if policy := parse.parse_foreign_policy(body, default_namespace):
+        return policy
     # A namesake from another group, such as Knative's Service, must not take the place of the real one.
     return None if loose.text(body.get("kind")) in KINDS else parse.parse_unknown(body, default_namespace)

@@ -6,7 +6,15 @@ import yaml
 
 import routekeeper
 from routekeeper.diagnosis import catalogue
-from routekeeper.diagnosis.catalogue import CATALOGUE, annotations, backends, ingresses, page, upstreams
+from routekeeper.diagnosis.catalogue import (
+    CATALOGUE,
+    annotations,
+    backends,
+    ingresses,
+    page,
+    surroundings,
+    upstreams,
+)
 from routekeeper.errors import RoutekeeperError
 from tests.unit.diagnosis import clusters as c
 
@@ -52,7 +60,9 @@ def codes_of(example):
 
 # The others take a route's plan or a repair's history, and are tested with those.
 FROM_RULES = [
-    each.code for family in (ingresses, backends, upstreams, annotations) for each in family.ENTRIES
+    each.code
+    for family in (ingresses, backends, upstreams, surroundings, annotations)
+    for each in family.ENTRIES
 ]
 
 

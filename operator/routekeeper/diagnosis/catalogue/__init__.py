@@ -1,6 +1,14 @@
 """Every finding code."""
 
-from routekeeper.diagnosis.catalogue import annotations, backends, ingresses, repairs, routes, upstreams
+from routekeeper.diagnosis.catalogue import (
+    annotations,
+    backends,
+    ingresses,
+    repairs,
+    routes,
+    surroundings,
+    upstreams,
+)
 from routekeeper.diagnosis.catalogue.entry import Entry as Entry
 from routekeeper.dialects.contract.faults import Fault, Severity
 from routekeeper.errors import RoutekeeperError
@@ -9,6 +17,7 @@ SECTIONS: dict[str, tuple[Entry, ...]] = {
     "The Ingress and its class": ingresses.ENTRIES,
     "Services and endpoints": backends.ENTRIES,
     "Talking to the upstream": upstreams.ENTRIES,
+    "Pods, policies and load balancers": surroundings.ENTRIES,
     "Annotations": annotations.ENTRIES,
     "ExternalRoutes": routes.ENTRIES,
     "Repairs": repairs.ENTRIES,

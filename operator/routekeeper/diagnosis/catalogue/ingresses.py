@@ -164,11 +164,13 @@ ENTRIES = (
     Entry(
         "TLSHostMismatch",
         Severity.ERROR,
-        "The certificate is for a host that no rule has",
+        "The certificate is not for the route's host",
         "spec.tls names one host and the rules another, or none. Controllers that attach certificates to "
-        "rules then attach it to nothing.",
+        "rules then attach it to nothing. Or the certificate itself lacks the host, as its cert-manager "
+        "Certificate or, where it can be read, its Secret shows. That is a warning if the controller may "
+        "serve another certificate that does cover the host.",
         "A certificate warning: the controller's default certificate is served.",
-        "Use the same hosts in spec.tls and spec.rules.",
+        "Use the same hosts in spec.tls, in spec.rules and in the certificate.",
         bad=spec("Ingress", "tls: [{hosts: [www.example.com], secretName: web-tls}]"),
         good=spec("Ingress", "tls: [{hosts: [shop.example.com], secretName: web-tls}]"),
     ),

@@ -201,6 +201,17 @@ class BackendReader:
         """False where requests succeed without them, as with a redirect."""
         return True
 
+    # Behind a load balancer that ends TLS
+
+    def redirects_to_https(self, view: views.View, *, by_route: bool) -> bool | None:
+        """`by_route` is what the route says by itself. None where unseen settings may turn that off."""
+        is_stated = any(key.endswith("ssl-redirect") for key in view.annotations)
+        return by_route and (is_stated or not isinstance(view, views.Ingress) or None)
+
+    def trusts_forwarded_scheme(self) -> bool | None:
+        """Whether X-Forwarded-Proto from a load balancer is believed. None where that is not visible."""
+        return None
+
     # Remedies. Each is empty where the controller has no annotation for it.
 
     def tls_settings(self, link: Link, on: bool = True) -> tuple[Setting, ...]:
@@ -231,4 +242,8 @@ class BackendReader:
         return ()
 
     def link_faults(self, link: Link, upstream: Upstream) -> Iterable[Fault]:
+        return ()
+
+    def health_check_faults(self, link: Link, pods: list[views.Workload]) -> Iterable[Fault]:
+        """For load balancers that check the Pods by themselves."""
         return ()

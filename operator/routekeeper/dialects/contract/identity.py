@@ -19,6 +19,10 @@ class Dialect:
     """Class names that mean this controller by convention."""
     images: tuple[str, ...] = ()
     """How the repository of the controller's image ends."""
+    proxy_images: tuple[str, ...] = ()
+    """The same for the Pods that carry the traffic, where those are not the controller's own."""
+    runs_outside: bool = False
+    """Whether a cloud's load balancer carries the traffic, and no Pod."""
     annotation_prefixes: tuple[str, ...] = ()
     kinds: tuple[Kind, ...] = ()
     """The controller's own kinds that routekeeper reads or writes."""

@@ -22,7 +22,8 @@ def not_checked(snapshot: Snapshot, kind: Kind, namespace: str | None, what: str
 
 
 def secret_is_coming(snapshot: Snapshot, namespace: str, name: str) -> bool:
-    return snapshot.count_under(("secret-source", namespace, name)) > 0
+    """Only files are taken at their word: on a cluster, the Secret would be there by now."""
+    return not snapshot.live and snapshot.count_under(("secret-source", namespace, name)) > 0
 
 
 def check_secret(

@@ -17,7 +17,7 @@ from routekeeper.dialects.shared.references import not_checked
 _POD_NAME = "statefulset.kubernetes.io/pod-name"
 _POD_INDEX = "apps.kubernetes.io/pod-index"
 # Controllers put these on Pods, so no template shows them.
-_ADDED_TO_PODS = (
+ADDED_TO_PODS = (
     *(_POD_NAME, _POD_INDEX, "controller-revision-hash", "pod-template-hash", "rollouts-pod-template-hash"),
     *("job-name", "batch.kubernetes.io/", runtime_labels.RANCHER_LABEL),
 )
@@ -67,7 +67,7 @@ def faults(subject: Subject, link: Link, entry: ServicePort) -> Iterator[Fault]:
 def selected(snapshot: Snapshot, service: views.Service) -> list[views.Workload]:
     """The workloads whose Pods the Service selects, or will."""
     selector = service.selector
-    written = {key: value for key, value in selector.items() if not key.startswith(_ADDED_TO_PODS)}
+    written = {key: value for key, value in selector.items() if not key.startswith(ADDED_TO_PODS)}
     found = snapshot.workloads_selected_by(service.namespace, selector)
     if len(written) == len(selector):
         return found

@@ -1,11 +1,11 @@
 """An Ingress under judgement, and the faults that its class and its controller's Reader report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.diagnosis.rules import Stage, rule
-from routekeeper.diagnosis.subject import Subject
+from routekeeper.diagnosis.subject import Offer, Subject
 from routekeeper.dialects import detect
 from routekeeper.dialects.contract.faults import Fault, Severity
 from routekeeper.dialects.contract.reading import Reader
@@ -29,6 +29,10 @@ class IngressSubject(Subject):
     @property
     def competes(self) -> bool:
         return self.serving.is_served
+
+    def certificate_offers(self) -> Iterator[Offer]:
+        if self.ingress.tls and self.reader.needs_certificate(self.ingress):
+            yield from super().certificate_offers()
 
 
 @rule(IngressSubject, Stage.ATTACHMENT)

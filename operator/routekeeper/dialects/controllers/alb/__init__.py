@@ -8,5 +8,6 @@ DIALECT = Dialect(
     controllers=("ingress.k8s.aws/alb",),
     class_names=("alb",),
     images=("aws-load-balancer-controller",),
+    runs_outside=True,
     annotation_prefixes=("alb.ingress.kubernetes.io/",),
 )

@@ -17,7 +17,7 @@ from routekeeper.dialects.contract.faults import (
     quoted,
 )
 from routekeeper.dialects.contract.reading import ACTION_PORT, Reader
-from routekeeper.dialects.controllers.alb import DIALECT
+from routekeeper.dialects.controllers.alb import DIALECT, health_checks
 
 _FAMILIES = ("actions", "conditions", "transforms", "listener-attributes", "target-control-port")
 _STUCK = "the load balancer is not updated"
@@ -115,6 +115,10 @@ class ALBReader(Reader):
         elif target_type == "ip" and self.lacks_pods(service):
             message = f"The endpoints of Service {service.name} are not Pods, which target-type ip skips."
             yield Fault("ServiceTypeUnsupported", f"{message} Put a proxy in front of them.")
+
+    def health_check_faults(self, link: Link, pods: list[views.Workload]) -> Iterable[Fault]:
+        assert link.entry
+        return health_checks.faults(lambda name: self._value(link, name), link.service, link.entry, pods)
 
     def ingress_faults(self, ingress: views.Ingress) -> Iterable[Fault]:
         for path in ingress.paths:

@@ -12,6 +12,7 @@ DIALECT = Dialect(
     class_names=("contour",),
     external_name_switch="enableExternalNameService",
     images=("projectcontour/contour", "bitnami/contour"),
+    proxy_images=("envoy",),
     kinds=(HTTP_PROXY,),
     annotation_prefixes=("projectcontour.io/",),
 )

@@ -9,7 +9,7 @@ from routekeeper.dialects.contract import vocabulary as v
 from routekeeper.dialects.contract.backends import Link, Upstream
 from routekeeper.dialects.contract.faults import Fault, Setting, error_if
 from routekeeper.dialects.contract.reading import Reader
-from routekeeper.dialects.controllers.gke import DIALECT
+from routekeeper.dialects.controllers.gke import DIALECT, health_checks
 
 _NEG = "cloud.google.com/neg"
 _PROTOCOL_KEYS = ("cloud.google.com/app-protocols", "service.alpha.kubernetes.io/app-protocols")
@@ -110,6 +110,12 @@ class GKEReader(Reader):
                 f"The endpoints of Service {service.name} are not Pods, which a network endpoint group needs."
             )
             yield Fault("ServiceTypeUnsupported", f"{message} Put a proxy in front of them.")
+
+    def health_check_faults(self, link: Link, pods: list[views.Workload]) -> Iterable[Fault]:
+        assert link.entry
+        return health_checks.faults(
+            self.snapshot, link.service, link.entry, pods, is_tls=self.upstream(link).tls
+        )
 
 
 READER = GKEReader

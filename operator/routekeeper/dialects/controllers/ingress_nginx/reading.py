@@ -73,6 +73,17 @@ class IngressNginxReader(NginxFamilyReader):
         # It falls back to a numeric targetPort when no name matches.
         return entry.name in (None, port.name) or isinstance(entry.target, int)
 
+    def redirects_to_https(self, view: views.View, *, by_route: bool) -> bool | None:
+        config, stated = self.config(), super().redirects_to_https(view, by_route=by_route)
+        if config is None or stated:
+            return stated
+        is_forced = self.vocabulary.get(view, "force-ssl-redirect") or config.get("force-ssl-redirect")
+        return is_forced == "true" or (by_route and config.get("ssl-redirect") != "false")
+
+    def trusts_forwarded_scheme(self) -> bool | None:
+        config = self.config()
+        return None if config is None else config.get("use-forwarded-headers") == "true"
+
     def handshake(self, link: Link, protocol: str) -> tuple[str | None, bool]:
         ingress = link.ingress
         if protocol == "GRPCS" or not self.get(ingress, "proxy-ssl-secret"):

@@ -8,6 +8,7 @@ DIALECT = Dialect(
     controllers=("ingress-controllers.konghq.com/kong",),
     class_names=("kong",),
     images=("kong/kubernetes-ingress-controller",),
+    proxy_images=("kong", "kong-gateway"),
     env_prefix="CONTROLLER_",
     annotation_prefixes=("konghq.com/",),
 )

@@ -105,6 +105,15 @@ class TraefikReader(Reader):
     def may_set_host(self, link: Link) -> bool:
         return any(each is None or "chain" in each.spec for each in self._middlewares(link))
 
+    def redirects_to_https(self, view: views.View, *, by_route: bool) -> bool | None:
+        named = split_list(self.vocabulary.get(view, "router.middlewares"))
+        found = filter(None, (references.find(self.snapshot, MIDDLEWARE, each) for each in named))
+        by_middleware = any(loose.dig(each.spec, "redirectScheme").get("scheme") == "https" for each in found)
+        return by_middleware or bool(self.section("entrypoints.web.http.redirections"))
+
+    def trusts_forwarded_scheme(self) -> bool | None:
+        return self.section("entrypoints.web.forwardedheaders")
+
     def tls_settings(self, link: Link, on: bool = True) -> tuple[Setting, ...]:
         return (self.setting(link.service, "service.serversscheme", "https" if on else "http"),)
 

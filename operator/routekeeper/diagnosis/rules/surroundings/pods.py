@@ -1,0 +1,138 @@
+"""The Pods behind each backend. Manifests cannot prove what a process listens on, so most of this warns."""
+
+import re
+from collections.abc import Iterator
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.views import Port
+from routekeeper.diagnosis.rules import Stage, rule
+from routekeeper.diagnosis.rules.backends import endpoints
+from routekeeper.diagnosis.rules.surroundings import network_policies
+from routekeeper.diagnosis.subject import Subject
+from routekeeper.dialects.contract import facts
+from routekeeper.dialects.contract.faults import Fault, Severity, listing
+
+_SIDE_PORT = re.compile(
+    r"metric|health|admin|manage|mgmt|status|probe|ready|live|debug|monitor|actuator|prom"
+)
+_IDENTITY_LABELS = ("app", "component", "app.kubernetes.io/name", "app.kubernetes.io/component")
+_BATCH = (kinds.JOB.name, kinds.CRON_JOB.name)
+_COPIES = (kinds.POD.name, kinds.REPLICA_SET.name, kinds.JOB.name)
+
+
+@rule(Subject, Stage.BACKENDS)
+def faults(subject: Subject) -> Iterator[Fault]:
+    if not subject.reader.needs_backends(subject.view):
+        return
+    for use in subject.uses:
+        link = use.link
+        if use.is_idle or not link or link.external or not link.entry or not link.service.selector:
+            continue
+        service, target = link.service, link.entry.target
+        if not (pods := _distinct(endpoints.selected(subject.snapshot, service), subject.snapshot.live)):
+            continue
+        lasting = [each for each in pods if each.kind not in _BATCH]
+        found = (
+            *network_policies.faults(subject, service, target, lasting),
+            *_unserved_port(service, target, lasting),
+            *_strangers(service, target, pods),
+            *subject.reader.health_check_faults(link, lasting),
+        )
+        for fault in found:
+            # On a route of our own, probes show whether requests really fail.
+            yield use.place(fault._replace(severity=Severity.WARNING) if subject.view.route_owner else fault)
+
+
+def _distinct(workloads: list[views.Workload], is_live: bool) -> list[views.Workload]:
+    """The templates, without the Pods and ReplicaSets that are made from them, and without what never runs."""
+    running = [
+        each
+        for each in workloads
+        if each.replicas != 0
+        and "helm.sh/hook" not in each.annotations
+        and not (is_live and each.kind == kinds.JOB.name and not each.ready)
+    ]
+    if templates := [each for each in running if not (each.owners and each.kind in _COPIES)]:
+        return templates
+    return list({each.containers: each for each in running}.values())
+
+
+def _shows(workload: views.Workload, port: int) -> bool:
+    """Whether anything in the Pod's spec has to do with this port."""
+    number = re.compile(rf"(?<![0-9]){port}(?![0-9])")
+    return any(
+        any(each.port == port for each in container.ports)
+        or any(each.port == port for each in container.probes)
+        or any(
+            number.search(text or "") for text in (*container.args, *(value for _, value in container.env))
+        )
+        for container in workload.containers
+    )
+
+
+def _unserved_port(service: views.Service, target: Port, pods: list[views.Workload]) -> Iterator[Fault]:
+    if not isinstance(target, int) or not pods or any(_shows(each, target) for each in pods):
+        return
+    # A container that declares nothing may be the one that listens.
+    containers = [container for each in pods for container in each.containers]
+    if not all(container.ports or container.probes for container in containers):
+        return
+    served = {port for container in containers for port in _probed_main_ports(container)}
+    exposed = {pods[0].number_of(entry.target) for entry in service.ports}
+    if evident := sorted((each for each in served if each.port not in exposed), key=str):
+        yield Fault(
+            "TargetPortMismatch",
+            f"Service {service.name} has the targetPort {target}, but {pods[0].kind} {pods[0].name} does not "
+            f"declare it, and is probed on port {listing(each.port for each in evident)}. "
+            f"Correct the targetPort, or declare {target} if the container does listen there.",
+            facts=facts.PodPorts(tuple(evident)),
+        )
+
+
+def _probed_main_ports(container: views.Container) -> Iterator[views.ContainerPort]:
+    """The ports on which it is probed, but for those that look set apart for probes and metrics."""
+    for probe in container.probes:
+        declared = next((each for each in container.ports if probe.port in (each.port, each.name)), None)
+        if (
+            declared
+            and not _SIDE_PORT.search(declared.name or "")
+            and (declared.name or probe.path in ("", "/"))
+        ):
+            yield declared
+        elif not container.ports and probe.path == "/" and isinstance(probe.port, int):
+            yield views.ContainerPort(None, probe.port)
+
+
+def _strangers(service: views.Service, target: Port, pods: list[views.Workload]) -> Iterator[Fault]:
+    if len(pods) < 2:
+        return
+    # Kubernetes leaves a Pod out of the endpoints if it lacks a port that is asked for by name.
+    taken = [each for each in pods if each.number_of(target)]
+    serving = [each for each in taken if isinstance(target, str) or _shows(each, target)]
+    meant = min(serving, key=lambda each: (each.name != service.name, each.kind in _BATCH), default=None)
+    for other in taken if meant else ():
+        assert meant
+        if other in serving:
+            is_stranger, why = _is_another_application(meant, other), "which runs another application"
+        else:
+            is_stranger, why = _commands(meant) != _commands(other), f"which shows no sign of port {target}"
+        if is_stranger:
+            yield Fault(
+                "SelectorTooBroad",
+                f"Service {service.name} selects {meant.kind} {meant.name}, and also {other.kind} {other.name}, "
+                f"{why}. Some requests will go there. Add a label to the selector that tells them apart.",
+            )
+            return
+
+
+def _commands(workload: views.Workload) -> set[tuple[object, ...]]:
+    return {(each.repository, each.args, each.ports, each.env) for each in workload.containers}
+
+
+def _is_another_application(one: views.Workload, other: views.Workload) -> bool:
+    """Canaries and colours of one application share an image, or at least their name labels."""
+    images = [{each.repository for each in workload.containers} for workload in (one, other)]
+    names = ((one.pod_labels.get(key), other.pod_labels.get(key)) for key in _IDENTITY_LABELS)
+    return images[0].isdisjoint(images[1]) and any(
+        ours and theirs and ours != theirs for ours, theirs in names
+    )

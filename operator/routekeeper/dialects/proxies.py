@@ -1,0 +1,77 @@
+"""The Pods from which a route's requests reach its backends."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from routekeeper.cluster import loose, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.dialects import installs, registry, tables
+from routekeeper.dialects.contract.identity import Controller, Dialect
+from routekeeper.dialects.controllers import gateway
+from routekeeper.routing.route import Route
+
+_GATEWAY_LABEL = "gateway.networking.k8s.io/gateway-name"
+_ENVOY_OWNER = "gateway.envoyproxy.io/owning-gateway-"
+
+
+class Proxies(NamedTuple):
+    workloads: tuple[views.Workload, ...] = ()
+    """Empty where they are not in view."""
+    is_outside: bool = False
+    """A cloud's load balancer dials the backends, so no Pod does."""
+    likely_namespace: str = ""
+    """Where they may well run, although they are not in view."""
+
+
+def of_route(snapshot: Snapshot, route: Route) -> list[Proxies]:
+    """One, or one for each Gateway."""
+    if tables.is_for_gateways(route):
+        places = dict.fromkeys((parent.namespace, parent.name) for parent in route.parents)
+        return [_of_gateway(snapshot, *place) for place in places]
+    _, controller = tables.served_by(snapshot, route)
+    return [of_controller(snapshot, controller) if controller else Proxies()]
+
+
+def of_controller(snapshot: Snapshot, controller: Controller) -> Proxies:
+    if controller.dialect.runs_outside:
+        return Proxies(is_outside=True)
+    running = _of_dialect(snapshot, controller.dialect)
+    return Proxies(tuple(each for each in running if controller.namespace in (None, each.namespace)))
+
+
+def _of_dialect(snapshot: Snapshot, dialect: Dialect) -> list[views.Workload]:
+    def find() -> list[views.Workload]:
+        controllers = [workload for workload, _ in installs.running(snapshot, dialect.images)]
+        if not dialect.proxy_images:
+            return controllers
+        homes = {each.namespace for each in controllers}
+        return [
+            each for each, _ in installs.running(snapshot, dialect.proxy_images) if each.namespace in homes
+        ]
+
+    return snapshot.memo(("proxies", dialect.name), find)
+
+
+def _of_gateway(snapshot: Snapshot, namespace: str, name: str) -> Proxies:
+    def find() -> Iterator[views.Workload]:
+        yield from snapshot.workloads_selected_by(namespace, {_GATEWAY_LABEL: name})
+        owner = {f"{_ENVOY_OWNER}name": name, f"{_ENVOY_OWNER}namespace": namespace}
+        envoys = snapshot.workloads_running("envoy")
+        yield from (each for each in envoys if owner.items() <= each.pod_labels.items())
+
+    def look() -> Proxies:
+        own = tuple(find()) or tuple(_shared_by_gateways(snapshot, namespace, name))
+        return Proxies(own, likely_namespace=namespace)
+
+    return snapshot.memo(("proxies", namespace, name), look)
+
+
+def _shared_by_gateways(snapshot: Snapshot, namespace: str, name: str) -> Iterator[views.Workload]:
+    """An ingress controller that also serves Gateways does so under a name in the same domain."""
+    found = snapshot.resource(gateway.GATEWAY, namespace, name)
+    class_name = loose.text(found.spec.get("gatewayClassName")) if found else ""
+    if gateway_class := snapshot.resource(gateway.GATEWAY_CLASS, "", class_name):
+        domain = loose.text(gateway_class.spec.get("controllerName")).partition("/")[0]
+        for dialect in registry.DIALECTS.values():
+            if any(each.partition("/")[0] == domain for each in dialect.controllers):
+                yield from _of_dialect(snapshot, dialect)
