@@ -439,6 +439,9 @@ spec:
                       message:
                         type: string
                         description: What is wrong and what to do.
+                      takenBy:
+                        type: string
+                        description: "With RouteConflict: who has the host and path. The rule gets its turn when that lets go."
                     required:
                       - path
                       - backend
@@ -498,6 +501,37 @@ spec:
                       - severity
                       - object
                       - message
+                    type: object
+                claims:
+                  type: array
+                  description: What the route has served and still declares. No other route can take it, even if the children are lost.
+                  items:
+                    description: Hosts and paths that the route holds.
+                    properties:
+                      place:
+                        description: The class, or the Gateways.
+                        type: string
+                      hosts:
+                        description: Each of these hosts is held with each of the paths.
+                        type: array
+                        items:
+                          type: string
+                      prefixes:
+                        type: array
+                        description: The paths of type Prefix.
+                        items:
+                          type: string
+                      exactPaths:
+                        type: array
+                        description: The paths of type Exact.
+                        items:
+                          type: string
+                      passthrough:
+                        type: boolean
+                        description: TLS is passed through, so the hosts are held whole.
+                    required:
+                      - place
+                      - hosts
                     type: object
                 children:
                   type: array

@@ -73,6 +73,23 @@ class RuleStatus(Model):
     """Ready, or why it is not."""
     message: str | None = None
     """What is wrong and what to do."""
+    taken_by: str | None = None
+    """With RouteConflict: who has the host and path. The rule gets its turn when that lets go."""
+
+
+class Claim(Model):
+    """Hosts and paths that the route holds."""
+
+    place: str
+    """The class, or the Gateways."""
+    hosts: list[str]
+    """Each of these hosts is held with each of the paths."""
+    prefixes: list[str] | None = None
+    """The paths of type Prefix."""
+    exact_paths: list[str] | None = None
+    """The paths of type Exact."""
+    passthrough: bool | None = None
+    """TLS is passed through, so the hosts are held whole."""
 
 
 class Child(Model):
@@ -107,5 +124,7 @@ class RouteStatus(Model):
     """Each rule's state, in the spec's order."""
     findings: list[ReportedFinding] | None = None
     """What the rules found in the generated Ingresses, such as a Service with no ready endpoints."""
+    claims: list[Claim] | None = None
+    """What the route has served and still declares. No other route can take it, even if the children are lost."""
     children: list[Child] | None = None
     """The generated objects."""

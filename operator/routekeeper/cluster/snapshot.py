@@ -6,7 +6,8 @@ the two, so whatever a pure function looked at is what its result depends on.
 
 import copy
 import enum
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -35,6 +36,13 @@ class Index(NamedTuple):
     terms: Callable[[View], Iterable[Term]]
 
 
+class Summary(NamedTuple):
+    """Facts that many objects have in common, each under a term. A Snapshot counts them when they are first read."""
+
+    kinds: frozenset[str]
+    facts: Callable[[View], Iterable[tuple[Term, Hashable]]]
+
+
 class Snapshot:
     def __init__(
         self,
@@ -53,6 +61,7 @@ class Snapshot:
         self._objects: dict[str, dict[str, dict[str, View]]] = {}
         self._index: dict[Term, dict[int, View]] = {}
         self._indexes: set[Index] = set()
+        self._summaries: dict[Summary, dict[Term, Counter[Hashable]]] = {}
         self._memos: dict[Term, Any] = {}
         self._memo_reads: dict[Term, set[Term]] = {}
         self._memo_readers: dict[Term, set[Term]] = {}
@@ -73,7 +82,7 @@ class Snapshot:
         for term in self.terms_of(view):
             self._index.setdefault(term, {})[id(view)] = view
             touched.add(term)
-        return self._outdate(touched, view.key)
+        return self._outdate(touched | self._recount(old, view), view.key)
 
     def remove(self, key: Key) -> set[Term]:
         namespaces = self._objects.get(key.kind, {})
@@ -82,7 +91,7 @@ class Snapshot:
             return set()
         if not namespaces[key.namespace]:
             del namespaces[key.namespace]
-        return self._outdate(self._unfile(old), key)
+        return self._outdate(self._unfile(old) | self._recount(old, None), key)
 
     def set_coverage(self, kind: Kind, coverage: Coverage, namespace: str | None = None) -> set[Term]:
         """For one namespace, or for all those that have no entry of their own."""
@@ -122,10 +131,35 @@ class Snapshot:
     def build(self, index: Index) -> None:
         if index not in self._indexes:
             self._indexes.add(index)
-            namespaces = (named for kind in index.kinds for named in self._objects.get(kind, {}).values())
-            for view in (view for named in namespaces for view in named.values()):
+            for view in self._of_kinds(index.kinds):
                 for term in index.terms(view):
                     self._index.setdefault(term, {})[id(view)] = view
+
+    def _count(self, summary: Summary) -> None:
+        counts = self._summaries[summary] = {}
+        for view in self._of_kinds(summary.kinds):
+            for term, fact in summary.facts(view):
+                counts.setdefault(term, Counter())[fact] += 1
+
+    def _of_kinds(self, names: Iterable[str]) -> Iterator[View]:
+        namespaces = (named for kind in names for named in self._objects.get(kind, {}).values())
+        return (view for named in namespaces for view in named.values())
+
+    def _recount(self, old: View | None, new: View | None) -> set[Term]:
+        """Returns the terms under which a fact has appeared or gone."""
+        touched = set()
+        for summary, counts in self._summaries.items():
+            for view, step in ((new, 1), (old, -1)):
+                for term, fact in summary.facts(view) if view and view.kind in summary.kinds else ():
+                    facts = counts.setdefault(term, Counter())
+                    facts[fact] += step
+                    if facts[fact] == max(step, 0):
+                        touched.add(term)
+                    if not facts[fact]:
+                        del facts[fact]
+                    if not facts:
+                        del counts[term]
+        return touched
 
     def _unfile(self, view: View) -> set[Term]:
         terms = self.terms_of(view)
@@ -147,7 +181,7 @@ class Snapshot:
             for kind, namespaces in self._objects.items()
         }
         twin._index = {term: dict(bucket) for term, bucket in self._index.items()}
-        twin._indexes = set(self._indexes)
+        twin._indexes, twin._summaries = set(self._indexes), {}
         twin._memos, twin._memo_reads, twin._memo_readers, twin._reads = {}, {}, {}, None
         return twin
 
@@ -166,7 +200,10 @@ class Snapshot:
         missing = other._indexes - self._indexes
         for index in missing:
             self.build(index)
-        return bool(missing)
+        uncounted = other._summaries.keys() - self._summaries.keys()
+        for summary in uncounted:
+            self._count(summary)
+        return bool(missing or uncounted)
 
     def behind_memos(self, terms: set[Term]) -> set[Term]:
         """These terms, and all that the memos among them have read."""
@@ -234,6 +271,13 @@ class Snapshot:
     def filed_by(self, index: Index, term: Term) -> list[View]:
         self.build(index)
         return self.filed_under(term)
+
+    def facts(self, summary: Summary, term: Term) -> list[Hashable]:
+        """The different facts under a term. One more object with a fact that is there outdates no reader."""
+        self.note(term)
+        if summary not in self._summaries:
+            self._count(summary)
+        return list(self._summaries[summary].get(term, ()))
 
     def size_of(self, index: Index, term: Term) -> int:
         """Unlike `count_under`, this is no tracked read."""

@@ -96,7 +96,7 @@ def _from_service_account(tls: ssl.SSLContext | None) -> Credentials:
 
 def _tls(settings: Configuration, context: ssl.SSLContext | None) -> ssl.SSLContext:
     # Not `create_default_context`: from Python 3.13 on that is strict about extensions which the CAs of older
-    # EKS and GKE clusters lack, and kubectl does not ask for them.
+    # managed clusters lack, and kubectl does not ask for them.
     context = context or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # kubectl accepts an intermediate CA as the root.
     if not settings.verify_ssl:

@@ -9,7 +9,7 @@ from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json
 from routekeeper.dialects import detect, registry
-from routekeeper.dialects.contract import route_spec, writing
+from routekeeper.dialects.contract import writing
 from routekeeper.dialects.contract.backends import Upstream
 from routekeeper.dialects.contract.identity import Controller
 from routekeeper.dialects.contract.importing import (
@@ -24,6 +24,7 @@ from routekeeper.dialects.contract.reading import Reader, reader_for
 from routekeeper.migration import backends, leftovers, paths
 from routekeeper.migration.model import ImportedPath
 from routekeeper.planning import annotations, spec
+from routekeeper.routing.hosts import wildcards_over
 
 _LONGEST_TIMEOUT = 24 * 3600
 
@@ -179,7 +180,10 @@ def _client_tls(source: Importer, upstream: Upstream) -> Json | None:
         return {"mode": "Passthrough"} | ({"redirect": True} if source.passthrough_redirects() else {})
     host, listed = source.path.host, source.ingress.tls
     fitting = [
-        each for wanted in (host, route_spec.wildcard_of(host)) for each in listed if wanted in each.hosts
+        each
+        for wanted in (host, *wildcards_over(host, spans_labels=False))
+        for each in listed
+        if wanted in each.hosts
     ]
     fitting += [each for each in listed if not each.hosts]
     redirects = source.redirects()

@@ -75,5 +75,4 @@ def _consent(move: Move, entries: list[ImportedPath]) -> dict[Key, dict[str, str
     return {
         entry.ingress.key: {handover.ANNOTATION: routes, **importer_for(entry.dialect).overlap_annotations}
         for entry in entries
-        if entry.ingress.kind == kinds.INGRESS.name
     }

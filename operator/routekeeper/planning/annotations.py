@@ -3,13 +3,14 @@
 import fnmatch
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from routekeeper.cluster import kinds
-from routekeeper.cluster.views import Json
 from routekeeper.dialects import detect
-from routekeeper.dialects.contract import marks
+from routekeeper.dialects.contract.marks import Claim
 from routekeeper.dialects.contract.writing import Writer, unsupported
 from routekeeper.dialects.shared import objects
+from routekeeper.planning.children import Child, RulePlan
 
 _DNS_RECORDS = ("external-dns.alpha.kubernetes.io/",)
 ONCE_PER_HOSTS = (*objects.CERTIFICATE_REQUESTS, *_DNS_RECORDS)
@@ -37,32 +38,39 @@ def vet(annotations: Mapping[str, str], writer: Writer, allowed_by_admin: Sequen
             )
 
 
-def pass_on(annotations: Mapping[str, str], entry: Json) -> None:
+def pass_on(annotations: Mapping[str, str], children: Iterable[Child]) -> tuple[Child, ...]:
     """Adds the keys that every routing object gets."""
-    own = entry["metadata"]["annotations"]
     extra = {key: value for key, value in sorted(annotations.items()) if not key.startswith(ONCE_PER_HOSTS)}
-    for key, value in extra.items():
-        # A writer may itself have put the author's list in front of its own.
-        if not f"{own.setdefault(key, value)},".startswith(f"{value},"):
-            raise unsupported(f"spec.annotations: {key} contradicts the route's own fields: remove it")
-    if extra:
-        own[marks.PASSED_ON] = ",".join(extra)
+
+    def with_extra(entry: Child) -> Child:
+        for key, value in extra.items():
+            # A writer may itself have put the author's list in front of its own.
+            if not f"{entry.annotations.get(key, value)},".startswith(f"{value},"):
+                raise unsupported(f"spec.annotations: {key} contradicts the route's own fields: remove it")
+        passed_on = entry.marks._replace(passed_on=tuple(extra))
+        return replace(entry, annotations={**extra, **entry.annotations}, marks=passed_on)
+
+    return tuple(with_extra(child) if extra and child.marks.claim else child for child in children)
 
 
-def place_once(annotations: Mapping[str, str], rules: Iterable[tuple[tuple[str, ...], list[Json]]]) -> None:
-    """Gives the once-only keys to the first rule of each set of hosts. `rules` has hosts and routing objects."""
+def place_once(annotations: Mapping[str, str], rules: Sequence[RulePlan]) -> list[RulePlan]:
+    """Gives the once-only keys to the shortest path of each set of hosts. `rules` has the longest path first."""
     once = {key: value for key, value in annotations.items() if key.startswith(ONCE_PER_HOSTS)}
-    served: set[tuple[str, ...]] = set()
-    for hosts, entries in rules:
-        remaining = {} if hosts in served else once
-        claims_seen = set()
-        for entry in entries:
-            served.add(hosts)
-            own = entry["metadata"]["annotations"]
-            for key in [key for key in own if key.startswith(ONCE_PER_HOSTS)]:
-                del own[key]
-            if own[marks.CLAIM] not in claims_seen:
-                claims_seen.add(own[marks.CLAIM])
-                own.update(remaining)
-                # Where a dialect splits a rule by host, each part needs its record, but not a certificate.
-                remaining = {key: value for key, value in remaining.items() if key.startswith(_DNS_RECORDS)}
+    carriers = {planned.rule.hosts: planned for planned in rules if planned.entries}
+    return [_carrying(once if carriers.get(each.rule.hosts) is each else {}, each) for each in rules]
+
+
+def _carrying(once: Mapping[str, str], planned: RulePlan) -> RulePlan:
+    children: list[Child] = []
+    seen: set[Claim] = set()
+    for child in planned.children:
+        if child.is_fence or not (claim := child.marks.claim):
+            children.append(child)
+            continue
+        own = {key: value for key, value in child.annotations.items() if not key.startswith(ONCE_PER_HOSTS)}
+        if claim not in seen:
+            # Where a dialect splits a rule by host, each part needs its record, but not a certificate.
+            own |= {key: value for key, value in once.items() if not seen or key.startswith(_DNS_RECORDS)}
+            seen.add(claim)
+        children.append(replace(child, annotations=own))
+    return replace(planned, children=tuple(children))

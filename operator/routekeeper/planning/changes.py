@@ -9,9 +9,13 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key, json_pointer
 from routekeeper.dialects import detect, registry
 from routekeeper.dialects.contract import marks, writing
+from routekeeper.dialects.contract.marks import Role
 from routekeeper.dialects.controllers.gateway import parents
 from routekeeper.planning import annotations
-from routekeeper.planning.plan import OFFERED_KINDS, Plan, key_of
+from routekeeper.planning.children import OFFERED_KINDS, LiveChild
+from routekeeper.planning.plan import Plan, key_of
+from routekeeper.planning.stages import fences
+from routekeeper.routing import hosts
 
 # Set by the API server or by controllers, or derived.
 _NOT_COMPARED = {field.name for field in dataclasses.fields(views.View)} | {
@@ -33,57 +37,77 @@ class Change(NamedTuple):
 
 
 def changes(plan: Plan, snapshot: Snapshot) -> list[Change]:
-    """Longer paths come first and pruning last, so that no request meets a shorter rule on the way."""
+    """What attracts requests comes first, longest path first. What gives them up follows, shortest path first.
+
+    So no request meets a shorter rule, a fence or nothing at all on the way.
+    """
     if plan.route is None:
         return []
-    result: list[Change] = []
-    wanted = {child.key for rule in plan.rules for child in rule.kept} | {
-        child.key for child in plan.old_form
-    }
+    wanted = {child.key for child in plan.kept}
+    advances: list[Change] = []
+    retreats: list[Change] = []
     for manifest in plan.objects:
         key = key_of(manifest)
         wanted.add(key)
-        if key.kind in OFFERED_KINDS:
-            result.append(Change("offer", key, manifest))
-        else:
-            result += _converge(key, manifest, snapshot.get(key))
-    unwanted = [
-        child
-        for child in snapshot.children_of(plan.view)
-        if child.key not in wanted and child.kind not in OFFERED_KINDS and not child.deleting
+        for change in (
+            [Change("offer", key, manifest)]
+            if key.kind in OFFERED_KINDS
+            else _converge(key, manifest, snapshot.get(key))
+        ):
+            (retreats if _is_retreat(change, plan) else advances).append(change)
+    unwanted = (child.view for child in plan.live if child.key not in wanted)
+    retreats += [
+        Change("delete", view.key, live=view)
+        for view in unwanted
+        if view.kind not in OFFERED_KINDS and not view.deleting
     ]
-    result += [Change("delete", child.key, live=child) for child in sorted(unwanted, key=_pruning_order)]
-    return _leave_old_class_first(plan, result)
+    return _leave_old_class_first(plan, advances + sorted(retreats, key=_retreating_order))
 
 
-def _pruning_order(child: views.View) -> tuple[bool, int, bool]:
-    """Routing objects before what they use, shorter paths before longer ones, addresses before their TLS."""
-    claim = marks.claim_of(child.annotations)
-    is_entry = claim is not None or marks.PARTS in child.annotations
-    return (not is_entry, len(claim.path) if claim else 0, child.kind != kinds.ENDPOINT_SLICE.name)
+def _is_retreat(change: Change, plan: Plan) -> bool:
+    """Whether the update takes a host from a rule's routing object, or lowers its priority."""
+    if not (change.live and change.manifest and plan.writer):
+        return False
+    after = parse.parse(registry.KINDS[change.key.kind], change.manifest)
+    old, new = marks.claim_of(change.live.annotations), marks.claim_of(after.annotations)
+    if not old or not new or old.class_name != new.class_name:
+        return False
+    return set(old.hosts) > set(new.hosts) or plan.writer.priority(after) < plan.writer.priority(change.live)
+
+
+def _retreating_order(change: Change) -> tuple[bool, int, bool, bool]:
+    """Routing objects before what they use, a fence before the rule above it, and addresses before their TLS."""
+    assert change.live
+    child = LiveChild.of(change.live)
+    length = len(child.marks.claim.path) if child.marks.claim else 0
+    is_fence = bool(child.parts) and child.marks.role is not Role.SERVES
+    return (not child.parts, length, not is_fence, change.key.kind != kinds.ENDPOINT_SLICE.name)
 
 
 def _leave_old_class_first(plan: Plan, ordered: list[Change]) -> list[Change]:
     """Moving the longer paths to a new class would leave the old controller with only the shorter ones."""
-    if not plan.site or len(plan.rules) < 2:
+    place = plan.site.class_name if plan.site else ""
+    leaving = {
+        child.key: child.marks.rule
+        for child in plan.live
+        if place and child.marks.claim and _leaves(child.marks.claim.class_name, place)
+    }
+    if not leaving:
         return ordered
-    rules = [each.rule for each in plan.rules]
-    covering = {
-        rule.name
-        for rule in rules
-        if rule.upstream
-        and any(rule.covers(other, host) for other in rules if other is not rule for host in other.hosts)
+    wider = {
+        other.rule.name
+        for planned in plan.rules
+        for other in fences.wider_rules(planned, plan.rules)
+        if any(
+            hosts.covers(one, host, spans_labels=True)
+            for one in other.rule.hosts
+            for host in planned.rule.hosts
+        )
     }
     early, rest = [], []
     for change in ordered:
-        live = change.live
-        claim = (
-            marks.claim_of(live.annotations)
-            if live and live.annotations.get(marks.RULE) in covering
-            else None
-        )
-        if live and claim and _leaves(claim.class_name, plan.site.class_name):
-            early.append(Change("delete", change.key, live=live))
+        if change.live and leaving.get(change.key) in wider:
+            early.append(Change("delete", change.key, live=change.live))
             if change.manifest:
                 rest.append(Change("create", change.key, change.manifest))
         else:
@@ -143,12 +167,12 @@ def _is_ours_to_remove(key: str, live: views.View, desired: views.View) -> bool:
     """Other tools' notes on a child stay. Anything that steers traffic, or that routekeeper wrote, goes."""
     if key in marks.ALL or key == detect.CLASS_ANNOTATION:
         return True
-    if key in live.annotations.get(marks.PASSED_ON, "").split(","):
+    before, after = marks.read(live.annotations), marks.read(desired.annotations)
+    if key in before.passed_on or (
+        key.startswith(annotations.ONCE_PER_HOSTS) and live.kind != kinds.SERVICE.name
+    ):
         return True
-    if key.startswith(annotations.ONCE_PER_HOSTS) and live.kind != kinds.SERVICE.name:
-        return True
-    names = {view.annotations.get(marks.DIALECT, "") for view in (live, desired)}
-    if marks.DIALECT in desired.annotations and marks.DIALECT not in live.annotations:
-        names = set(registry.DIALECTS)  # Someone removed the mark, so any of them may have written it.
+    # If someone has removed the mark, any dialect may have written the key.
+    names = registry.DIALECTS if after.dialect and not before.dialect else {before.dialect, after.dialect}
     dialects = [registry.DIALECTS[name] for name in names if name in registry.DIALECTS]
     return any(writing.writer_for(dialect).governs(key) for dialect in dialects)

@@ -25,11 +25,13 @@ def choose(view: views.Resource, route: route_spec.Route, snapshot: Snapshot) ->
     return ClassChoice(defaults[0].name, True) if len(defaults) == 1 else ClassChoice(None, False)
 
 
-def gateway_controller() -> tuple[Controller, Writer]:
-    return Controller(gateway.DIALECT), writing.writer_for(gateway.DIALECT)
-
-
-def controller_for(class_name: str | None, snapshot: Snapshot) -> tuple[Controller, Writer]:
+def controller_for(
+    route: route_spec.Route, choice: ClassChoice, snapshot: Snapshot
+) -> tuple[Controller, Writer]:
+    """Raises RefusalError."""
+    if route.parent_refs:
+        return Controller(gateway.DIALECT), writing.writer_for(gateway.DIALECT)
+    class_name = choice.name
     if class_name is None:
         defaults = [each.name for each in detect.default_classes(snapshot)]
         problem = (

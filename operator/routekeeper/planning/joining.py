@@ -1,74 +1,63 @@
 """Some controllers want one object for a whole host or route. Each rule plans its part, and they are joined here."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from routekeeper.cluster import kinds, loose, views
-from routekeeper.cluster.views import Json
-from routekeeper.dialects import registry
-from routekeeper.dialects.contract import marks
-from routekeeper.dialects.shared import objects
-from routekeeper.planning import retain
+from routekeeper.cluster.views import Json, Key
+from routekeeper.dialects.contract import marks, route_spec
+from routekeeper.planning.children import Child, LiveChild, RulePlan
 
-_OF_ONE_RULE = (marks.RULE, marks.CLAIM, marks.FENCE, marks.PARTS)
 _LISTS = ("routes", "upstreams")
 """The fields of a spec to which each part adds its own items."""
 
 
-def is_part(generated: Json) -> bool:
-    return marks.PARTS in generated["metadata"]["annotations"]
+def manifests(route: route_spec.Route, rules: Sequence[RulePlan]) -> list[Json]:
+    """The rules' children in the order for writing. What several share comes after everything that it names."""
+    whole = {child.key: child for rule in rules for child in rule.children if not child.is_part}
+    parts: dict[Key, list[Child]] = {}
+    # A refused rule's part may be outdated, so it is not the one to set what the parts have in common.
+    for rule in sorted(rules, key=lambda rule: not rule.is_rendered):
+        for child in rule.children:
+            if child.is_part:
+                parts.setdefault(child.key, []).append(child)
+    return [child.manifest(route) for child in (*whole.values(), *map(_join, parts.values()))]
 
 
-def join(parts: Sequence[Json]) -> Json:
+def _join(parts: Sequence[Child]) -> Child:
     """Where the parts differ in anything but their lists, the first one counts."""
-    annotations = {
-        key: value
-        for part in reversed(parts)
-        for key, value in part["metadata"]["annotations"].items()
-        if key not in _OF_ONE_RULE
-    }
+    first, specs = parts[0], [part.body["spec"] for part in parts]
+    annotations = {key: value for part in reversed(parts) for key, value in part.annotations.items()}
     annotations[marks.PARTS] = "\n".join(str(_describe(part)) for part in parts)
-    spec = dict(parts[0]["spec"])
-    if parts[0]["kind"] == kinds.INGRESS.name:
+    spec = dict(specs[0])
+    if first.key.kind == kinds.INGRESS.name:
         paths: dict[str, list[Json]] = {}
-        for rule in (rule for part in parts for rule in part["spec"]["rules"]):
+        for rule in (rule for each in specs for rule in each["rules"]):
             paths.setdefault(rule["host"], []).extend(rule["http"]["paths"])
         spec["rules"] = [{"host": host, "http": {"paths": each}} for host, each in sorted(paths.items())]
         if "tls" in spec:
             spec["tls"] = [spec["tls"][0] | {"hosts": sorted(paths)}]
     for name in _LISTS:
-        if items := [item for part in parts for item in part["spec"].get(name, ())]:
+        if items := [item for each in specs for item in each.get(name, ())]:
             spec[name] = items
-    return parts[0] | {"metadata": parts[0]["metadata"] | {"annotations": annotations}, "spec": spec}
+    passed_on = next((part.marks.passed_on for part in parts if part.marks.passed_on), ())
+    common = marks.Marks(dialect=first.marks.dialect, passed_on=passed_on)
+    return Child(first.key, first.body | {"spec": spec}, annotations, common)
 
 
-def _describe(part: Json) -> marks.Part:
-    annotations = part["metadata"]["annotations"]
-    claim = marks.claim_of(annotations)
-    assert claim
-    sizes = tuple(len(part["spec"].get(name, ())) for name in _LISTS)
-    return marks.Part(annotations[marks.RULE], marks.FENCE in annotations, sizes, claim)
+def _describe(part: Child) -> marks.Part:
+    assert part.marks.claim
+    sizes = tuple(len(part.body["spec"].get(name, ())) for name in _LISTS)
+    return marks.Part(part.marks.rule, part.is_fence, sizes, part.marks.claim)
 
 
-def kept_parts(child: views.View, rule_names: Collection[str], hosts: Collection[str]) -> Iterator[Json]:
-    """A refused rule's share of a joined object as it is, less the hosts that are gone."""
-    starts = [0] * len(_LISTS)
-    for part in marks.parts_of(child.annotations):
-        spans = [slice(start, start + size) for start, size in zip(starts, part.sizes, strict=False)]
-        starts = [span.stop for span in spans]
-        claim = part.claim.on(host for host in part.claim.hosts if host in hosts)
-        if part.rule not in rule_names or not claim.hosts:
-            continue
-        if isinstance(child, views.Ingress):
-            spec = retain.ingress_spec(child, set(child.hosts).difference(claim.hosts), only=claim)
-        else:
-            assert isinstance(child, views.Resource)
-            spec = {name: value for name, value in child.spec.items() if name not in _LISTS}
-            for name, span in zip(_LISTS, spans, strict=False):
-                if items := loose.items(child.spec.get(name))[span]:
-                    spec[name] = items
-        own = {marks.RULE: part.rule, marks.CLAIM: str(claim), marks.PARTS: ""}
-        if part.is_fence:
-            own[marks.FENCE] = "true"
-        yield objects.manifest(
-            registry.KINDS[child.kind], child.name, {**child.annotations, **own}, spec=spec
-        )
+def split(shared: LiveChild) -> Iterator[tuple[marks.Part, Json]]:
+    """Each part of a joined object of a controller's own kind, with the spec that it had before the join."""
+    assert isinstance(shared.view, views.Resource)
+    whole, starts = shared.view.spec, dict.fromkeys(_LISTS, 0)
+    for part in shared.parts:
+        spec = {name: value for name, value in whole.items() if name not in _LISTS}
+        for name, size in zip(_LISTS, part.sizes, strict=False):
+            if items := loose.items(whole.get(name))[starts[name] : starts[name] + size]:
+                spec[name] = items
+            starts[name] += size
+        yield part, spec

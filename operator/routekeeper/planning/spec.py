@@ -15,6 +15,7 @@ from routekeeper.cluster.views import FieldPath
 from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.shared import names
 from routekeeper.errors import RoutekeeperError
+from routekeeper.routing import hosts
 
 _URL = re.compile(r"(https?)://(\[.*\]|[^:/]+)(?::([0-9]+))?(.*)")
 _NAME = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*")
@@ -56,7 +57,7 @@ def read_route(view: views.Resource) -> route_spec.Route:
         tls=_client_tls(spec.tls) if spec.tls else None,
         annotations=spec.annotations or {},
         stated=spec.stated(skip="rules"),
-        rules=tuple(_with_shadowed_hosts(rule, rules) for rule in rules),
+        rules=tuple(rules),
     )
 
 
@@ -137,19 +138,31 @@ def _named(route_name: str, rules: list[route_spec.Rule]) -> list[route_spec.Rul
     return list(named.values())
 
 
-def _with_shadowed_hosts(rule: route_spec.Rule, rules: list[route_spec.Rule]) -> route_spec.Rule:
-    """Adds the hosts that the rule's wildcard stands for but a shorter external rule names outright.
+def with_shadowed_hosts(route: route_spec.Route, *, spans_labels: bool) -> route_spec.Route:
+    """Adds to each rule the hosts that its wildcard stands for but a shorter external rule names outright.
 
     Controllers pick the host first, so that rule would otherwise get this one's requests.
     """
-    if not rule.hosts[0].startswith("*"):
-        return rule
-    same_path = [other for other in rules if (other.path, other.exact) == (rule.path, rule.exact)]
-    shadowed = {
-        host
-        for other in rules
-        if other.upstream and not other.exact and other not in same_path and other.matches(rule.path)
-        for host in other.hosts
-        if route_spec.wildcard_of(host) in rule.hosts and not any(host in twin.hosts for twin in same_path)
-    }
-    return dataclasses.replace(rule, hosts=tuple(sorted({*rule.hosts, *shadowed})))
+
+    def extended(rule: route_spec.Rule) -> route_spec.Rule:
+        path = rule.plain_path
+        named = {
+            host
+            for other in route.rules
+            if other.upstream and path.is_under(other.plain_path)
+            for host in other.hosts
+        }
+        same_path = {host for other in route.rules if other.plain_path == path for host in other.hosts}
+        # Of several wildcards with this path, the narrowest gets the host.
+        narrowest = {
+            host: next(
+                filter(same_path.__contains__, hosts.wildcards_over(host, spans_labels=spans_labels)), None
+            )
+            for host in named - same_path
+        }
+        return rule.on(
+            tuple(sorted({*rule.hosts, *(host for host in narrowest if narrowest[host] in rule.hosts)}))
+        )
+
+    rules = (extended(rule) if rule.hosts[0].startswith("*") else rule for rule in route.rules)
+    return dataclasses.replace(route, rules=tuple(rules))

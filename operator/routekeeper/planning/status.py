@@ -10,7 +10,10 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.contract.writing import PENDING, UNRESOLVED_REASONS, RefusalError
-from routekeeper.planning.plan import Plan, RulePlan, key_of
+from routekeeper.planning import holds
+from routekeeper.planning.children import RulePlan
+from routekeeper.planning.plan import Plan
+from routekeeper.planning.stages.render import TakenError
 
 _CONDITION_OF = {
     "ServiceNotFound": "ResolvedRefs",
@@ -43,8 +46,7 @@ def build(plan: Plan, snapshot: Snapshot, now: datetime, health: Sequence[Verdic
         verdicts.append(ready._replace(type="Reconciling", holds=True))
     failing = (each for each in verdicts if each.type in ("Ready", "Healthy") and each.holds is False)
     rules = sorted(plan.rules, key=lambda each: each.rule.index)
-    children = {key_of(each) for each in plan.objects} | {child.key for each in rules for child in each.kept}
-    children |= {child.key for child in plan.old_form}
+    children = {child.key for each in rules for child in each.children} | {child.key for child in plan.kept}
     status = {
         "observedGeneration": view.generation,
         "conditions": conditions.stamp(verdicts, view.status, view.generation, now),
@@ -55,6 +57,7 @@ def build(plan: Plan, snapshot: Snapshot, now: datetime, health: Sequence[Verdic
         "hosts": plan.route and _summary(plan.route.hosts),
         "addresses": addresses(plan, snapshot),
         "rules": [_rule_state(each) for each in rules],
+        "claims": holds.to_status(plan.held),
         "children": [{"kind": key.kind, "name": key.name} for key in sorted(children)],
     }
     return {name: value for name, value in status.items() if value}
@@ -119,6 +122,8 @@ def _rule_state(planned: RulePlan) -> Json:
     state = {"path": rule.path, "backend": backend, "ready": not planned.problems, "reason": "Ready"}
     if planned.problems:
         state |= {"reason": planned.problems[0].reason, "message": str(planned.problems[0])}
+        if isinstance(planned.problems[0], TakenError):
+            state["takenBy"] = planned.problems[0].holder
     elif planned.note:
         state["message"] = planned.note
     return state
@@ -132,8 +137,9 @@ def _summary(hosts: tuple[str, ...]) -> str:
 def addresses(plan: Plan, snapshot: Snapshot) -> list[str]:
     """Where the controller says that it serves the route."""
     found: set[str] = set()
+    old_form = {child.key for child in plan.old_form}
     for child in snapshot.children_of(plan.view):
-        if marks.FENCE in child.annotations or child in plan.old_form:
+        if marks.FENCE in child.annotations or child.key in old_form:
             continue
         if isinstance(child, views.Ingress):
             found.update(child.addresses)

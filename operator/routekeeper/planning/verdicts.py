@@ -1,12 +1,14 @@
 """Adds what the controller says of a route's children, or its silence, to a plan that has been written."""
 
+from dataclasses import replace
 from datetime import datetime
 
 from routekeeper.api import conditions
 from routekeeper.cluster import loose, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects.contract.writing import PENDING, RefusalError
-from routekeeper.planning.plan import Plan, RulePlan, key_of
+from routekeeper.planning.children import RulePlan
+from routekeeper.planning.plan import Plan
 
 PATIENCE = 30.0
 """For this many seconds a controller's silence is Unknown. After that it is a fault."""
@@ -16,23 +18,22 @@ SILENT = "NoAnswer"
 def on_rule(plan: Plan, planned: RulePlan, snapshot: Snapshot) -> list[RefusalError]:
     if not plan.writer or not plan.site:
         return []
-    live = [snapshot.get(key_of(entry)) for entry in planned.entries]
+    live = [snapshot.get(entry.key) for entry in planned.entries]
     entries = [each for each in live if isinstance(each, views.Resource)]
     return plan.writer.verdicts(planned.rule, entries, plan.site)
 
 
-def add(plan: Plan, snapshot: Snapshot, now: datetime) -> float | None:
-    """Returns the seconds after which silence will have lasted too long."""
+def add(plan: Plan, snapshot: Snapshot, now: datetime) -> tuple[Plan, float | None]:
+    """Also returns the seconds after which silence will have lasted too long."""
     left = _patience_left(plan.view, now)
-    is_waiting = False
+    rules, is_waiting = [], False
     for planned in plan.rules:
-        for problem in [] if planned.problems else on_rule(plan, planned, snapshot):
-            is_silence = problem.reason == PENDING
-            is_waiting |= is_silence and left > 0
-            planned.problems.append(
-                RefusalError(SILENT, str(problem)) if is_silence and left <= 0 else problem
-            )
-    return left if is_waiting else None
+        found = [] if planned.problems else on_rule(plan, planned, snapshot)
+        if left <= 0:
+            found = [RefusalError(SILENT, str(each)) if each.reason == PENDING else each for each in found]
+        is_waiting |= any(each.reason == PENDING for each in found)
+        rules.append(planned.with_problems(*found))
+    return replace(plan, rules=rules), left if is_waiting else None
 
 
 def _patience_left(view: views.Resource, now: datetime) -> float:

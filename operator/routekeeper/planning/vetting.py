@@ -1,12 +1,13 @@
 """The checks on one rule that hold for every controller: policy, certificates and references."""
 
 import functools
-from collections.abc import Callable
+import ipaddress
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from routekeeper.cluster import kinds, loose, views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.dialects.contract import route_spec
+from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.contract.writing import RefusalError, unsupported
 from routekeeper.dialects.shared import objects
 from routekeeper.planning.policy import UpstreamPolicy
@@ -44,6 +45,10 @@ class Vetter:
             return objection
         resolution = self.resolve(host)
         return self.policy.objection(self.snapshot, host, resolution.addresses, resolution.aliases)
+
+    def denies(self, children: Iterable[views.View]) -> bool:
+        """Whether the policy objects to a name or address that these children send requests to."""
+        return any(self.objection(target) for child in children for target in _targets(child))
 
     def refuse_denied(self, view: views.Resource, rule: route_spec.Rule) -> None:
         host = rule.upstream.host if rule.upstream else self._alias(view.namespace, rule.service.name)
@@ -98,6 +103,46 @@ class Vetter:
             f"there is no Secret {name} in namespace {route.namespace}, so clients get the controller's default"
             " certificate: create it, or correct spec.tls.secretName",
         )
+
+
+def _targets(child: views.View) -> list[str]:
+    if isinstance(child, views.Service) and child.external_name:
+        return [child.external_name.lower().removesuffix(".")]
+    if isinstance(child, views.EndpointSet) and child.kind == kinds.ENDPOINT_SLICE.name:
+        return list(filter(None, [child.annotations.get(marks.ADDRESSES_OF), *_addresses(child)]))
+    return []
+
+
+def with_published_addresses(look_up: Resolve, children: Collection[views.View]) -> Resolve:
+    """An operator that starts during a DNS outage finds the last good addresses in its EndpointSlices."""
+
+    def remembering(name: str) -> route_spec.Resolution | None:
+        resolution = look_up(name)
+        if resolution is None or not resolution.error:
+            return resolution
+        answered = {":" in address for address in resolution.addresses}
+        published = {
+            address
+            for child in children
+            if isinstance(child, views.EndpointSet) and child.annotations.get(marks.ADDRESSES_OF) == name
+            for address in _addresses(child)
+            if (":" in address) not in answered and _is_address(address)
+        }
+        return resolution._replace(addresses=tuple(sorted({*resolution.addresses, *published})))
+
+    return remembering
+
+
+def _addresses(endpoints: views.EndpointSet) -> list[str]:
+    return [address for group in endpoints.groups for each in group.endpoints for address in each.addresses]
+
+
+def _is_address(text: str) -> bool:
+    try:
+        ipaddress.ip_address(text)
+    except ValueError:
+        return False
+    return True
 
 
 def refuse_inexpressible(route: route_spec.Route, rule: route_spec.Rule) -> None:

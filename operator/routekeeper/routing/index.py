@@ -4,9 +4,10 @@ import functools
 import re
 from collections.abc import Iterator
 
+from routekeeper.cluster import kinds
 from routekeeper.cluster.snapshot import Index, Snapshot
 from routekeeper.cluster.views import Term, View
-from routekeeper.routing import patterns, sources
+from routekeeper.routing import hosts, patterns, sources
 from routekeeper.routing.route import Match, Rule
 
 _CROWD = 8
@@ -45,9 +46,44 @@ def on_host(snapshot: Snapshot, host: str) -> list[View]:
     return snapshot.filed_by(_ROUTES, ("route-host", host))
 
 
-def is_crowded(snapshot: Snapshot, host: str) -> bool:
+def _foreign_terms(view: View) -> Iterator[Term]:
+    if not view.route_owner:
+        yield from (("foreign-host", host.lower()) for host in sources.route_of(view).hosts)
+
+
+_FOREIGN = Index(_ROUTES.kinds - {kinds.EXTERNAL_ROUTE.name}, _foreign_terms)
+
+
+def foreign_on(snapshot: Snapshot, host: str) -> list[View]:
+    """Without ExternalRoutes and their children, of which a host may have thousands."""
+    return snapshot.filed_by(_FOREIGN, ("foreign-host", host))
+
+
+def has_few_foreign(snapshot: Snapshot, host: str) -> bool:
+    return snapshot.size_of(_FOREIGN, ("foreign-host", host)) <= _CROWD
+
+
+def _wildcard_terms(view: View) -> Iterator[Term]:
+    for host in sources.route_of(view).hosts:
+        yield from (
+            ("route-wildcard", each) for each in hosts.wildcards_over(host.lower(), spans_labels=True)
+        )
+
+
+_BY_WILDCARD = Index(_FOREIGN.kinds, _wildcard_terms)
+
+
+def under_wildcard(snapshot: Snapshot, wildcard: str) -> list[View]:
+    return snapshot.filed_by(_BY_WILDCARD, ("route-wildcard", wildcard))
+
+
+def size_of(snapshot: Snapshot, host: str) -> int:
     """This is no tracked read, so it may only choose between two ways to the same answer."""
-    return snapshot.size_of(_ROUTES, ("route-host", host)) > _CROWD
+    return snapshot.size_of(_ROUTES, ("route-host", host))
+
+
+def is_crowded(snapshot: Snapshot, host: str) -> bool:
+    return size_of(snapshot, host) > _CROWD
 
 
 def at(snapshot: Snapshot, host: str, stem: str) -> list[View]:

@@ -4,6 +4,7 @@ A Table stores nothing. It reads the Snapshot's index, so it is always current, 
 only on the routes that could change the answer.
 """
 
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -29,6 +30,10 @@ class Table:
     """It holds the specs of ExternalRoutes, in place of the objects that the controller reads."""
     planned: Snapshot | None = None
     """Objects that count although they are not written yet."""
+    is_foreign: bool = False
+    """It holds only what routekeeper did not generate."""
+    is_vacant: Callable[[str], bool] = lambda _: False
+    """True of a host that is known to have nothing of this Table's, so that no path need be looked up."""
 
     @cached_property
     def matcher(self) -> Matcher:
@@ -43,6 +48,20 @@ class Table:
 
     def only(self, wanted: Callable[[Route], bool]) -> "Table":
         return replace(self, serves=lambda route: wanted(route) and self.serves(route))
+
+    def foreign(self) -> "Table":
+        return replace(self.only(lambda route: not route.view.route_owner), is_foreign=True)
+
+    def besides(self, owner: View) -> "Table":
+        """Without this ExternalRoute and its children."""
+        own = {owner.key, *(child.key for child in self.snapshot.children_of(owner))}
+
+        @functools.cache
+        def is_vacant(host: str) -> bool:
+            is_few = index.size_of(self.snapshot, host) <= len(own)
+            return is_few and all(view.key in own for view in index.on_host(self.snapshot, host))
+
+        return replace(self.only(lambda route: route.key not in own), is_vacant=is_vacant)
 
     def with_children(self, owner: View, children: Iterable[View]) -> "Table":
         """The Table once these objects have replaced the children that the ExternalRoute has now."""
@@ -62,7 +81,14 @@ class Table:
 
     def routes_on(self, host: str) -> list[Route]:
         """Oldest first. On a crowded host, prefer a question about one path."""
-        return self._routes(lambda snapshot: index.on_host(snapshot, host))
+        find = index.foreign_on if self.is_foreign else index.on_host
+        return self._routes(lambda snapshot: find(snapshot, host))
+
+    def hosts_under(self, wildcard: str) -> list[str]:
+        """The hosts and narrower wildcards that have rules, and for which this wildcard stands."""
+        routes = self._routes(lambda snapshot: index.under_wildcard(snapshot, wildcard))
+        named = {host.lower() for route in routes for host in route.hosts}
+        return sorted(host for host in named if wildcard in self.wildcards_over(host))
 
     def on_host(self, host: str) -> list[Entry]:
         return list(_entries(self.routes_on(host), host))
@@ -78,6 +104,14 @@ class Table:
     def under(self, host: str, path: PlainPath) -> list[Entry]:
         """The longer paths whose requests this one would get, were they not there."""
         return self._matching(index.under, host, path, lambda other: other.is_under(path))
+
+    def fallbacks(self, host: str, path: PlainPath) -> list[Entry]:
+        """All that could get the requests for this host and path, were it not there: `above`, and wildcards."""
+        wildcards = (
+            self._matching(index.above, wildcard, path, lambda other: other == path or path.is_under(other))
+            for wildcard in self.wildcards_over(host)
+        )
+        return [*self.above(host, path), *(entry for found in wildcards for entry in found)]
 
     def holder(self, entry: Entry, contends: Callable[[Route], bool]) -> Entry:
         """The oldest rule with the same claim, which may be this one. All callers must pass one `contends`."""
@@ -138,7 +172,12 @@ class Table:
         path: PlainPath,
         wanted: Callable[[PlainPath], bool],
     ) -> list[Entry]:
-        routes = self._routes(lambda snapshot: find(snapshot, host, index.stem_of(path.path)))
+        if self.is_vacant(host):
+            return []
+        if self.is_foreign and index.has_few_foreign(self.snapshot, host):
+            routes = self.routes_on(host)
+        else:
+            routes = self._routes(lambda snapshot: find(snapshot, host, index.stem_of(path.path)))
         return [
             entry
             for entry in _entries(routes, host)

@@ -135,7 +135,7 @@ def answers(all_routes, dialect):
             (len(rule.prefix), rule.exact, route, rule)
             for route in all_routes
             for rule in route.rules
-            if host in rule.hosts and rule.matches(request)
+            if host in rule.hosts and rule.plain_path.takes(request)
         ]
         if fitting:
             *_, route, rule = max(fitting, key=lambda each: each[:2])

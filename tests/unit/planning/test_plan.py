@@ -77,7 +77,8 @@ def test_no_declared_path_is_left_to_a_shorter_external_rule(dialect, earlier, d
         rule = shorter.rule
         for longer in planned.rules if rule.upstream and shorter.entries else ():
             for host in longer.rule.hosts:
-                if rule.covers(longer.rule, host) and (host, rule.path, rule.path_type) in served:
+                is_under = longer.rule.plain_path.is_under(rule.plain_path)
+                if is_under and (host, rule.path, rule.path_type) in served:
                     assert (host, longer.rule.path, longer.rule.path_type) in served
 
 

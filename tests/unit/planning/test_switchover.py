@@ -24,8 +24,8 @@ def test_the_old_form_is_held_only_while_it_is_still_right(rules, hosts, objecti
     snapshot = site()
     converge(snapshot, route(PARTNER))
     planned = plan_in(snapshot, on_gateway(*rules, hosts=hosts))
-    switchover.hold_old_form(planned, snapshot, lambda _: objection, NOON)
-    assert {child.kind for child in planned.old_form} == (
+    planned, _ = switchover.hold_old_form(planned, snapshot, lambda _: objection, NOON)
+    assert {child.key.kind for child in planned.old_form} == (
         {"Ingress", "Middleware", "Service"} if is_held else set()
     )
 
@@ -37,8 +37,7 @@ def test_a_controller_that_publishes_no_address_gets_a_few_seconds():
         snapshot.put(dataclasses.replace(view_of(each), created="2030-01-01T12:00:00Z"))
     for elapsed, wait in ((2, switchover.OVERLAP - 2), (switchover.OVERLAP, None)):
         planned = plan_in(snapshot, route(PARTNER))
-        assert (
-            switchover.hold_old_form(planned, snapshot, lambda _: None, NOON + timedelta(seconds=elapsed))
-            == wait
-        )
+        now = NOON + timedelta(seconds=elapsed)
+        planned, again = switchover.hold_old_form(planned, snapshot, lambda _: None, now)
+        assert again == wait
         assert bool(planned.old_form) == bool(wait)

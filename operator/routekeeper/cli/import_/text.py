@@ -84,6 +84,6 @@ def _commands_until_ready(move: Move) -> Iterator[str]:
     namespace = move.ingresses[0].namespace
     for key, annotations in move.consent.items():
         settings = (f"{name}={value}" for name, value in annotations.items())
-        yield _kubectl(namespace, "annotate", "--overwrite", f"ingress/{key.name}", *settings)
+        yield _kubectl(namespace, "annotate", "--overwrite", f"{key.kind.lower()}/{key.name}", *settings)
     routes = (f"externalroute/{draft.name}" for draft in move.drafts)
     yield _kubectl(namespace, "wait", "--for=condition=Ready", *routes)

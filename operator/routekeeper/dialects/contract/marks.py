@@ -1,20 +1,20 @@
 """The label and annotations by which routekeeper knows what each generated object is for."""
 
+import enum
 import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from routekeeper.cluster.kinds import GROUP
+from routekeeper.routing.paths import PlainPath
 
 ROUTE_LABEL = f"{GROUP}/route"
 RULE = f"{GROUP}/rule"
 DIALECT = f"{GROUP}/dialect"
 CLAIM = f"{GROUP}/claim"
-"""On the objects that attract requests: which ones, however the dialect had to spell that."""
+"""On the objects that attract requests: which requests, however the dialect had to spell that."""
 FENCE = f"{GROUP}/fence"
 """On objects that exist to answer an error, so that a shorter external rule does not get the request."""
-GUARD = "guard"
-"""The value of FENCE where the path is another route's. Such a fence gives way to anybody."""
 PASSED_ON = f"{GROUP}/annotations"
 """The keys that came from `spec.annotations`."""
 UPSTREAM = f"{GROUP}/upstream"
@@ -22,12 +22,26 @@ ADDRESSES = f"{GROUP}/addresses"
 ADDRESSES_OF = f"{GROUP}/addresses-of"
 """On an EndpointSlice: the DNS name that it follows."""
 PARTS = f"{GROUP}/parts"
-"""On an object that several rules share, in place of RULE, CLAIM and FENCE: a line for each."""
-ALL = frozenset({PARTS, RULE, DIALECT, CLAIM, FENCE, PASSED_ON, UPSTREAM, ADDRESSES, ADDRESSES_OF})
+"""On an object that several rules share, in place of RULE, CLAIM and FENCE: a line for each rule."""
+TYPED = frozenset({PARTS, RULE, DIALECT, CLAIM, FENCE, PASSED_ON})
+"""The keys that `Marks` and `Part` stand for."""
+ALL = TYPED | {UPSTREAM, ADDRESSES, ADDRESSES_OF}
+
+_PART = re.compile(r"^(\S+) (fence|route) ([0-9]{1,4}(?:,[0-9]{1,4})*) (.*)$", re.MULTILINE)
+
+
+class Role(enum.Enum):
+    """What a child is for. The values are those of FENCE."""
+
+    SERVES = None
+    FENCE = "true"
+    WILDCARD_FENCE = "guard"
+    """A fence for a path that another route of the namespace declares on a wildcard."""
 
 
 class Claim(NamedTuple):
     class_name: str
+    """Or the Gateways, as `parents.spell` writes them."""
     path_type: str
     path: str
     hosts: tuple[str, ...]
@@ -35,26 +49,58 @@ class Claim(NamedTuple):
     def __str__(self) -> str:
         return f"{self.class_name} {self.path_type} {self.path} {','.join(self.hosts)}"
 
+    @property
+    def plain_path(self) -> PlainPath:
+        return PlainPath(self.path, self.path_type == "Exact")
+
     def on(self, hosts: Iterable[str]) -> "Claim":
         return self._replace(hosts=tuple(hosts))
 
 
+class Marks(NamedTuple):
+    rule: str = ""
+    dialect: str = ""
+    role: Role = Role.SERVES
+    claim: Claim | None = None
+    passed_on: tuple[str, ...] = ()
+
+    def annotations(self) -> dict[str, str]:
+        values = {
+            CLAIM: self.claim and str(self.claim),
+            FENCE: self.role.value,
+            RULE: self.rule,
+            DIALECT: self.dialect,
+            PASSED_ON: ",".join(self.passed_on),
+        }
+        return {key: value for key, value in values.items() if value}
+
+
 class Part(NamedTuple):
+    """What one rule has in a routing object."""
+
     rule: str
     is_fence: bool
     sizes: tuple[int, ...]
-    """How many items it adds to each of the object's lists."""
+    """How many items it adds to each of the lists of a shared object."""
     claim: Claim
 
     def __str__(self) -> str:
         return f"{self.rule} {'fence' if self.is_fence else 'route'} {','.join(map(str, self.sizes))} {self.claim}"
 
 
-_PART = re.compile(r"^(\S+) (fence|route) ([0-9]{1,4}(?:,[0-9]{1,4})*) (.*)$", re.MULTILINE)
+def read(annotations: Mapping[str, str]) -> Marks:
+    fence = annotations.get(FENCE)
+    return Marks(
+        annotations.get(RULE, ""),
+        annotations.get(DIALECT, ""),
+        Role(fence) if fence in (None, Role.WILDCARD_FENCE.value) else Role.FENCE,
+        claim_of(annotations),
+        tuple(filter(None, annotations.get(PASSED_ON, "").split(","))),
+    )
 
 
 def parts_of(annotations: Mapping[str, str]) -> list[Part]:
-    """What each rule has in a routing object, shared or not."""
+    """One for an object that is a single rule's, and none for an object that attracts no requests."""
     if claim := claim_of(annotations):
         return [Part(annotations.get(RULE, ""), FENCE in annotations, (), claim)]
     return [
@@ -62,10 +108,6 @@ def parts_of(annotations: Mapping[str, str]) -> list[Part]:
         for rule, role, sizes, text in _PART.findall(annotations.get(PARTS, ""))
         if (claim := claim_of({CLAIM: text}))
     ]
-
-
-def is_guard(annotations: Mapping[str, str]) -> bool:
-    return annotations.get(FENCE) == GUARD
 
 
 def claim_of(annotations: Mapping[str, str]) -> Claim | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from routekeeper.cluster.views import Port
+from routekeeper.routing.paths import PlainPath
 from routekeeper.routing.route import ParentRef as ParentRef
 
 
@@ -80,6 +81,17 @@ class Rule:
         return "Exact" if self.exact else "Prefix"
 
     @property
+    def plain_path(self) -> PlainPath:
+        return PlainPath(self.path, self.exact)
+
+    @property
+    def shape(self) -> "RuleShape":
+        tls = self.upstream.tls if self.upstream else None
+        return RuleShape(
+            self.hosts, self.path if self.exact else None, self.rewrites, bool(tls and tls.server_name)
+        )
+
+    @property
     def prefix(self) -> str:
         """The path without a final slash, so empty for `/`."""
         return self.path.rstrip("/")
@@ -100,16 +112,14 @@ class Rule:
     def upstream_path(self, request_path: str) -> str:
         return self.new_prefix + request_path.removeprefix(self.prefix) or "/"
 
-    def matches(self, request_path: str) -> bool:
-        return request_path == self.path if self.exact else path_covers(self.path, request_path)
 
-    def covers(self, other: "Rule", host: str) -> bool:
-        """Whether this rule would get `other`'s requests for this host, were `other` not there."""
-        if not self.matches(other.path) or (self.exact and not other.exact):
-            return False
-        if (self.path, self.exact) != (other.path, other.exact) and host in self.hosts:
-            return True
-        return not host.startswith("*") and wildcard_of(host) in self.hosts
+class RuleShape(NamedTuple):
+    """The little of a rule that can bear on how the other rules of its hosts must be written."""
+
+    hosts: tuple[str, ...]
+    exact_path: str | None
+    rewrites: bool
+    sends_server_name: bool
 
 
 class ClientTLS(NamedTuple):
@@ -153,12 +163,3 @@ class Resolution(NamedTuple):
     error: str | None = None
     dead: frozenset[tuple[str, int]] = frozenset()
     """The addresses, each with a port, at which this route's probes keep failing while another answers."""
-
-
-def path_covers(prefix: str, path: str) -> bool:
-    """Prefix matching as the Ingress specification has it: by whole segments."""
-    return f"{path}/".startswith(prefix.rstrip("/") + "/")
-
-
-def wildcard_of(host: str) -> str:
-    return "*." + host.partition(".")[2]

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, Protocol
 
 from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
@@ -12,6 +12,8 @@ from routekeeper.dialects import registry
 from routekeeper.dialects.contract import features, route_spec
 from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.identity import Controller, Dialect
+from routekeeper.routing.paths import PlainPath
+from routekeeper.routing.table import Table
 
 _LONGEST_QUOTE = 400
 PENDING = "Pending"
@@ -50,17 +52,15 @@ def rejected(entry: views.Resource, site: "Site", words: str) -> RefusalError:
     )
 
 
-class Neighbours(NamedTuple):
-    """What shares one host and class."""
+class Peers(Protocol):
+    """What a writer may ask about the specs of ExternalRoutes, the one being written included."""
 
-    routes: tuple[route_spec.Route, ...]
-    """The route being written is among them."""
-    ingresses: tuple[views.Ingress, ...]
-    """Generated ones too."""
+    def shapes_on(self, host: str) -> Collection[route_spec.RuleShape]: ...
 
-    @property
-    def foreign(self) -> list[views.Ingress]:
-        return [ingress for ingress in self.ingresses if not ingress.route_owner]
+    def has_prefix_over(self, host: str, path: PlainPath) -> bool: ...
+
+    def wider_wildcard_rules(self, host: str, path: PlainPath) -> list[tuple[str, route_spec.Rule]]:
+        """This namespace's rules that would get those requests by a wildcard, each with that wildcard."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,9 @@ class Site:
     class_name: str
     controller: Controller
     resolve: Callable[[str], route_spec.Resolution]
-    neighbours: Callable[[str], Neighbours]
+    table: Table
+    """What the controller serves now, less the route's own children and the Ingresses that are handed over to it."""
+    peers: Peers
 
 
 class Writer:
@@ -115,10 +117,6 @@ class Writer:
         """
         raise NotImplementedError
 
-    def unmarked(self, ingress: views.Ingress, path: views.IngressPath) -> views.IngressPath:
-        """Another Ingress's path, without the mark by which this controller knows a regular expression."""
-        return path
-
     def fence(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         """The rule's fence: objects that make its path answer an error while the rule cannot be served.
 
@@ -130,9 +128,9 @@ class Writer:
         """A fence that is written beside the rule's children, and takes over at once if they are dropped."""
         return []
 
-    def wildcard_wins(self, longer: route_spec.Rule, rule: route_spec.Rule, host: str, site: Site) -> bool:
-        """Whether a longer path on a wildcard keeps its requests from a rule that names the host."""
-        return False
+    def priority(self, entry: views.View) -> int:
+        """The number by which the controller orders a routing object, if it has one. It decides the order of writes."""
+        return 0
 
     def narrowed(self, entry: views.Resource, hosts: tuple[str, ...]) -> Json | None:
         """The spec of one of this dialect's own routing objects, cut down to these hosts. None deletes it."""

@@ -1,22 +1,25 @@
 """What the rules find in a route's generated Ingresses goes into the route's status."""
 
+from dataclasses import replace
+
 from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.diagnosis import engine, reporting
 from routekeeper.diagnosis.findings import Finding, Severity
 from routekeeper.dialects.contract.writing import RefusalError
-from routekeeper.planning.plan import Plan, key_of
+from routekeeper.planning.plan import Plan
 
 # An outage is a matter of health, and the protocol is what the route's author asked for. Neither blocks a rollout.
 # The plan reports a missing TLS Secret itself.
 _LISTED_ONLY = (*reporting.ENDPOINT_CODES, "BackendProtocolMismatch", "TLSSecretNotFound")
 
 
-def judge(planned: Plan, snapshot: Snapshot) -> list[Finding]:
+def judge(planned: Plan, snapshot: Snapshot) -> tuple[Plan, list[Finding]]:
     """Adds each error of configuration to its rule's problems. A rule that is refused already is left alone."""
     found: dict[tuple[str, str], Finding] = {}
+    rules = []
     for rule in planned.rules:
-        children = [] if rule.problems else [snapshot.get(key_of(each)) for each in rule.entries]
+        children = [] if rule.problems else [snapshot.get(each.key) for each in rule.entries]
         ingresses = (child for child in children if isinstance(child, views.Ingress))
         # Twins, for HTTP and for HTTPS, have the same faults. The plan has settled who holds a claim.
         findings = {
@@ -25,12 +28,13 @@ def judge(planned: Plan, snapshot: Snapshot) -> list[Finding]:
             for finding in engine.diagnose(snapshot, ingress)
             if finding.code != "RouteConflict"
         }
-        rule.problems += [
+        errors = [
             RefusalError(finding.code, finding.message)
             for finding in findings.values()
             if finding.severity is Severity.ERROR and finding.code not in _LISTED_ONLY
         ]
+        rules.append(rule.with_problems(*errors))
         found = findings | found
-    return sorted(
+    return replace(planned, rules=rules), sorted(
         found.values(), key=lambda finding: (finding.severity is not Severity.ERROR, finding.object)
     )

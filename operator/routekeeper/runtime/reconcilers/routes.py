@@ -1,7 +1,7 @@
 """Reconciles ExternalRoutes: plan, write the differences, then write the status."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from routekeeper.api import conditions
@@ -92,7 +92,8 @@ class RouteReconciler:
         look_up = services.passes.on_loop(self._probing.with_dead_addresses)(view, snapshot, in_dns)
         planned = plan.plan_route(view, snapshot, services.config.routes, look_up, work.refused)
         vetter = vetting.Vetter(snapshot, services.config.routes.policy, look_up)
-        work.waits = [switchover.hold_old_form(planned, snapshot, vetter.objection, datetime.now(UTC))]
+        planned, wait = switchover.hold_old_form(planned, snapshot, vetter.denies, datetime.now(UTC))
+        work.waits = [wait]
         return planned
 
     async def _write_children(self, work: _Pass, planned: plan.Plan) -> bool:
@@ -171,18 +172,20 @@ class RouteReconciler:
     async def _write_status(self, work: _Pass, planned: plan.Plan) -> bool:
         services, view = self._services, planned.view
         reported = "".join(str(problem) for rule in planned.rules for problem in rule.problems)
-        for verb, failures in (("write", work.refused), ("delete", work.undeletable)):
-            planned.problems += [
-                RefusalError("ApplyFailed", f"cannot {verb} {key.kind} {key.name}: {why}")
-                for key, why in failures.items()
-                if why not in reported
-            ]
+        unreported = [
+            RefusalError("ApplyFailed", f"cannot {verb} {key.kind} {key.name}: {why}")
+            for verb, failures in (("write", work.refused), ("delete", work.undeletable))
+            for key, why in failures.items()
+            if why not in reported
+        ]
 
         def judge(snapshot: Snapshot) -> tuple[list[Finding], Json]:
-            findings = route_findings.judge(planned, snapshot)
-            work.waits.append(verdicts.add(planned, snapshot, datetime.now(UTC)))
-            probed = self._probing.of_route(planned, snapshot, findings)
-            return findings, status.build(planned, snapshot, datetime.now(UTC), probed)
+            written = replace(planned, problems=[*planned.problems, *unreported])
+            judged, findings = route_findings.judge(written, snapshot)
+            judged, wait = verdicts.add(judged, snapshot, datetime.now(UTC))
+            work.waits.append(wait)
+            probed = self._probing.of_route(judged, snapshot, findings)
+            return findings, status.build(judged, snapshot, datetime.now(UTC), probed)
 
         findings, wanted = await services.passes.run(work.key, judge, extend=True)
         is_judged = view.status.get("observedGeneration") == view.generation

@@ -140,7 +140,7 @@ def test_a_model_of_the_proxy_routes_every_path_as_the_spec_says(dialect, throug
     planned = plan_for(dialect, route(*rules), service())
     (entry,) = of_kind(planned, HOST_KINDS[dialect])
     for path in ("/", "/a", "/a/", "/ab", "/a/b", "/a/b/", "/a/bc", "/a/b/c", "/a.b", "/axb"):
-        fitting = [rule for rule in planned.route.rules if rule.matches(path)]
+        fitting = [rule for rule in planned.route.rules if rule.plain_path.takes(path)]
         winner = max(fitting, key=lambda rule: (rule.exact, len(rule.prefix)), default=None)
         assert through(entry["spec"], path) == (
             winner and (winner.service.name, winner.upstream_path(path))

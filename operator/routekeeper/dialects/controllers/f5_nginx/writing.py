@@ -4,13 +4,13 @@ Only NGINX Plus takes ExternalName Services, so for both editions the operator p
 """
 
 from routekeeper.api import durations
-from routekeeper.cluster import loose, views
+from routekeeper.cluster import kinds, loose, views
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.writing import RefusalError, Site, Writer, conflict, rejected, unsupported
 from routekeeper.dialects.controllers.f5_nginx import DIALECT, POLICY, TRANSPORT_SERVER, VIRTUAL_SERVER
-from routekeeper.dialects.shared import addressing, handover, objects, whole_hosts
+from routekeeper.dialects.shared import addressing, objects, whole_hosts
 
 _CLOSED = {"return": {"code": 503, "type": "text/plain", "body": "Service Unavailable"}}
 _SHUT_OUT = ("Rejected", "Ignored")
@@ -130,10 +130,10 @@ def _check_route(rule: route_spec.Rule, site: Site) -> None:
         )
     kind = TRANSPORT_SERVER if route.passthrough else VIRTUAL_SERVER
     for host in (host for host in rule.hosts if not whole_hosts.holds(kind, host, site)):
-        for ingress in site.neighbours(host).foreign:
-            if not handover.consents(ingress, route.namespace, route.name):
+        for other in site.table.foreign().routes_on(host):
+            if other.key.kind == kinds.INGRESS.name:
                 raise conflict(
-                    f"F5 NGINX gives a whole host to one object, and {ingress.key} has {host}:"
+                    f"F5 NGINX gives a whole host to one object, and {other.key} has {host}:"
                     " move its paths into this route, or use another host"
                 )
 

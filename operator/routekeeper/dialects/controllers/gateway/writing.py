@@ -87,11 +87,6 @@ class GatewayWriter(Writer):
         # A rule without a backend answers an error.
         return _http_routes(rule, site, attachment, {})
 
-    def wildcard_wins(self, longer: route_spec.Rule, rule: route_spec.Rule, host: str, site: Site) -> bool:
-        # The specification picks the host first, but Traefik the path.
-        behind = list(implementations.behind(site))
-        return bool(behind) and all(each.is_traefik for each in behind)
-
     def narrowed(self, entry: views.Resource, hosts: tuple[str, ...]) -> Json | None:
         return entry.spec | {"hostnames": list(hosts)}
 
@@ -178,15 +173,23 @@ def _copies(rule: route_spec.Rule, site: Site) -> int:
     """
     if not any(each.is_traefik for each in implementations.behind(site)):
         return 1
+    path = rule.plain_path
+    declared = (other for host in rule.hosts for _, other in site.peers.wider_wildcard_rules(host, path))
     rivals = [
-        max(len(host) for host in other.hosts if host.startswith("*"))
-        for pattern in {pattern for host in rule.hosts for pattern in parents.wildcards_over(host)}
-        for route in site.neighbours(pattern).routes
-        for other in route.rules
-        if pattern in other.hosts
-        and other.name != rule.name
-        and (other.path, other.exact) == (rule.path, rule.exact)
+        len(host)
+        for other in declared
+        if other.plain_path == path and other.name != rule.name
+        for host in other.hosts
+        if host.startswith("*")
     ]
+    # Another namespace's wildcard counts once it is served, which it is only where it takes nothing.
+    served = (
+        entry
+        for host in rule.hosts
+        for each in site.table.wildcards_over(host)
+        for entry in site.table.at(each, path)
+    )
+    rivals += [max(map(len, entry.route.hosts)) for entry in served if entry.view.route_owner]
     copies = max(1, max(rivals, default=0) - max(map(len, rule.hosts)) + 2)
     if copies > _MOST_RULES:
         raise conflict(

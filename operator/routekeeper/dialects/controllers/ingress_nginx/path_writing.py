@@ -1,15 +1,16 @@
 """How to spell a rule's path where one rewrite turns every path on the host into a regular expression."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from routekeeper.cluster import views
 from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import Site, conflict
 from routekeeper.dialects.shared import objects
+from routekeeper.routing.route import Match
 
 PREFIX = "nginx.ingress.kubernetes.io/"
-NeedsRegex = Callable[[route_spec.Rule, Site], bool]
+NeedsRegex = Callable[[route_spec.RuleShape, Site], bool]
 
 
 class Spelling(NamedTuple):
@@ -24,7 +25,7 @@ def spell(rule: route_spec.Rule, site: Site, needs_regex: NeedsRegex) -> Spellin
         bystander = _bystander({host for other in linked for host in other.hosts}, site)
         if bystander is None:
             settings["use-regex"] = "true"
-        elif needs_regex(rule, site):
+        elif needs_regex(rule.shape, site):
             raise conflict(
                 f"this rule needs a regular expression, which would also turn the paths of {bystander.key} into"
                 " case-insensitive ones: move those paths into an ExternalRoute, or use a host of its own"
@@ -32,7 +33,7 @@ def spell(rule: route_spec.Rule, site: Site, needs_regex: NeedsRegex) -> Spellin
     if rule.rewrites:
         settings["rewrite-target"] = _target(rule)
     regex_hosts = {
-        host for host in rule.hosts if settings or any(map(uses_regex, site.neighbours(host).foreign))
+        host for host in rule.hosts if settings or any(map(uses_regex, foreign_ingresses(host, site)))
     }
     pattern = _pattern(rule)
     for host in sorted(regex_hosts):
@@ -43,14 +44,13 @@ def spell(rule: route_spec.Rule, site: Site, needs_regex: NeedsRegex) -> Spellin
     )
 
 
-def uses_regex(ingress: views.Ingress) -> bool:
+def uses_regex(ingress: views.View) -> bool:
     annotations = ingress.annotations
     return annotations.get(f"{PREFIX}use-regex") == "true" or bool(annotations.get(f"{PREFIX}rewrite-target"))
 
 
-def rules_on(host: str, site: Site) -> Iterator[route_spec.Rule]:
-    routes = site.neighbours(host).routes
-    return (rule for route in routes for rule in route.rules if host in rule.hosts)
+def foreign_ingresses(host: str, site: Site) -> list[views.View]:
+    return [route.view for route in site.table.foreign().routes_on(host)]
 
 
 def _pattern(rule: route_spec.Rule) -> str:
@@ -70,36 +70,42 @@ def _target(rule: route_spec.Rule) -> str:
     return f"{rule.new_prefix}$1$2" if rule.new_prefix else "/$2"
 
 
-def _linked_rules(rule: route_spec.Rule, site: Site) -> list[route_spec.Rule]:
+def _linked_rules(rule: route_spec.Rule, site: Site) -> set[route_spec.RuleShape]:
     """Every rule that shares a host with this one, or with one that does: `use-regex` spreads that far."""
-    hosts, linked = list(rule.hosts), []
+    hosts, linked = list(rule.hosts), {rule.shape}
     seen = set(hosts)
     for host in hosts:
-        for other in rules_on(host, site):
-            linked.append(other)
+        for other in set(site.peers.shapes_on(host)) - linked:
+            linked.add(other)
             hosts += [each for each in other.hosts if each not in seen]
             seen.update(other.hosts)
     return linked
 
 
-def _bystander(hosts: set[str], site: Site) -> views.Ingress | None:
+def _bystander(hosts: set[str], site: Site) -> views.View | None:
     """An Ingress of someone else's whose paths would change their meaning."""
     for host in sorted(hosts):
-        neighbours = site.neighbours(host)
-        if any(map(uses_regex, neighbours.ingresses)):
-            continue
-        for ingress in neighbours.foreign:
-            if any(p.host == host and (p.path.strip("/") or p.path_type == "Exact") for p in ingress.paths):
-                return ingress
+        entries = site.table.foreign().on_host(host)
+        changed = [
+            each.view for each in entries if each.rule.path.strip("/") or each.rule.match is Match.EXACT
+        ]
+        if changed and not _has_regex_already(host, site):
+            return changed[0]
     return None
 
 
+def _has_regex_already(host: str, site: Site) -> bool:
+    if any(map(uses_regex, foreign_ingresses(host, site))):
+        return True
+    generated = (each for each in site.snapshot.ingresses_on(host) if each.route_owner)
+    return any(uses_regex(each) and each.class_name == site.class_name for each in generated)
+
+
 def _refuse_outranking(rule: route_spec.Rule, pattern: str, host: str, site: Site) -> None:
-    for ingress in site.neighbours(host).foreign:
-        for path in ingress.paths:
-            deeper = path.host == host and path.path.rstrip("/") != rule.prefix and rule.matches(path.path)
-            if deeper and len(path.path) <= len(pattern):
-                raise conflict(
-                    f"paths on {host} are regular expressions, ranked by length, so this rule would take"
-                    f" {path.path} from {ingress.key}: move that path into an ExternalRoute"
-                )
+    for entry in site.table.foreign().under(host, rule.plain_path):
+        path = entry.rule.path
+        if path.rstrip("/") != rule.prefix and len(path) <= len(pattern):
+            raise conflict(
+                f"paths on {host} are regular expressions, ranked by length, so this rule would take"
+                f" {path} from {entry.view.key}: move that path into an ExternalRoute"
+            )

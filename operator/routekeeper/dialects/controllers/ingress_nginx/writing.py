@@ -144,7 +144,7 @@ class IngressNginxWriter(NginxAnnotationWriter):
                 raise unsupported(self.refusals[Feature.VERIFY_ADDRESS])
             return {}
         for host in rule.hosts:
-            for ingress in site.neighbours(host).foreign:
+            for ingress in path_writing.foreign_ingresses(host, site):
                 if _borrows_ca(ingress):
                     raise conflict(
                         f"ingress-nginx would lend this rule's CA and SNI to the HTTPS backends of {ingress.key} on"
@@ -163,12 +163,9 @@ class IngressNginxWriter(NginxAnnotationWriter):
         return any(
             any(
                 f"{PREFIX}proxy-ssl-secret" in ingress.annotations
-                for ingress in site.neighbours(host).foreign
+                for ingress in path_writing.foreign_ingresses(host, site)
             )
-            or any(
-                other.upstream and other.upstream.tls and other.upstream.tls.server_name
-                for other in path_writing.rules_on(host, site)
-            )
+            or any(other.sends_server_name for other in site.peers.shapes_on(host))
             for host in rule.hosts
         )
 
@@ -188,7 +185,7 @@ def _as_predecessor(paths: Iterable[tuple[str, str]], host: str, site: Site) -> 
     return [(f"{path}/" if kind == "Prefix" and f"{path}/" in theirs else path, kind) for path, kind in paths]
 
 
-def _borrows_ca(ingress: views.Ingress) -> bool:
+def _borrows_ca(ingress: views.View) -> bool:
     protocol = ingress.annotations.get(f"{PREFIX}backend-protocol", "").strip().upper()
     return protocol in ("HTTPS", "AUTO_HTTP") and f"{PREFIX}proxy-ssl-secret" not in ingress.annotations
 

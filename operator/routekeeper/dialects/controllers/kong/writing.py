@@ -5,7 +5,7 @@ import re
 import uuid
 
 from routekeeper.cluster import kinds
-from routekeeper.cluster.views import Ingress, IngressPath, Json
+from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
@@ -75,12 +75,6 @@ class KongWriter(Writer):
             *objects.upstream_service(rule, objects.prefixed(PREFIX, on_service)),
             objects.ingress(rule, site, objects.prefixed(PREFIX, _route_settings(rule, site))),
         ]
-
-    def unmarked(self, ingress: Ingress, path: IngressPath) -> IngressPath:
-        if path.path_type in ("Exact", "Prefix"):
-            return path
-        marker = ingress.annotations.get(f"{PREFIX}regex-prefix") or "/~"
-        return path._replace(path=path.path.removeprefix(marker))
 
     def fence(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         service, closed = objects.dead_end(rule)

@@ -62,7 +62,9 @@ class TraefikMatcher(ByPriority):
     def _kind(self, entry: Entry) -> str:
         route, rule = entry
         kind = {Match.EXACT: "Path", Match.PREFIX: "PathPrefix"}.get(rule.match)
-        kind = kind or self.annotation(route, "router.pathmatcher") or "PathPrefix"
+        return self._as_configured(kind or self.annotation(route, "router.pathmatcher") or "PathPrefix")
+
+    def _as_configured(self, kind: str) -> str:
         strict = self.controller.switch("providers.kubernetesingress.strictprefixmatching")
         return "Segments" if strict and kind == "PathPrefix" else kind
 
@@ -118,10 +120,17 @@ class TraefikMatcher(ByPriority):
         stated = self.annotation(entry.route, "router.priority")
         if re.fullmatch(r"[-+]?[0-9]{1,19}", stated) and int(stated):
             return int(stated)
-        parts = [matcher_text("Host", rule.host)] if rule.host else []
-        if rule.path and not entry.route.passthrough:
-            kind = self._kind(entry)
-            parts.append(segments_text(rule.path) if kind == "Segments" else matcher_text(kind, rule.path))
+        return self.default_priority(
+            rule.host, "" if entry.route.passthrough else rule.path, self._kind(entry)
+        )
+
+    def default_priority(self, host: str, path: str, kind: str = "PathPrefix") -> int:
+        """The length of the rule that Traefik writes for a host and a path."""
+        parts = [matcher_text("Host", host)] if host else []
+        if path:
+            parts.append(
+                segments_text(path) if self._as_configured(kind) == "Segments" else matcher_text(kind, path)
+            )
         return len(" && ".join(parts).encode())
 
 

@@ -2,109 +2,102 @@
 
 Those written here order routekeeper's paths as the Ingress specification does, while staying on Traefik's scale so
 that other people's Ingresses on the host fall into place. Each leaves the number below it free for a fence.
+
+On that scale, hosts of different lengths need an Ingress each. A route that would get too many ranks its paths as if
+every host had the greatest length, except where that would outrank somebody else's longer path.
 """
 
 from collections.abc import Callable
 
-from routekeeper.cluster import views
 from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import Site, conflict
+from routekeeper.dialects.controllers.traefik.matching import TraefikMatcher
 
 ANNOTATION = "traefik.ingress.kubernetes.io/router.priority"
 _EXACT = 10_000
-_HOSTLESS_ROOT = len('PathPrefix("/")')
-Rank = Callable[[route_spec.Rule, str, Site], int]
+_LONGEST_HOST = "x" * 253
+_MOST_GROUPS = 64
+Groups = dict[int, tuple[str, ...]]
+"""A rule's hosts by priority. An Ingress has only one priority, so each group needs its own."""
 
 
-def host_groups(rule: route_spec.Rule, site: Site, rank: Rank) -> dict[int, tuple[str, ...]]:
-    """The rule's hosts by priority. An Ingress has only one, so each group needs its own."""
+def of_rule(rule: route_spec.Rule, site: Site) -> Groups:
+    scale = _Scale(site)
+    return _grouped(rule, lambda host: scale.checked(rule, host, scale.priority(rule, host)))
+
+
+def of_fence(rule: route_spec.Rule, site: Site) -> Groups:
+    scale = _Scale(site)
+    return _grouped(rule, lambda host: scale.fence_priority(rule, host))
+
+
+def _grouped(rule: route_spec.Rule, priority_on: Callable[[str], int]) -> Groups:
     groups: dict[int, list[str]] = {}
     for host in rule.hosts:
-        groups.setdefault(rank(rule, host, site), []).append(host)
+        groups.setdefault(priority_on(host), []).append(host)
     return {priority: tuple(hosts) for priority, hosts in groups.items()}
 
 
-def of_rule(rule: route_spec.Rule, host: str, site: Site) -> int:
-    priority = _priority(rule, host, site)
-    _refuse_misordering(rule, host, priority, site)
-    return priority
+class _Scale:
+    def __init__(self, site: Site) -> None:
+        self._rules, self._table, self._foreign = site.route.rules, site.table, site.table.foreign()
+        assert isinstance(site.table.matcher, TraefikMatcher)
+        self._matcher = site.table.matcher
+        self._is_large = sum(len(set(map(len, rule.hosts))) for rule in self._rules) > _MOST_GROUPS
 
+    def priority(self, rule: route_spec.Rule, host: str) -> int:
+        default, of = self._matcher.default_priority, self._matcher.priority
+        if host.startswith("*"):
+            # Low, because a host that is named outright comes before a wildcard.
+            return default("", "/") + 2 + 2 * (rule.prefix.count("/") + rule.exact)
+        if rule.exact:
+            return _EXACT
+        if not rule.prefix:
+            shortest = min((each for each in rule.hosts if not each.startswith("*")), key=len, default=host)
+            return default(shortest, "/", "Path") - 1
+        usual, path = default(host, rule.prefix) + 1, rule.plain_path
+        # A path under that of a large route follows it up, so that the large route need not be rewritten.
+        if self._is_large or any(
+            each.view.route_owner and of(each) >= usual for each in self._table.above(host, path)
+        ):
+            raised = default(_LONGEST_HOST, rule.prefix) + 1
+            if all(of(each) > raised for each in self._table.under(host, path)):
+                return raised
+        return usual
 
-def of_fence(rule: route_spec.Rule, host: str, site: Site) -> int:
-    """Just below its rule, or below other people's deeper paths: it need only outrank the external rules."""
-    usual = _priority(rule, host, site) - 1
-    deeper = [
-        _of(ingress, path, site) - 1
-        for ingress in site.neighbours(host).foreign
-        for path in ingress.paths
-        if path.host == host
-        and not rule.exact
-        and rule.matches(path.path)
-        and (path.path_type == "Exact" or path.path.rstrip("/") != rule.prefix)
-    ]
-    priority = min([usual, *deeper])
-    if priority < usual and priority <= _highest_cover(rule, host, site):
-        _refuse_misordering(rule, host, usual + 1, site)
-    return priority
+    def fence_priority(self, rule: route_spec.Rule, host: str) -> int:
+        """Just below its rule, or below other people's deeper paths: it need only outrank the external rules."""
+        usual = self.priority(rule, host)
+        priority = min([usual, *map(self._matcher.priority, self._foreign.under(host, rule.plain_path))]) - 1
+        if priority < usual - 1 and priority <= self._highest_fallback(rule, host):
+            self.checked(rule, host, usual)
+        return priority
 
+    def _highest_fallback(self, rule: route_spec.Rule, host: str) -> int:
+        path = rule.plain_path
+        own = (
+            self.priority(other, each)
+            for other in self._rules
+            for each in (host, *self._table.wildcards_over(host))
+            if other.upstream and each in other.hosts and path.is_under(other.plain_path)
+        )
+        generated = (each for each in self._table.fallbacks(host, path) if each.view.route_owner)
+        return max((*own, *map(self._matcher.priority, generated)), default=0)
 
-def _highest_cover(rule: route_spec.Rule, host: str, site: Site) -> int:
-    ranks = (
-        _priority(other, place, site)
-        for place in (host, route_spec.wildcard_of(host))
-        for route in site.neighbours(place).routes
-        for other in route.rules
-        if other.upstream and place in other.hosts and other.name != rule.name and other.covers(rule, host)
-    )
-    return max(ranks, default=0)
+    def checked(self, rule: route_spec.Rule, host: str, priority: int) -> int:
+        """Refuses a priority that would put the rule and someone else's Ingress in the wrong order."""
 
-
-def _priority(rule: route_spec.Rule, host: str, site: Site) -> int:
-    if host.startswith("*"):
-        # Low, because a host that is named outright comes before a wildcard.
-        return _HOSTLESS_ROOT + 2 + 2 * (rule.prefix.count("/") + rule.exact)
-    if rule.exact:
-        return _EXACT
-    if not rule.prefix:
-        shortest = min((each for each in rule.hosts if not each.startswith("*")), key=len)
-        return _default(shortest, "/", exact=True, site=site) - 1
-    return _default(host, rule.prefix, exact=False, site=site) + 1
-
-
-def _default(host: str, path: str, *, exact: bool, site: Site) -> int:
-    matcher = f'Path("{path}")' if exact else f'PathPrefix("{path}")'
-    if (
-        not exact
-        and path != "/"
-        and site.controller.switch("providers.kubernetesingress.strictprefixmatching")
-    ):
-        prefix = path.rstrip("/")
-        matcher = f'(Path("{prefix}") || PathPrefix("{prefix}/"))'
-    return len(f'Host("{host}") && {matcher}' if path else f'Host("{host}")')
-
-
-def _of(ingress: views.Ingress, path: views.IngressPath, site: Site) -> int:
-    stated = ingress.annotations.get(ANNOTATION, "")
-    if stated.removeprefix("-").isdecimal() and len(stated) < 20 and int(stated):
-        return int(stated)
-    return _default(path.host, path.path, exact=path.path_type == "Exact", site=site)
-
-
-def _refuse_misordering(rule: route_spec.Rule, host: str, priority: int, site: Site) -> None:
-    for ingress in site.neighbours(host).foreign:
-        for path in ingress.paths:
-            exact, theirs = path.path_type == "Exact", _of(ingress, path, site)
-            if path.host != host or (path.path.rstrip("/"), exact) == (rule.prefix, rule.exact):
-                continue
-            if not rule.exact and rule.matches(path.path) and theirs <= priority:
-                problem, cure = (
-                    f"this rule would take the requests for {path.path} from {ingress.key}",
-                    "above",
-                )
-            elif not exact and route_spec.path_covers(path.path, rule.path) and theirs >= priority:
-                problem, cure = f"path {path.path} of {ingress.key} would take this rule's requests", "below"
-            else:
-                continue
+        def refuse(problem: str, side: str) -> None:
             raise conflict(
-                f"on Traefik {problem}: annotate that Ingress with a {ANNOTATION} {cure} {priority}"
+                f"on Traefik {problem}: annotate that Ingress with a {ANNOTATION} {side} {priority}"
             )
+
+        for entry in self._foreign.under(host, rule.plain_path):
+            if self._matcher.priority(entry) <= priority:
+                refuse(
+                    f"this rule would take the requests for {entry.rule.path} from {entry.view.key}", "above"
+                )
+        for entry in self._foreign.above(host, rule.plain_path):
+            if self._matcher.priority(entry) >= priority:
+                refuse(f"path {entry.rule.path} of {entry.view.key} would take this rule's requests", "below")
+        return priority

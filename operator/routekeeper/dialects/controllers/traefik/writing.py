@@ -73,7 +73,7 @@ class TraefikWriter(Writer):
             *transport,
             *middlewares,
             *objects.upstream_service(rule, objects.prefixed(PREFIX, service_settings)),
-            *_ingresses(rule, site, rule.name, chain, priorities.of_rule),
+            *_ingresses(rule, site, rule.name, chain, priorities.of_rule(rule, site)),
         ]
 
     def fence(self, rule: route_spec.Rule, site: Site) -> list[Json]:
@@ -82,7 +82,11 @@ class TraefikWriter(Writer):
     def standing_fence(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         # With nativelb the router stays although the Service has no endpoints.
         service, closed = objects.dead_end(rule, {f"{PREFIX}service.nativelb": "true"})
-        return [service, *_ingresses(closed, site, closed.service.name, [], priorities.of_fence)]
+        return [service, *_ingresses(closed, site, closed.service.name, [], priorities.of_fence(rule, site))]
+
+    def priority(self, entry: views.View) -> int:
+        stated = entry.annotations.get(priorities.ANNOTATION, "")
+        return int(stated) if stated.isdecimal() and len(stated) < 20 else 0
 
     def narrowed(self, entry: views.Resource, hosts: tuple[str, ...]) -> Json | None:
         routes = [route | {"match": _match_sni(hosts)} for route in entry.spec.get("routes", ())]
@@ -139,7 +143,7 @@ def _transport(rule: route_spec.Rule, upstream: route_spec.Upstream, site: Site)
 
 
 def _ingresses(
-    rule: route_spec.Rule, site: Site, name: str, middlewares: list[str], rank: priorities.Rank
+    rule: route_spec.Rule, site: Site, name: str, middlewares: list[str], groups: priorities.Groups
 ) -> list[Json]:
     # A Prefix of /api alone would match /apiary.
     split = [(rule.prefix, "Exact"), (f"{rule.prefix}/", "Prefix")]
@@ -147,7 +151,7 @@ def _ingresses(
     # The author's own middlewares, where an administrator allows the key, run first.
     chain = ",".join(filter(None, [site.route.annotations.get(f"{PREFIX}router.middlewares"), *middlewares]))
     ingresses: list[Json] = []
-    for priority, hosts in priorities.host_groups(rule, site, rank).items():
+    for priority, hosts in groups.items():
         settings = {"router.priority": str(priority)}
         if middlewares:
             settings["router.middlewares"] = chain

@@ -5,11 +5,13 @@ import re
 
 from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.features import Feature
-from routekeeper.dialects.contract.writing import RefusalError, Site, conflict, unsupported
+from routekeeper.dialects.contract.writing import Site, conflict, unsupported
 from routekeeper.dialects.controllers.ingress_nginx import path_writing
 from routekeeper.dialects.controllers.ingress_nginx.writing import NginxAnnotationWriter
 from routekeeper.dialects.controllers.traefik_nginx import DIALECT
 from routekeeper.dialects.shared import names
+from routekeeper.routing.paths import PlainPath
+from routekeeper.routing.route import Match
 
 
 class TraefikNginxWriter(NginxAnnotationWriter):
@@ -36,16 +38,9 @@ class TraefikNginxWriter(NginxAnnotationWriter):
         spelling = path_writing.spell(rule, site, _needs_regex)
         _refuse_outranking_exact(rule, site)
         _refuse_losing_to_wildcard(rule, spelling, site)
-        if rule.exact and "use-regex" not in spelling.settings and _needs_regex(rule, site):
+        if rule.exact and "use-regex" not in spelling.settings and _needs_regex(rule.shape, site):
             raise conflict(f"Traefik ranks a prefix above the Exact path {rule.path}")
         return spelling
-
-    def wildcard_wins(self, longer: route_spec.Rule, rule: route_spec.Rule, host: str, site: Site) -> bool:
-        try:
-            theirs, ours = (path_writing.spell(each, site, _needs_regex) for each in (longer, rule))
-        except RefusalError:
-            return False
-        return _rank_on(route_spec.wildcard_of(host), theirs) > _rank_on(host, ours)
 
     def check_passthrough(self, rule: route_spec.Rule, site: Site) -> None:
         if rule.upstream:
@@ -78,16 +73,15 @@ class TraefikNginxWriter(NginxAnnotationWriter):
         return name | {"proxy-ssl-verify": "on" if tls.verify else "off"}
 
 
-def _needs_regex(rule: route_spec.Rule, site: Site) -> bool:
+def _needs_regex(rule: route_spec.RuleShape, site: Site) -> bool:
     """Traefik ranks by the length of its own rule text, where a plain Exact path loses to a Prefix."""
-    return rule.rewrites or (rule.exact and any(_under_prefix(rule, host, site) for host in rule.hosts))
-
-
-def _under_prefix(rule: route_spec.Rule, host: str, site: Site) -> bool:
-    prefixes = [other.path for other in path_writing.rules_on(host, site) if not other.exact]
-    for ingress in site.neighbours(host).foreign:
-        prefixes += [path.path for path in ingress.paths if path.host == host and path.path_type != "Exact"]
-    return any(route_spec.path_covers(prefix, rule.path) for prefix in prefixes)
+    if rule.rewrites or rule.exact_path is None:
+        return rule.rewrites
+    path = PlainPath(rule.exact_path, exact=True)
+    return any(
+        site.peers.has_prefix_over(host, path) or site.table.foreign().above(host, path)
+        for host in rule.hosts
+    )
 
 
 def _rank(path: str, path_type: str) -> int:
@@ -105,9 +99,8 @@ def _rank_on(host: str, spelling: path_writing.Spelling) -> int:
 def _refuse_losing_to_wildcard(rule: route_spec.Rule, spelling: path_writing.Spelling, site: Site) -> None:
     """A host that is named outright wins only by being the longer text."""
     for host in rule.hosts:
-        wildcard = route_spec.wildcard_of(host)
-        for other in () if wildcard in rule.hosts else path_writing.rules_on(wildcard, site):
-            if not other.covers(rule, host):
+        for wildcard, other in site.peers.wider_wildcard_rules(host, rule.plain_path):
+            if wildcard in rule.hosts:
                 continue
             if _rank_on(wildcard, path_writing.spell(other, site, _needs_regex)) >= _rank_on(host, spelling):
                 raise conflict(
@@ -118,15 +111,13 @@ def _refuse_losing_to_wildcard(rule: route_spec.Rule, spelling: path_writing.Spe
 
 def _refuse_outranking_exact(rule: route_spec.Rule, site: Site) -> None:
     rank = _rank(rule.path, "Prefix")
-    for host in () if rule.exact else rule.hosts:
-        for ingress in site.neighbours(host).foreign:
-            for path in ingress.paths:
-                contested = path.host == host and path.path_type == "Exact" and rule.matches(path.path)
-                if contested and _rank(path.path, "Exact") <= rank:
-                    raise conflict(
-                        f"Traefik ranks this prefix above the Exact path {path.path} of {ingress.key}, and would take"
-                        " its requests: move that path into an ExternalRoute"
-                    )
+    for host in rule.hosts:
+        for entry in site.table.foreign().under(host, rule.plain_path):
+            if entry.rule.match is Match.EXACT and _rank(entry.rule.path, "Exact") <= rank:
+                raise conflict(
+                    f"Traefik ranks this prefix above the Exact path {entry.rule.path} of {entry.view.key}, and would"
+                    " take its requests: move that path into an ExternalRoute"
+                )
 
 
 def _refuse_disabled_name(upstream: route_spec.Upstream, site: Site) -> None:

@@ -30,4 +30,4 @@ def test_after_a_restart_the_published_addresses_stand_in_for_dns_and_are_vetted
     assert ready(plan_in(snapshot, body, dns=resolving("2001:db8::2", error="no reply"))) == ["192.0.2.1"]
     assert ready(plan_in(snapshot, on_gateway(external("http://new.example.net")), dns=outage)) == []
     denied = plan_in(snapshot, body, dns=outage, policy=UpstreamPolicy(deny=["192.0.2.0/24"]))
-    assert (reasons(denied), denied.objects, denied.rules[0].kept) == (["UpstreamDenied"], [], [])
+    assert (reasons(denied), denied.objects, denied.rules[0].kept) == (["UpstreamDenied"], [], ())

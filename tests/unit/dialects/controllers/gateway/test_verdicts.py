@@ -34,5 +34,6 @@ def test_only_a_current_verdict_counts(conditions, reason):
     (entry,) = of_kind(planned, "HTTPRoute")
     report = {"parentRef": {"name": "edge"}, "conditions": conditions}
     snapshot.put(view_of(entry | {"status": {"parents": [report]}}, generation=2))
-    assert verdicts.add(planned, snapshot, NOON) == (verdicts.PATIENCE if reason == "Pending" else None)
+    planned, wait = verdicts.add(planned, snapshot, NOON)
+    assert wait == (verdicts.PATIENCE if reason == "Pending" else None)
     assert reasons(planned) == ([reason] if reason else [])

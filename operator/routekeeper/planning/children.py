@@ -1,0 +1,117 @@
+"""A route's children as planning sees them. Their marks are parsed on the way in and written on the way out."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.views import Json, Key
+from routekeeper.dialects.contract import marks, route_spec
+from routekeeper.dialects.contract.marks import Marks, Part, Role
+from routekeeper.dialects.contract.writing import RefusalError
+from routekeeper.dialects.shared import objects
+
+OFFERED_KINDS = (kinds.SECRET.name, kinds.CONFIG_MAP.name)
+"""These are immutable and named by their content. They are created, but never read, changed or deleted."""
+
+
+class LiveChild(NamedTuple):
+    """An object in the cluster that belongs to the route."""
+
+    view: views.View
+    marks: Marks
+    parts: list[Part]
+
+    @classmethod
+    def of(cls, view: views.View) -> "LiveChild":
+        return cls(view, marks.read(view.annotations), marks.parts_of(view.annotations))
+
+    @property
+    def key(self) -> Key:
+        return self.view.key
+
+    @property
+    def is_shared(self) -> bool:
+        """Several rules have a part in it."""
+        return bool(self.parts) and not self.marks.claim
+
+
+@dataclass(frozen=True)
+class Child:
+    """An object that the route should have, or one rule's part of such an object."""
+
+    key: Key
+    body: Json
+    """The manifest. Its metadata is not written as it stands: see `manifest`."""
+    annotations: Mapping[str, str]
+    """All but the marks."""
+    marks: Marks
+    is_part: bool = False
+
+    @classmethod
+    def of(cls, manifest: Json, namespace: str) -> "Child":
+        """Reads what a writer returned. A writer sets only the claim, and says whether the object is a part."""
+        metadata = manifest["metadata"]
+        annotations = metadata["annotations"]
+        return cls(
+            Key(manifest["kind"], namespace, metadata["name"]),
+            manifest,
+            {key: value for key, value in annotations.items() if key not in marks.TYPED},
+            marks.read(annotations),
+            marks.PARTS in annotations,
+        )
+
+    @property
+    def is_fence(self) -> bool:
+        return self.marks.role is not Role.SERVES
+
+    def marked(self, new: Marks) -> "Child":
+        return replace(self, marks=new)
+
+    def manifest(self, route: route_spec.Route) -> Json:
+        metadata = self.body["metadata"] | {
+            "namespace": route.namespace,
+            "annotations": {**self.annotations, **self.marks.annotations()},
+        }
+        if not objects.is_shared(self.body):
+            kind = kinds.EXTERNAL_ROUTE
+            owner = {"apiVersion": kind.api_version, "kind": kind.name, "name": route.name, "uid": route.uid}
+            metadata["labels"] = {marks.ROUTE_LABEL: route.name, **metadata.get("labels", {})}
+            metadata["ownerReferences"] = [owner | {"controller": True}] if route.uid else []
+        return self.body | {"metadata": metadata}
+
+
+@dataclass(frozen=True)
+class RulePlan:
+    """What has been decided for one rule. Each stage returns a new one."""
+
+    rule: route_spec.Rule
+    hosts: tuple[str, ...]
+    """The rule's hosts, less those that another has and those on which it is withheld."""
+    problems: tuple[RefusalError, ...] = ()
+    children: tuple[Child, ...] = ()
+    """In the order in which to write them."""
+    kept: tuple[LiveChild, ...] = ()
+    """What the children of a refused rule refer to. These stay just as they are."""
+    is_rendered: bool = False
+    """Otherwise its children are fences, or are what it had before it was refused."""
+    note: str = ""
+    """What the author should know of a rule that is served."""
+
+    @property
+    def entries(self) -> list[Child]:
+        """The children that attract the rule's requests to its backend."""
+        return [child for child in self.children if child.marks.claim and not child.is_fence]
+
+    @property
+    def upstream_services(self) -> set[str]:
+        """The names of the generated Services through which the rule sends requests out of the cluster."""
+        found: Iterable[Child | LiveChild] = (*self.children, *self.kept)
+        return {
+            each.key.name
+            for each in found
+            if each.key.kind == kinds.SERVICE.name and each.marks.role is Role.SERVES
+        }
+
+    def with_problems(self, *problems: RefusalError) -> "RulePlan":
+        return replace(self, problems=(*self.problems, *problems)) if problems else self

@@ -1,0 +1,209 @@
+"""Stage 1: who has each host and path. The present holder keeps it, and otherwise the oldest route that can use it."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from routekeeper.cluster import views
+from routekeeper.cluster.views import Key
+from routekeeper.dialects.contract import marks, route_spec
+from routekeeper.dialects.contract.writing import Writer
+from routekeeper.dialects.controllers.gateway import reports
+from routekeeper.dialects.shared import handover
+from routekeeper.planning import holds
+from routekeeper.planning.children import LiveChild, RulePlan
+from routekeeper.planning.holds import Hold, Holds, Tenure
+from routekeeper.planning.neighbours import Neighbours, PeerRule
+from routekeeper.planning.stages.context import Context
+from routekeeper.routing.paths import PlainPath
+from routekeeper.routing.route import Entry
+
+_ROOT = PlainPath("/", False)
+
+
+class Rival(NamedTuple):
+    """Who keeps a rule from having one of its hosts."""
+
+    name: str
+    hint: str = ""
+    is_serving: bool = True
+    """False for a route that has yet to write its children, or to restore them."""
+    evicts: bool = True
+    """False where the rival is in the way of an edit only, so that the rule keeps what it had."""
+
+
+Rivals = Mapping[str, Rival]
+"""By host."""
+
+
+class _Holder(NamedTuple):
+    key: Key
+    hold: Hold
+    tenure: Tenure
+    view: views.View | None
+    """The ExternalRoute or the foreign object. None for children whose route is out of sight."""
+
+
+def settle(context: Context) -> Mapping[int, Rivals]:
+    """The rivals of each rule, by the rule's index."""
+    contest = context.target and _Contest(context.target.writer, context.target.neighbours, context.held)
+    found: dict[int, dict[str, Rival]] = {}
+    first: dict[tuple[str, PlainPath], int] = {}
+    for rule in context.route.rules:
+        rivals = found[rule.index] = {}
+        for host in rule.hosts:
+            if (earlier := first.setdefault((host, rule.plain_path), rule.index)) != rule.index:
+                rivals[host] = Rival(f"spec.rules[{earlier}] of this route")
+            elif contest and (rival := contest.holder(rule, host) or contest.older_claimant(rule, host)):
+                rivals[host] = rival
+    return found
+
+
+def held_after(context: Context, rules: Sequence[RulePlan], rivals: Mapping[int, Rivals]) -> Holds:
+    """What the route holds once the plan is written. A rule keeps its holds while it is refused or withheld."""
+    before = context.held.values()
+    found: list[tuple[Hold, Iterable[str]]] = []
+    for planned in rules:
+        rule = planned.rule
+        claims = [child.marks.claim for child in planned.entries if planned.is_rendered]
+        served = {host for claim in claims if claim for host in claim.hosts}
+        for host in rule.hosts:
+            rival = rivals[rule.index].get(host)
+            if host in served:
+                own = {Hold(context.place, rule.plain_path, context.route.passthrough)}
+            elif rival and rival.evicts:
+                continue
+            else:
+                own = {hold for each in before for hold in each.get(host, ()) if hold.path == rule.plain_path}
+            # No rival would see a hold on another class, so it could later be used to evict one.
+            found += [(hold, [host]) for hold in own if context.is_here(hold, host)]
+    return holds.by_host(found)
+
+
+class _Contest:
+    """The claims of one route, against those of all others."""
+
+    def __init__(self, writer: Writer, neighbours: Neighbours, held: Mapping[Tenure, Holds]) -> None:
+        self._writer, self._neighbours, self._held = writer, neighbours, held
+        self._view, self._route, self._served = neighbours.view, neighbours.route, neighbours.served
+
+    def holder(self, rule: route_spec.Rule, host: str) -> Rival | None:
+        """Whoever has the host and path more firmly than this route, or as firmly and is older."""
+        wanted = self._wanted(rule)
+        for holder in self._holders(wanted, host):
+            own = self._tenure(holder.hold, host)
+            is_older = holder.view is not None and holder.view.seniority < self._view.seniority
+            if holder.tenure > own or (holder.tenure == own and is_older):
+                is_foreign = holder.tenure is Tenure.FOREIGN
+                may_yield = is_foreign and holder.key.namespace == self._view.namespace
+                consent = f"{handover.ANNOTATION}={self._view.name}"
+                return Rival(
+                    str(holder.key),
+                    f"; to replace that {holder.key.kind}, annotate it with {consent}" if may_yield else "",
+                    is_serving=is_foreign
+                    or any(each.key == holder.key for each in self._serving(wanted, host)),
+                    evicts=bool(own) or not self._tenure(wanted, host),
+                )
+        return None
+
+    def older_claimant(self, rule: route_spec.Rule, host: str) -> Rival | None:
+        """An older route that is about to take the host and path. One that is refused has no claim."""
+        wanted = self._wanted(rule)
+        for other in self._declaring(wanted, host):
+            theirs = Hold("", other.rule.plain_path, other.peer.route.passthrough)
+            if (
+                other.peer.view.seniority < self._view.seniority
+                and self._excludes(wanted, theirs)
+                and not self._tenure(theirs, host)
+                and self._is_next_in_line(other)
+            ):
+                return Rival(
+                    str(other.peer.view.key), is_serving=False, evicts=not self._tenure(wanted, host)
+                )
+        return None
+
+    def _is_next_in_line(self, other: PeerRule) -> bool:
+        """It has not had its turn yet, or it waited for a holder, and no holder is in its way now."""
+        view, route, _ = other.peer
+        if view.status.get("observedGeneration") == view.generation and not other.state.get("takenBy"):
+            return False
+        snapshot = self._neighbours.snapshot
+        held = holds.of_route(snapshot, view, map(LiveChild.of, snapshot.children_of(view)))
+        theirs = _Contest(self._writer, Neighbours(snapshot, view, route), held)
+        return not any(theirs.holder(other.rule, host) for host in other.rule.hosts)
+
+    def _wanted(self, rule: route_spec.Rule) -> Hold:
+        return Hold("", rule.plain_path, self._route.passthrough)
+
+    def _takes_host(self, hold: Hold) -> bool:
+        return hold.passthrough or self._writer.claims_whole_hosts
+
+    def _excludes(self, one: Hold, other: Hold) -> bool:
+        """Whether two routes cannot have these on the same host."""
+        return one.path == other.path or self._takes_host(one) or self._takes_host(other)
+
+    def _tenure(self, against: Hold, host: str) -> Tenure:
+        """How firmly this route has something that would have to go if another route had that."""
+        return next(
+            (tenure for tenure, own in self._held.items() if self._among(own, self._view, against, host)),
+            Tenure.NONE,
+        )
+
+    def _among(self, found: Holds, owner: views.View, against: Hold, host: str) -> list[Hold]:
+        return sorted(
+            hold
+            for hold in found.get(host, ())
+            if self._excludes(hold, against) and self._neighbours.is_here(hold.place, owner.namespace, host)
+        )
+
+    def _holders(self, wanted: Hold, host: str) -> Iterator[_Holder]:
+        """Those who serve come first, so that a route which loses to one need not read all who wait with it."""
+        yield from self._serving(wanted, host)
+        for other in self._declaring(wanted, host):
+            view = other.peer.view
+            for hold in self._among(other.peer.recorded, view, wanted, host):
+                yield _Holder(view.key, hold, Tenure.RECORDED, view)
+
+    def _declaring(self, wanted: Hold, host: str) -> list[PeerRule]:
+        """A route that passes TLS through has the path `/`, so it is among the shorter paths."""
+        if self._takes_host(wanted):
+            return self._neighbours.on_host(host)
+        return self._neighbours.at(host, wanted.path) + self._neighbours.above(host, wanted.path)
+
+    def _serving(self, wanted: Hold, host: str) -> Iterator[_Holder]:
+        others = self._served
+        if self._takes_host(wanted):
+            entries = others.on_host(host)
+        else:
+            entries = others.at(host, wanted.path) + others.above(host, wanted.path)
+        for entry in entries:
+            if self._neighbours.meets(entry.route.parents, entry.view.namespace, host):
+                yield from self._holders_of(entry, wanted)
+
+    def _holders_of(self, entry: Entry, wanted: Hold) -> Iterator[_Holder]:
+        view, matcher = entry.view, self._served.matcher
+        passthrough = matcher.passes_through(entry.route)
+        if owner := view.route_owner:
+            key = Key(owner.kind, view.namespace, owner.name)
+            for part in marks.parts_of(view.annotations):
+                hold = Hold(part.claim.class_name, part.claim.plain_path, passthrough)
+                if not part.is_fence and entry.rule.host in part.claim.hosts and self._excludes(hold, wanted):
+                    yield _Holder(key, hold, Tenure.CHILDREN, self._neighbours.snapshot.get(key))
+            return
+        # Whether a controller that gives hosts whole shares one with a foreign object is for its writer to say.
+        hold = Hold("", matcher.plainly(entry) or _ROOT, passthrough)
+        if (hold.path == wanted.path or passthrough or wanted.passthrough) and self._contends(entry):
+            yield _Holder(view.key, hold, Tenure.FOREIGN, view)
+
+    def _contends(self, foreign: Entry) -> bool:
+        """A default backend, or a rule that asks for a header, leaves requests to others."""
+        view, route, matcher = foreign.view, self._route, self._served.matcher
+        if route.parent_refs and isinstance(view, views.Resource):
+            verdicts = reports.of_parents(view)
+            is_refused = verdicts and all(
+                each.is_current and each.says("Accepted", "False") for each in verdicts
+            )
+            # A Gateway has separate listeners for passthrough.
+            if is_refused or foreign.route.passthrough != route.passthrough:
+                return False
+        has_claim = matcher.plainly(foreign) is not None and matcher.claim(foreign) is not None
+        return has_claim or route.passthrough

@@ -1,0 +1,93 @@
+"""What every stage reads: the route, where it is to be served, and what it has now."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from routekeeper.cluster import views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Key
+from routekeeper.dialects import tables
+from routekeeper.dialects.contract import route_spec
+from routekeeper.dialects.contract.writing import RefusalError, Site, Writer
+from routekeeper.dialects.controllers.gateway import parents
+from routekeeper.planning import annotations, classes, holds, spec
+from routekeeper.planning.children import LiveChild
+from routekeeper.planning.neighbours import Neighbours
+from routekeeper.planning.vetting import Vetter
+from routekeeper.routing import sources
+from routekeeper.routing.paths import PlainPath
+
+
+@dataclass(frozen=True)
+class Target:
+    """The controller that the children are written for."""
+
+    site: Site
+    writer: Writer
+    neighbours: Neighbours
+
+
+@dataclass(frozen=True)
+class Context:
+    snapshot: Snapshot
+    view: views.Resource
+    route: route_spec.Route
+    place: str
+    """The class, or the Gateways as a claim spells them."""
+    target: Target | None
+    """None where the controller is unknown. Then `refusal` says why."""
+    refusal: RefusalError | None
+    """What refuses every rule."""
+    live: Sequence[LiveChild]
+    vetter: Vetter
+    failures: Mapping[Key, str]
+    """The writes that the API server has refused in this pass, each with its answer."""
+
+    @classmethod
+    def gather(
+        cls,
+        view: views.Resource,
+        route: route_spec.Route,
+        choice: classes.ClassChoice,
+        vetter: Vetter,
+        allowed_annotations: Sequence[str],
+        failures: Mapping[Key, str],
+    ) -> "Context":
+        snapshot, place = vetter.snapshot, parents.spell(route.parent_refs) or choice.name or ""
+        target = refusal = None
+        try:
+            controller, writer = classes.controller_for(route, choice, snapshot)
+            matcher = tables.of_route(snapshot, sources.route_of(view))[0].matcher
+            route = spec.with_shadowed_hosts(route, spans_labels=matcher.wildcard_spans_labels)
+            neighbours = Neighbours(snapshot, view, route)
+            site = Site(snapshot, route, place, controller, vetter.resolve, neighbours.served, neighbours)
+            target = Target(site, writer, neighbours)
+            annotations.vet(route.annotations, writer, allowed_annotations)
+        except RefusalError as error:
+            refusal = error
+        if not target:
+            route = spec.with_shadowed_hosts(route, spans_labels=True)
+        live = [LiveChild.of(child) for child in snapshot.children_of(view)]
+        return cls(snapshot, view, route, place, target, refusal, live, vetter, failures)
+
+    @cached_property
+    def fenced(self) -> set[tuple[str, PlainPath]]:
+        """The hosts and paths for which a fence exists."""
+        claims = (part.claim for child in self.live for part in child.parts if part.is_fence)
+        return {(host, claim.plain_path) for claim in claims for host in claim.hosts}
+
+    @cached_property
+    def held(self) -> dict[holds.Tenure, holds.Holds]:
+        return holds.of_route(self.snapshot, self.view, self.live)
+
+    def is_new(self, host: str, rule: route_spec.Rule) -> bool:
+        """Whether the route neither holds nor fences this host and path here yet."""
+        own = (hold for each in self.held.values() for hold in each.get(host, ()))
+        is_held = any(hold.path == rule.plain_path and self.is_here(hold, host) for hold in own)
+        return not is_held and (host, rule.plain_path) not in self.fenced
+
+    def is_here(self, hold: holds.Hold, host: str) -> bool:
+        if self.target:
+            return self.target.neighbours.is_here(hold.place, self.route.namespace, host)
+        return hold.place == self.place
