@@ -1,5 +1,6 @@
 """The entry point. Command modules import heavy libraries inside the command, so that start-up is quick."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -54,7 +55,17 @@ app.command()(demo.demo)
 
 def main() -> None:
     try:
-        app()
+        try:
+            app()
+        finally:
+            if sys.stdout:
+                sys.stdout.flush()
     except RoutekeeperError as error:
         terminal.warn(str(error))
+        sys.exit(COULD_NOT_RUN)
+    except OSError as error:
+        # Such as a full disk. What is still buffered would fail again, with a traceback, as Python exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        if not isinstance(error, BrokenPipeError):
+            terminal.warn(f"{error.filename or 'cannot write the output'}: {error.strerror or error}")
         sys.exit(COULD_NOT_RUN)

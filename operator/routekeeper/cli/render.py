@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 import typer
 
 from routekeeper.cli import options, policy_options, terminal
+from routekeeper.cli.inputs import tree_options
+from routekeeper.cluster import kinds
 from routekeeper.cluster.views import Json, Key, Resource
 from routekeeper.errors import RoutekeeperError
 
@@ -13,7 +15,9 @@ if TYPE_CHECKING:
     from routekeeper.cli.sources import Loaded
 
 
+@tree_options.added
 def render(
+    tree: tree_options.Settings,
     files: options.Files = None,
     namespace: options.Namespace = None,
     controllers: options.Controllers = None,
@@ -33,9 +37,13 @@ def render(
             "render needs a file with an ExternalRoute: pass -f FILE, or -f - for standard input"
         )
     settings = policy_options.route_settings(upstream_allow, upstream_deny, annotation_allow)
-    loaded = sources.load(files, namespace=namespace, controllers=controllers)
-    loaded.print_problems()
-    exit_code = 0 if loaded.is_whole else 2
+    given = sources.read(files, tree, namespace=namespace, controllers=controllers)
+    given.print_problems()
+    given.print_skipped()
+    loaded = given.only(sources.Loaded.routes)
+    if not loaded.routes() and given.is_whole:
+        raise RoutekeeperError(f"the input holds no ExternalRoute ({kinds.EXTERNAL_ROUTE.api_version})")
+    exit_code = 0 if given.is_whole else 2
     children: dict[Key, Json] = {}
     for view in _routes(loaded):
         planned = offline.plan_route(view, loaded.snapshot, settings)
@@ -47,7 +55,7 @@ def render(
             )
         document = loaded.documents[view.key]
         for problem in status.problems(planned):
-            place = f"{document.source.name}:{document.line(getattr(problem.__cause__, 'path', ()))}"
+            place = document.place(getattr(problem.__cause__, "path", ()))
             terminal.warn(f"{place}: {view.key}: {problem.reason}: {problem}")
             exit_code = max(exit_code, 1 if planned.site else 2)
     if output is options.Format.JSON:
@@ -61,13 +69,10 @@ def _routes(loaded: "Loaded") -> list[Resource]:
     """The ExternalRoutes to render. With --controller, one without a class gets that controller's."""
     import dataclasses
 
-    from routekeeper.cluster import kinds
     from routekeeper.dialects import detect, registry
 
     snapshot = loaded.snapshot
     routes = [view for view in snapshot.all(kinds.EXTERNAL_ROUTE) if isinstance(view, Resource)]
-    if not routes and loaded.is_whole:
-        raise RoutekeeperError(f"the input holds no ExternalRoute ({kinds.EXTERNAL_ROUTE.api_version})")
     stated = snapshot.controllers.get(None)
     if stated and not detect.default_classes(snapshot):
         usual = (*registry.named(stated).class_names, stated)[0]

@@ -19,12 +19,12 @@ _DOCUMENT_KEYS = ("apiVersion", "kind")
 
 def parse(source: Source, *, expect_objects: bool = True) -> Manifests:
     """With `expect_objects`, a source that holds only other data (a values.yaml, say) is a problem."""
-    parser = _Parser(source)
+    parser = _Parser(source, expect_objects)
     if _JSON_START.match(source.text) or source.name.lower().endswith(".json"):
         parser.read_json()
         if parser.failed and not (source.name.lower().endswith(".json") and _JSON_START.match(source.text)):
             # YAML in flow style, and JSON objects with --- between them, start as JSON does.
-            second = _Parser(source)
+            second = _Parser(source, expect_objects)
             second.read_yaml()
             if not second.failed or len(second.found.documents) > len(parser.found.documents):
                 parser = second
@@ -43,7 +43,8 @@ def parse(source: Source, *, expect_objects: bool = True) -> Manifests:
 
 
 class _Parser:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, named: bool) -> None:
+        self._named = named  # Whether the user named the file, and so expects Kubernetes objects in it.
         self.source = source
         self.found = Manifests()
         self.failed = False
@@ -53,7 +54,7 @@ class _Parser:
     def report(self, line: int | None, cause: str, lost: str | None) -> None:
         """Records a problem. `lost` is the text that had to be skipped, or None for a mere warning."""
         self.failed |= lost is not None
-        line = None if self.source.built else line
+        line = None if self.source.built_by else line
         kinds = frozenset(_KIND.findall(lost or ""))
         self.found.problems.append(Problem(self.source.name, line, cause, lost is not None, kinds))
 
@@ -117,7 +118,9 @@ class _Parser:
             self._report_template(document.section)
         elif not missing:
             self.found.documents.append(document)
-        elif isinstance(body.get("metadata"), dict) and (len(missing) == 1 or "spec" in body):
+        elif isinstance(body.get("metadata"), dict) and (
+            len(missing) == 1 or ("spec" in body and self._named)
+        ):
             self.report(
                 document.line(), f"the object has no {' and no '.join(missing)}", f"kind: {body.get('kind')}"
             )

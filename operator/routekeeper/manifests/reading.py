@@ -1,33 +1,42 @@
-"""Reads the Kubernetes objects in files, folders, standard input and kustomize folders."""
+"""Reads the Kubernetes objects in a file or on standard input. What cannot be read becomes a problem."""
 
+import dataclasses
 import os
+import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import BinaryIO
 
-from routekeeper.manifests import decoding, kustomize, limits, parsing
-from routekeeper.manifests.model import Manifests, Problem, Unreadable
+from routekeeper.manifests import decoding, limits, parsing, templates
+from routekeeper.manifests.model import Manifests, Problem, Skipped, Source, Unreadable
 
 STANDARD_INPUT = "<stdin>"
-_SUFFIXES = (".yaml", ".yml", ".json")
+# An OpenAPI schema or a page of settings may have these keys too, but not with such values.
+_API_VERSION = re.compile(r"""apiVersion["']?[ \t]*:[ \t]*["']?(v\d|[\w.-]+/v\d|\{\{)""")
+_KIND = re.compile(r"""^[ \t-]*["']?kind["']?[ \t]*:[ \t]*["']?(Ingress|Service|\w*Route)\b""", re.MULTILINE)
 
 
 def read(names: Iterable[str | Path]) -> Manifests:
-    """Reads what `-f` names, each file once. What cannot be read becomes a problem, never an exception."""
+    """Reads files that the user named, where `-` is standard input. Each must hold Kubernetes objects."""
     found = Manifests()
-    seen: set[str] = set()
-    for name in names:
-        for label, load in _inputs(str(name)):
-            if (identity := os.path.realpath(label)) not in seen:
-                seen.add(identity)
-                found.extend(_attempt(label, load))
+    for name in map(str, names):
+        found.extend(_attempt(STANDARD_INPUT if name == "-" else name, lambda name=name: _named(name)))  # type: ignore[misc]
     return found
 
 
 def read_bytes(data: bytes, name: str, path: Path | None = None) -> Manifests:
     return _attempt(name, lambda: parsing.parse(decoding.decode(data, name, path)))
+
+
+def read_found(path: Path, name: str) -> Manifests:
+    """Reads a file that was found in a folder. If it is some other program's, nothing is said of it."""
+    return _attempt(name, lambda: _found(source_of(path, name)))
+
+
+def source_of(path: Path, name: str) -> Source:
+    with path.open("rb") as file:
+        return decoding.decode(_within_limit(file), name, path if path.is_file() else None)
 
 
 def _attempt(name: str, load: Callable[[], Manifests]) -> Manifests:
@@ -40,63 +49,27 @@ def _attempt(name: str, load: Callable[[], Manifests]) -> Manifests:
     return Manifests(problems=[problem])
 
 
-def _inputs(name: str) -> Iterator[tuple[str, Callable[[], Manifests]]]:
-    path = Path(name)
-    if name == "-":
-        yield STANDARD_INPUT, _read_standard_input
-    elif name.startswith(("http://", "https://")) or not name:
-        yield name, partial(_fail, Unreadable("-f takes a file, a folder or - for standard input"))
-    elif os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
-        yield from _folder(path)
-    elif path.name in kustomize.FILE_NAMES and os.path.isfile(path):  # noqa: PTH113
-        yield str(path), partial(_build, path)
-    else:
-        yield str(path), partial(_read_file, path, expect_objects=True)
-
-
-def _folder(root: Path) -> Iterator[tuple[str, Callable[[], Manifests]]]:
-    files: list[Path] = []
-    kustomizations: dict[Path, Path] = {}
-    errors: list[OSError] = []
-    for folder, folders, names in os.walk(root, onerror=errors.append):
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
-        here = Path(folder)
-        if own := next((name for name in kustomize.FILE_NAMES if name in names), None):
-            kustomizations[here] = here / own
-            if here == root:
-                break
-        elif not any(parent in kustomizations for parent in here.parents):
-            wanted = (name for name in names if name.lower().endswith(_SUFFIXES) and not name.startswith("."))
-            files += (here / name for name in sorted(wanted))
-    for error in errors:
-        yield str(error.filename), partial(_fail, error)
-    for path in files:
-        yield str(path), partial(_read_file, path, expect_objects=False)
-    for path in kustomize.outermost(list(kustomizations.values())) or kustomizations.values():
-        yield str(path), partial(_build, path)
-    if not (files or kustomizations or errors):
-        yield str(root), partial(_fail, Unreadable("the folder holds no .yaml, .yml or .json file"))
-
-
-def _fail(error: Exception) -> Manifests:
-    raise error
-
-
-def _build(kustomization: Path) -> Manifests:
-    return parsing.parse(kustomize.build(kustomization))
-
-
-def _read_file(path: Path, *, expect_objects: bool) -> Manifests:
-    with path.open("rb") as file:
-        data = _within_limit(file)
-    source = decoding.decode(data, str(path), path if path.is_file() else None)
-    return parsing.parse(source, expect_objects=expect_objects)
-
-
-def _read_standard_input() -> Manifests:
+def _named(name: str) -> Manifests:
+    if name.startswith(("http://", "https://")) or not name:
+        raise Unreadable("-f takes a file, a folder or - for standard input")
+    if name != "-":
+        return parsing.parse(source_of(Path(name), os.path.normpath(name)))
     if sys.stdin is None:
         raise Unreadable("standard input is closed")
     return parsing.parse(decoding.decode(_within_limit(sys.stdin.buffer), STANDARD_INPUT))
+
+
+def _found(source: Source) -> Manifests:
+    if not (_API_VERSION.search(source.text) or _KIND.search(source.text)):
+        return Manifests()
+    found = parsing.parse(source, expect_objects=False)
+    broken = any(problem.skipped for problem in found.problems)
+    # Helm's actions outside any chart are a mistake. Other templates are meant for a program that we lack.
+    is_stray = templates.is_helm(source.text) and "templates" not in Path(source.name).parts
+    if broken and templates.has_actions(source.text) and not is_stray:
+        why = "not valid YAML until its program fills it in; pipe the result to -f -"
+        return dataclasses.replace(found, problems=[], skipped=[Skipped("template", source.name, why, "")])
+    return found if broken or found.documents else Manifests()
 
 
 def _within_limit(file: BinaryIO) -> bytes:

@@ -7,7 +7,17 @@ CAUSE = "an unrendered Helm template ({{ ... }}); render it with `helm template`
 
 _ACTION = re.compile(r"^[^#\n]*?\{\{", re.MULTILINE)
 _HELM_ACTION = re.compile(r"\{\{[^{}]{0,200}?(\.(Values|Release|Chart)\b|\b(include|tpl|template) )")
+_ANY_ACTION = re.compile(r"^[^#\n]*?(\{\{|\{%|<%|%\{)|^\s*(#@|\$[{(A-Z])", re.MULTILINE)
 _ROUTING_KINDS = ("Ingress", "IngressClass", "Service", "ExternalRoute")
+
+
+def is_helm(text: str) -> bool:
+    return bool(_HELM_ACTION.search(text))
+
+
+def has_actions(text: str) -> bool:
+    """Whether a text that is no valid manifest is the input of Go templates, Jinja, ERB, ytt or a shell."""
+    return bool(_ANY_ACTION.search(text))
 
 
 def first_action(text: str) -> int | None:

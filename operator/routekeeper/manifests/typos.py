@@ -5,6 +5,7 @@ import unicodedata
 
 from routekeeper.cluster import kinds, loose
 from routekeeper.dialects import registry
+from routekeeper.manifests import placeholders
 from routekeeper.manifests.model import Document, FieldPath, Problem
 
 _ROUTING_KINDS = {
@@ -20,7 +21,7 @@ def find(document: Document) -> Problem | None:
         return None
 
     def problem(path: FieldPath, cause: str) -> Problem:
-        return Problem(document.source.name, document.line(path), cause, lost_kinds=frozenset([kind.name]))
+        return Problem(*document.place(path), cause, lost_kinds=frozenset([kind.name]))
 
     if registry.kind_of({**body, "kind": kind.name}) is None:
         if "." in kinds.group_of(body["apiVersion"]):
@@ -30,7 +31,7 @@ def find(document: Document) -> Problem | None:
         return problem(["kind"], f'there is no kind "{body["kind"]}"; write {kind.name}')
     if kind is kinds.SERVICE:
         for index, entry in enumerate(loose.mappings(loose.dig(body, "spec").get("ports"))):
-            if isinstance(port := entry.get("port"), str):
+            if isinstance(port := entry.get("port"), str) and not placeholders.first(port):
                 cause = f'a Service port must be a number without quotes, not the text "{port}"'
                 return problem(["spec", "ports", index, "port"], cause)
     return None

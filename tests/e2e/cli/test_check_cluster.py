@@ -199,7 +199,7 @@ def test_in_a_pod_its_service_account_is_used(lab, home, tmp_path, monkeypatch):
     monkeypatch.setenv("KUBECONFIG", str(tmp_path / "absent"))
     monkeypatch.setenv("KUBERNETES_SERVICE_HOST", server.hostname)
     monkeypatch.setenv("KUBERNETES_SERVICE_PORT", str(server.port))
-    assert [ingress.name for ingress in sources.load().ingresses()] == ["bad", "good"]
+    assert [ingress.name for ingress in sources.read().only().ingresses()] == ["bad", "good"]
 
 
 def test_impersonation_gives_the_rights_of_the_other_user(lab, home):

@@ -1,5 +1,7 @@
 from routekeeper.manifests import limits
+from routekeeper.manifests.building.settings import Settings
 from routekeeper.manifests.reading import read
+from routekeeper.manifests.trees import inputs
 from tests.unit.manifests.service import BODY, SERVICE, bodies
 
 
@@ -12,7 +14,8 @@ def test_folders_skip_other_data_and_read_each_file_once(tmp_path):
     }.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
-    found = read([tmp_path, tmp_path / "a/web.YML"])
+    [environment] = inputs.read([str(tmp_path), str(tmp_path / "a/web.YML")], Settings()).environments
+    found = environment.manifests
     assert (bodies(found), found.problems) == ([BODY], [])
     assert "holds no Kubernetes object" in read([tmp_path / "values.yaml"]).problems[0].cause
 
@@ -28,4 +31,4 @@ def test_missing_and_oversized_files(tmp_path, monkeypatch):
 def test_kustomize_folder_without_kustomize(tmp_path, monkeypatch):
     (tmp_path / "kustomization.yaml").write_text("resources: []")
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert "neither kustomize nor kubectl" in read([tmp_path]).problems[0].cause
+    assert "neither kustomize nor kubectl" in inputs.read([str(tmp_path)], Settings()).notes.problems[0].cause

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import HealthCheck, Phase, assume, given, settings
 from hypothesis import strategies as st
 
-from routekeeper.cli import sources
 from routekeeper.cli.import_.command import object_data
+from routekeeper.cli.inputs import from_files
 from routekeeper.cluster import kinds, parse
 from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.dialects import registry
@@ -120,7 +120,7 @@ def imported(generated, dialect):
     # The public roots are most of the text, and are known by their name.
     text = dump.dump_all(each for each in generated if "public-roots" not in each["metadata"]["name"])
     manifests = reading.read_bytes(text.encode(), "rendered.yaml")
-    loaded = sources.from_manifests(manifests, "default", {None: dialect}, complete=False)
+    loaded = from_files.from_manifests(manifests, "default", {None: dialect}, complete=False)
     found = moves.candidates(loaded.snapshot, None)
     return moves.plan_moves(
         loaded.snapshot, found, lambda key: object_data(loaded, False, key), plan.Settings()

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from routekeeper.cli import options, policy_options
+from routekeeper.cli.inputs import tree_options
 
 
 class Format(enum.StrEnum):
@@ -23,7 +24,9 @@ class Threshold(enum.StrEnum):
     INFO = "info"
 
 
+@tree_options.added
 def check(
+    tree: tree_options.Settings,
     files: options.Files = None,
     complete: options.Complete = False,
     namespace: options.Namespace = None,
@@ -37,6 +40,16 @@ def check(
         list[str] | None,
         typer.Option("--ignore", metavar="CODE", help="Codes to leave out. Repeatable, or with commas."),
     ] = None,
+    baseline_name: Annotated[
+        str | None,
+        typer.Option(
+            "--baseline", metavar="FILE", help="Report, and fail on, only findings that are not in this file."
+        ),
+    ] = None,
+    write_baseline: Annotated[
+        str | None,
+        typer.Option("--write-baseline", metavar="FILE", help="Accept today's findings into this file."),
+    ] = None,
     read_secrets: options.ReadSecrets = False,
     upstream_allow: policy_options.UpstreamAllow = None,
     upstream_deny: policy_options.UpstreamDeny = None,
@@ -47,13 +60,16 @@ def check(
 ) -> None:
     """Find what is wrong with routes of every kind, in the cluster or in files. Changes nothing."""
     from routekeeper.cli import sources, terminal
-    from routekeeper.cli.check import text
+    from routekeeper.cli.check import baseline, text
     from routekeeper.cli.check.report import build
     from routekeeper.diagnosis import catalogue
+    from routekeeper.diagnosis.findings import Finding
 
     ignored = {catalogue.lookup(code).code for code in policy_options.listed(ignore)}
-    loaded = sources.load(
+    accepted = baseline.read(baseline_name) if baseline_name and not write_baseline else None
+    given = sources.read(
         files,
+        tree,
         kubeconfig=kubeconfig,
         context=context,
         namespace=namespace,
@@ -62,23 +78,30 @@ def check(
         complete=complete,
         read_secrets=read_secrets,
     )
-    of_routes = []
-    if loaded.routes():
+
+    def of_routes(loaded: sources.Loaded) -> list[Finding]:
+        if not loaded.routes():
+            return []
         from routekeeper.explain import routes
 
         settings = policy_options.route_settings(upstream_allow, upstream_deny, annotation_allow)
-        of_routes = routes.findings(loaded.snapshot, loaded.scope, settings)
-    report = build(loaded, of_routes, ignored)
+        return routes.findings(loaded.snapshot, loaded.scope, settings)
+
+    report = build(given, of_routes, ignored)
+    if write_baseline:
+        accepted = baseline.write(write_baseline, report)
+    if accepted:
+        report = accepted.subtracted_from(report)
     if output is Format.SARIF:
         from routekeeper.cli.check import sarif
 
         terminal.write_json(sarif.log(report))
     elif output is Format.JSON:
         terminal.write_json(report.to_json())
-    elif not loaded.is_lost:
+    elif not given.is_lost:
         terminal.write("\n".join(text.lines(report)))
-    loaded.print_problems()
-    if not loaded.is_whole:
+    given.print_problems()
+    if not given.is_whole:
         raise typer.Exit(2)
     levels: list[str] = list(Threshold)
     if any(levels.index(each.finding.severity) <= levels.index(fail_on) for each in report.findings):

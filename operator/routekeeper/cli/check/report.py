@@ -1,70 +1,106 @@
 """What `check` found, and where in the files. Each output format is a view of this."""
 
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from routekeeper.cli.sources import Loaded
+from routekeeper.cli.inputs import skipped
+from routekeeper.cli.inputs.doubts import Doubts
+from routekeeper.cli.sources import Input, Loaded
 from routekeeper.cluster import kinds
-from routekeeper.cluster.views import Json
-from routekeeper.diagnosis import survey
+from routekeeper.cluster.views import Json, Key
+from routekeeper.diagnosis import engine, survey
 from routekeeper.diagnosis.findings import Finding, Severity
-from routekeeper.manifests.model import Document
+from routekeeper.manifests.model import Document, Place
+
+_PASSED_OVER = "it takes no requests from outside the cluster, or there are no rules for its kind"
 
 
-class Located(NamedTuple):
+@dataclass
+class Located:
     finding: Finding
     document: Document | None
+    environments: list[str] = field(default_factory=list)
 
-    @property
-    def file(self) -> str | None:
-        return self.document.source.name if self.document else None
+    @cached_property
+    def place(self) -> Place | None:
+        return self.document.place(self.finding.path) if self.document else None
 
-    @property
-    def line(self) -> int | None:
-        """Finding a line parses the document again, so ask only for findings that are printed."""
-        return self.document.line(self.finding.path) if self.document else None
-
-    @property
-    def place(self) -> str:
-        return f"{self.file}:{self.line}" if self.line else self.file or ""
+    def to_json(self) -> Json:
+        where = {**self.place._asdict(), "environments": self.environments} if self.place else {}
+        return self.finding.to_json() | where
 
 
-@dataclass(frozen=True)
+@dataclass
 class Report:
-    loaded: Loaded
+    input: Input
     findings: list[Located]
     """Sorted by object, and within an object the most severe first."""
-    kinds: Counter[str]
-    """How many routes of each kind were judged."""
+    counts: Counter[str]
+    """How many routes of each kind were judged. One that is in several environments counts once."""
+    accepted: int = 0
+    """How many more findings there are, which the baseline has."""
+
+    @property
+    def unreadable(self) -> dict[str, str]:
+        return self.input.environments[0].unreadable
 
     def to_json(self) -> Json:
         return {
-            "findings": [
-                each.finding.to_json() | ({"file": each.file, "line": each.line} if each.file else {})
-                for each in self.findings
-            ],
+            "findings": [each.to_json() for each in self.findings],
             "problems": [
                 {"file": each.file, "line": each.line, "message": each.cause, "skipped": each.skipped}
-                for each in self.loaded.problems
+                for each in self.input.problems
             ],
-            "unreadable": self.loaded.unreadable,
+            "skipped": skipped.to_json(self.input.skipped),
+            "unreadable": self.unreadable,
+            "environments": [each.name for each in self.input.environments if each.name],
+            "inBaseline": self.accepted,
             "checked": {
-                "ingresses": self.kinds[kinds.INGRESS.name],
-                "externalRoutes": self.kinds[kinds.EXTERNAL_ROUTE.name],
-                "kinds": dict(self.kinds),
+                "ingresses": self.counts[kinds.INGRESS.name],
+                "externalRoutes": self.counts[kinds.EXTERNAL_ROUTE.name],
+                "kinds": dict(sorted(self.counts.items())),
             },
         }
 
 
-def build(loaded: Loaded, of_routes: list[Finding], ignored: Collection[str]) -> Report:
+def build(given: Input, of_routes: Callable[[Loaded], list[Finding]], ignored: Collection[str]) -> Report:
+    """`of_routes` judges the ExternalRoutes of an environment."""
+    found: dict[tuple[Key, str, Severity, str], list[Located]] = {}
+    judged: set[Key] = set()
+    for loaded in given.each("Checking environment"):
+        surveyed = survey.survey(loaded.snapshot, loaded.scope, of_routes(loaded))
+        views, idle = loaded.diagnosed(), {view.key for view in surveyed.passed_over}
+        judged.update(view.key for view in views if view.key not in idle)
+        given.name_unjudged(loaded, views)
+        given.name_skipped(surveyed.passed_over, _PASSED_OVER)
+        for finding in _findings(loaded, surveyed.findings, ignored):
+            located = Located(finding, loaded.documents.get(finding.object))
+            alike = found.setdefault((finding.object, finding.code, finding.severity, finding.message), [])
+            same = next((each for each in alike if _is_same(each, located)), None)
+            if same is None:
+                alike.append(same := located)
+            if loaded.name and loaded.name not in same.environments:
+                same.environments.append(loaded.name)
+    findings = [each for alike in found.values() for each in alike]
+    if len(given.environments) > 1:
+        findings.sort(key=lambda each: (each.finding.object, list(Severity).index(each.finding.severity)))
+    return Report(given, findings, Counter(key.kind for key in judged))
+
+
+def _findings(loaded: Loaded, findings: list[Finding], ignored: Collection[str]) -> list[Finding]:
     snapshot = loaded.snapshot
-    found = survey.survey(snapshot, loaded.scope, of_routes)
-    findings = [finding for finding in found.findings if finding.code not in ignored]
+    findings = [finding for finding in findings if finding.code not in ignored]
     if any(finding.severity is not Severity.INFO for finding in findings):
         from routekeeper.repair import propose
 
         findings = propose.with_fixes(snapshot, findings)
-    located = [Located(finding, loaded.documents.get(finding.object)) for finding in findings]
-    return Report(loaded, located, found.kinds)
+    return Doubts(loaded, engine.diagnose).weigh(findings)
+
+
+def _is_same(one: Located, other: Located) -> bool:
+    """Whether two findings with the same words come from the same line, as those of a shared base do."""
+    if one.document is other.document:
+        return one.finding.path == other.finding.path
+    return one.place == other.place

@@ -1,13 +1,17 @@
 """`check` as SARIF 2.1.0, which code hosts show beside the lines of a pull request."""
 
+import os
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
 from routekeeper.cli.check.report import Located, Report
+from routekeeper.cli.inputs import skipped
 from routekeeper.cluster.views import Json
 from routekeeper.diagnosis.catalogue import CATALOGUE
 from routekeeper.diagnosis.findings import Severity
+from routekeeper.manifests.building import origins
+from routekeeper.manifests.model import Place
 from routekeeper.manifests.reading import STANDARD_INPUT
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
@@ -19,15 +23,19 @@ def log(report: Report) -> Json:
         {
             "level": "error" if problem.skipped else "warning",
             "message": _message(problem.cause),
-            "locations": [place] if (place := _physical(problem.file, problem.line)) else [],
+            "locations": [_physical(Place(problem.file, problem.line))],
         }
-        for problem in report.loaded.problems
+        for problem in report.input.problems
     ]
+    notifications += (
+        {"level": "note", "message": _message(f"Not checked: {group}"), "locations": []}
+        for group in skipped.grouped(report.input.skipped)
+    )
     driver = {"name": "routekeeper", "version": version("routekeeper"), "rules": list(map(_rule, codes))}
     run = {
         "tool": {"driver": driver},
         "invocations": [
-            {"executionSuccessful": report.loaded.is_whole, "toolExecutionNotifications": notifications}
+            {"executionSuccessful": report.input.is_whole, "toolExecutionNotifications": notifications}
         ],
         "results": [_result(each, codes.index(each.finding.code)) for each in report.findings],
     }
@@ -60,7 +68,8 @@ def _result(located: Located, rule_index: int) -> Json:
         "ruleIndex": rule_index,
         "level": _LEVELS[finding.severity],
         "message": _message(text),
-        "locations": [_physical(located.file, located.line) | logical],
+        "locations": [_physical(_place(located)) | logical],
+        "properties": {"environments": located.environments},
     }
 
 
@@ -69,10 +78,17 @@ def _message(text: str) -> Json:
     return {"text": text.replace("](", "\\](")}
 
 
-def _physical(file: str | None, line: int | None) -> Json:
-    if not file or file == STANDARD_INPUT:
-        return {}
-    path, here = Path(file).absolute(), Path.cwd()
+def _place(located: Located) -> Place:
+    """Code scanning refuses a result without a file, so what has none gets a name that says where it is from."""
+    if not located.document or not located.place:
+        return Place(f"cluster/{located.finding.object}")
+    template = origins.helm_source(located.document) if located.place.file == STANDARD_INPUT else None
+    return Place(template) if template else located.place
+
+
+def _physical(place: Place) -> Json:
+    file, line = place
+    path, here = Path(os.path.abspath("stdin" if file == STANDARD_INPUT else file)), Path.cwd()  # noqa: PTH100
     uri = quote(bytes(path.relative_to(here))) if path.is_relative_to(here) else path.as_uri()
     region = {"region": {"startLine": line}} if line else {}
     return {"physicalLocation": {"artifactLocation": {"uri": uri}, **region}}

@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from routekeeper.cli.check.report import Located, Report
-from routekeeper.cli.terminal import counted, styled, wrapped
+from routekeeper.cli.inputs import skipped
+from routekeeper.cli.terminal import counted, some, styled, wrapped
 from routekeeper.cluster import kinds
 from routekeeper.cluster.snapshot import Coverage
 from routekeeper.cluster.views import Key
 from routekeeper.diagnosis import engine
 from routekeeper.diagnosis.findings import Finding, Severity
 from routekeeper.dialects.contract.facts import Unchecked
-
-_NAMES_SHOWN = 3
 
 
 def lines(report: Report) -> Iterator[str]:
@@ -24,10 +23,12 @@ def lines(report: Report) -> Iterator[str]:
     for key, group in groupby(own, lambda each: each.finding.object):
         yield styled(str(key), "bold")
         for each in group:
-            yield from _finding(each.finding, each.place)
+            yield from _finding(each.finding, str(each.place or ""))
+            if len(report.input.environments) > 1:
+                yield wrapped(f"In: {some(each.environments, shown=6)}", "    ", "dim")
         yield ""
     for findings in shared.values():
-        yield styled(_some([finding.object for finding in findings]), "bold")
+        yield styled(some(sorted({finding.object for finding in findings})), "bold")
         yield from _finding(findings[0], "")
         yield ""
     if gaps := list(_gaps(report, unchecked)):
@@ -40,15 +41,10 @@ def lines(report: Report) -> Iterator[str]:
 def _shared_notes(shown: list[Located]) -> dict[tuple[str, str], list[Finding]]:
     """The same note on many objects is printed once."""
     notes: dict[tuple[str, str], list[Finding]] = {}
-    for finding, _ in shown:
+    for finding in (each.finding for each in shown):
         if finding.severity is Severity.INFO:
             notes.setdefault((finding.code, finding.message), []).append(finding)
     return {note: findings for note, findings in notes.items() if len(findings) > 1}
-
-
-def _some(keys: list[Key]) -> str:
-    names, more = ", ".join(map(str, keys[:_NAMES_SHOWN])), len(keys) - _NAMES_SHOWN
-    return f"{names} and {more:,} more" if more > 0 else names
 
 
 def _finding(finding: Finding, place: str) -> Iterator[str]:
@@ -62,7 +58,7 @@ def _finding(finding: Finding, place: str) -> Iterator[str]:
 
 
 def _gaps(report: Report, unchecked: list[Finding]) -> Iterator[str]:
-    loaded = report.loaded
+    yield from map(str, skipped.grouped(report.input.skipped))
     affected: dict[tuple[str, Coverage | None], set[Key]] = {}
     for finding in unchecked:
         facts = finding.facts
@@ -71,32 +67,40 @@ def _gaps(report: Report, unchecked: list[Finding]) -> Iterator[str]:
     for (kind, coverage), keys in sorted(affected.items(), key=lambda item: item[0][0]):
         if coverage is Coverage.PARTIAL:
             why = "not in these files" + (
-                "; pass --complete if they hold everything" if loaded.is_whole else ""
+                "; pass --complete if they hold everything" if report.input.is_whole else ""
             )
-        elif kind == kinds.SECRET.name and kind not in loaded.unreadable:
+        elif kind == kinds.SECRET.name and kind not in report.unreadable:
             why = "read only with --read-secrets"
         else:
-            why = loaded.unreadable.get(kind, "could not be read in every namespace")
+            why = report.unreadable.get(kind, "could not be read in every namespace")
         what = "Workload" if kind == kinds.DEPLOYMENT.name else kind  # The rules name one kind for them all.
-        yield f"{what}: {why} ({_some(sorted(keys))})"
+        yield f"{what}: {why} ({some(sorted(keys))})"
     named = {kind for kind, _ in affected}
-    if rest := [kind for kind in loaded.unreadable if kind not in named]:
+    if rest := [kind for kind in report.unreadable if kind not in named]:
         yield f"Could not be listed: {', '.join(rest)}"
 
 
 def _totals(report: Report, shown: list[Located]) -> str:
-    loaded = report.loaded
-    judged = sorted(report.kinds.items(), key=lambda item: (item[0] != kinds.INGRESS.name, item[0]))
-    *first, last = [counted(count, kind) for kind, count in judged or [(kinds.INGRESS.name, 0)]]
-    checked = f"{', '.join(first)} and {last}" if first else last
-    if loaded.scope:
-        checked += f" in namespace {loaded.scope}"
+    environments, scope = report.input.environments, report.input.environments[0].scope
+    judged = [
+        counted(count, kind)
+        for kind, count in sorted(
+            report.counts.items(), key=lambda item: (item[0] != kinds.INGRESS.name, item[0])
+        )
+    ]
+    checked = " and ".join(filter(None, [", ".join(judged[:-1]), *judged[-1:]])) or "0 Ingresses"
+    if scope:
+        checked += f" in namespace {scope}"
+    if len(environments) > 1:
+        checked += f" in {len(environments):,} environments"
     counts = Counter(each.finding.severity for each in shown)
     nouns = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
     found = [counted(counts[severity], noun) for severity, noun in nouns.items() if counts[severity]]
     total = f"Checked {checked}: {', '.join(found if counts[Severity.ERROR] else ['no errors', *found])}."
-    if not loaded.is_whole:
+    total += f" {report.accepted:,} more in the baseline." if report.accepted else ""
+    total += skipped.summary(report.input.skipped)
+    if not report.input.is_whole:
         return styled(f"{total} Some input could not be read:", "red", "bold")
-    if loaded.scope and not report.kinds:
+    if scope and not report.counts:
         return styled(f"{total} -A checks every namespace.", "bold")
     return styled(total, "red" if counts[Severity.ERROR] else "green", "bold")

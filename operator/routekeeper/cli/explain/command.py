@@ -5,10 +5,13 @@ from typing import Annotated
 import typer
 
 from routekeeper.cli import options, policy_options, terminal
+from routekeeper.cli.inputs import tree_options
 from routekeeper.errors import RoutekeeperError
 
 
+@tree_options.added
 def explain(
+    tree: tree_options.Settings,
     url: Annotated[str, typer.Argument(metavar="URL", help="Without a scheme, http:// is assumed.")],
     files: options.Files = None,
     complete: options.Complete = False,
@@ -41,15 +44,17 @@ def explain(
 ) -> None:
     """Show which class, controller, rule, Service and endpoints a URL leads to, and where it fails."""
     from routekeeper.cli import sources
-    from routekeeper.cli.explain import text
+    from routekeeper.cli.explain import answers, text
+    from routekeeper.cli.inputs import skipped
     from routekeeper.explain import tracing, urls
-    from routekeeper.explain.model import State
+    from routekeeper.explain.model import Explanation, State
 
     request = urls.parse(url)
     if probe and files:
         raise RoutekeeperError("--probe needs a cluster to send requests to: leave out -f")
-    loaded = sources.load(
+    given = sources.read(
         files,
+        tree,
         kubeconfig=kubeconfig,
         context=context,
         namespace=namespace,
@@ -58,24 +63,36 @@ def explain(
         complete=complete,
         read_secrets=read_secrets,
     )
-    snapshot, url = loaded.snapshot, urls.with_scheme(url)
+    url = urls.with_scheme(url)
     policy = (upstream_allow, upstream_deny, annotation_allow)
-    refusals = []
-    if loaded.routes():
-        from routekeeper.explain import routes
 
-        refusals = routes.findings(snapshot, loaded.scope, policy_options.route_settings(*policy))
-        if files:
-            routes.add_children(snapshot, policy_options.route_settings(*policy))
-    explanation = tracing.explain(snapshot, request, loaded.scope, class_name, refusals)
-    if probe:
-        from routekeeper.cli.explain import probing
+    def explained(loaded: sources.Loaded) -> Explanation:
+        snapshot, refusals = loaded.snapshot, []
+        if loaded.routes():
+            from routekeeper.explain import routes
 
-        settings = policy_options.route_settings(*policy)
-        explanation.hops += probing.hops(snapshot, url, explanation, settings.policy)
+            refusals = routes.findings(snapshot, loaded.scope, policy_options.route_settings(*policy))
+            if files:
+                routes.add_children(snapshot, policy_options.route_settings(*policy))
+        explanation = tracing.explain(snapshot, request, loaded.scope, class_name, refusals)
+        if probe:
+            from routekeeper.cli.explain import probing
+
+            settings = policy_options.route_settings(*policy)
+            explanation.hops += probing.hops(snapshot, url, explanation, settings.policy)
+        return explanation
+
+    first, *others = found = answers.distinct({each: explained(each) for each in given.environments})
     if output is options.Format.JSON:
-        terminal.write_json({"url": url, **explanation.to_json()})
-    elif not loaded.is_lost:
-        terminal.write("\n".join(text.lines(url, explanation, loaded)))
-    loaded.print_problems()
-    raise typer.Exit(2 if not loaded.is_whole else int(explanation.state is State.FAILED))
+        rest = {"others": [each.to_json() for each in others], "skipped": skipped.to_json(given.skipped)}
+        terminal.write_json({"url": url, **first.to_json(), **rest})
+    elif not given.is_lost:
+        titles = (f"{url} in {each.where}" if len(given.environments) > 1 else url for each in found)
+        blocks = (
+            text.lines(title, each.explanation, each.environments[0])
+            for title, each in zip(titles, found, strict=True)
+        )
+        terminal.write("\n\n".join(map("\n".join, blocks)))
+        given.print_skipped()
+    given.print_problems()
+    raise typer.Exit(2 if not given.is_whole else int(first.explanation.state is State.FAILED))

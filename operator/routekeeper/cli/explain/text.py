@@ -43,5 +43,4 @@ def lines(url: str, explanation: Explanation, loaded: Loaded) -> Iterator[str]:
 def _place(loaded: Loaded, key: Key | None, path: FieldPath) -> str:
     if not key or not (document := loaded.documents.get(key)):
         return ""
-    line = document.line(path)
-    return "  " + styled(document.source.name + (f":{line}" if line else ""), "dim")
+    return "  " + styled(str(document.place(path)), "dim")

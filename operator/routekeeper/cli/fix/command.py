@@ -5,9 +5,12 @@ from typing import Annotated
 import typer
 
 from routekeeper.cli import options
+from routekeeper.cli.inputs import tree_options
 
 
+@tree_options.added
 def fix(
+    tree: tree_options.Settings,
     files: options.Files = None,
     complete: options.Complete = False,
     unsafe: Annotated[
@@ -29,8 +32,9 @@ def fix(
     from routekeeper.cli import sources, terminal
     from routekeeper.cli.fix.report import lines
 
-    loaded = sources.load(
+    given = sources.read(
         files,
+        tree,
         kubeconfig=kubeconfig,
         context=context,
         namespace=namespace,
@@ -39,6 +43,7 @@ def fix(
         complete=complete,
         read_secrets=read_secrets,
     )
+    loaded = given.environments[0]
     if loaded.cluster:
         from routekeeper.cli.fix import on_cluster
 
@@ -46,15 +51,18 @@ def fix(
     else:
         from routekeeper.cli.fix import in_files
 
-        report = in_files.run(loaded, unsafe=unsafe, write=write)
+        report = in_files.run(given, files or [], unsafe=unsafe, write=write)
+    for each in given.environments:
+        given.name_unjudged(each, each.diagnosed(), "`fix` does not repair this kind")
+    report.skipped = given.skipped
     if output is options.Format.JSON:
         terminal.write_json(report.to_json())
     else:
         terminal.write("\n".join(lines(report)))
-    loaded.print_problems()
+    given.print_problems()
     for failure in report.failures:
         terminal.warn(failure)
-    if report.failures or not loaded.is_whole:
+    if report.failures or not given.is_whole:
         raise typer.Exit(2)
     if report.has_errors:
         raise typer.Exit(1)

@@ -1,14 +1,17 @@
 """`fix` on files."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from routekeeper.cli.fix import patches
+from routekeeper.cli.fix.environments import Environments
 from routekeeper.cli.fix.report import Report
-from routekeeper.cli.sources import Loaded
+from routekeeper.cli.inputs.doubts import Doubts
+from routekeeper.cli.sources import Input, Loaded
 from routekeeper.cluster import loose, views
+from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key
-from routekeeper.diagnosis import engine, survey
+from routekeeper.diagnosis import engine
 from routekeeper.diagnosis.findings import Finding
 from routekeeper.errors import RoutekeeperError
 from routekeeper.manifests.editing import editor
@@ -19,48 +22,79 @@ _MOST_MISFITS = 5
 """Each costs a new plan. An object with more fixes that its file cannot take gets none."""
 
 
-def run(loaded: Loaded, *, unsafe: bool, write: bool) -> Report:
-    plan, texts = _plan(loaded, unsafe)
-    report = Report(plan, write)
-    for source, text in texts.items():
+def run(given: Input, named: Sequence[str], *, unsafe: bool, write: bool) -> Report:
+    """Plans one environment after another, each on the files as the earlier ones have left them."""
+    tree = Environments(given, named)
+    report = Report(Plan(), write)
+    touched: dict[int, set[Source]] = {}
+    seen: set[object] = set()
+    for index, _ in enumerate(given.each("Fixing environment")):
+        loaded = tree.current[index]
+        plan, texts = _plan(loaded, tree, unsafe)
+        for step in (each for each in plan.steps if not each.held):
+            report.plan.steps.append(step)
+            touched[id(step)] = {tree.original(_home(loaded, step, key).source) for key in step.after}
+        held = {id(step.finding): step for step in plan.steps if step.held}
+        for finding in plan.left:
+            place = (
+                loaded.documents[finding.object].place(finding.path)
+                if len(tree.current) > 1
+                else finding.path
+            )
+            if (identity := (finding.object, finding.code, finding.message, place)) not in seen:
+                seen.add(identity)
+                report.plan.left.append(finding)
+                report.plan.steps += [held[id(finding)]] if id(finding) in held else []
+        tree.change(texts)
+    for source, text in tree.texts.items():
         report.diff += patches.of_text(source.name, source.text, text)
     if write:
-        # All files are checked before one is written, as a fix may span two.
-        for source, text in texts.items():
-            editor.check_writable(source)
-            editor.encode(source, text)
-        saved = set()
-        try:
-            for source, text in texts.items():
-                editor.save(source, text)
-                saved.add(source)
-        except RoutekeeperError as error:
-            report.failures.append(str(error))
-        report.applied = [
-            s for s in report.planned if all(_home(loaded, s, key).source in saved for key in s.after)
-        ]
+        saved = _save(tree.texts, report)
+        report.applied = [step for step in report.planned if touched[id(step)] <= saved]
     return report
 
 
-def _plan(loaded: Loaded, unsafe: bool) -> tuple[Plan, dict[Source, str]]:
+def _save(texts: Mapping[Source, str], report: Report) -> set[Source]:
+    # All files are checked before one is written, as a fix may span two.
+    for source, text in texts.items():
+        editor.check_writable(source)
+        editor.encode(source, text)
+    saved = set()
+    try:
+        for source, text in texts.items():
+            editor.save(source, text)
+            saved.add(source)
+    except RoutekeeperError as error:
+        report.failures.append(str(error))
+    return saved
+
+
+def _plan(loaded: Loaded, tree: Environments, unsafe: bool) -> tuple[Plan, dict[Source, str]]:
     """Only trying shows whether a file can take an edit. The plan is made again without those that fail."""
-    frozen = {
-        key: f"{document.source.name} is built by kustomize, so make the change in its sources"
-        for key, document in loaded.documents.items()
-        if document.source.built
-    }
+    frozen: dict[Key, str] = {}
     misfits: dict[str, str] = {}
 
     def hold(route: views.View, finding: Finding) -> str:
         assert finding.fix
         # A new object goes into the route's file.
         keys = (edit.target if edit.target in loaded.documents else route.key for edit in finding.fix.edits)
-        return misfits.get(_edits(finding)) or next((frozen[key] for key in keys if key in frozen), "")
+        causes = (frozen.get(key) or tree.why_not_editable(loaded.documents[key]) for key in keys)
+        return misfits.get(_edits(finding)) or next(filter(None, causes), "")
 
-    planner = Planner(loaded.snapshot, engine.diagnose, loaded.raw, hold, unsafe)
+    doubts = Doubts(loaded, engine.diagnose)
+
+    def diagnose(snapshot: Snapshot, view: views.View) -> list[Finding]:
+        """What the files do not prove is not acted on."""
+        found = engine.diagnose(snapshot, view)
+        return [each for each in found if not doubts.is_about_placeholder(each) and not doubts.about(each)]
+
+    planner = Planner(loaded.snapshot, diagnose, loaded.raw, hold, unsafe)
     keys = {document: key for key in loaded.documents for document in _definitions(loaded, key)}
     for attempt in itertools.count():
-        plan = planner.plan(route.key for route in survey.routes_in(loaded.snapshot, loaded.scope))
+        plan = planner.plan(route.key for route in loaded.diagnosed())
+        if harmful := tree.harmful(loaded, plan):
+            misfits |= {_edits(step.finding): cause for step, cause in harmful}
+            continue
         texts, refused = _rewritten(loaded, plan)
         if not refused:
             break
@@ -116,7 +150,11 @@ def _definitions(loaded: Loaded, key: Key) -> list[Document]:
     judged = loaded.documents[key]
     return [
         judged,
-        *(each for each in loaded.copies.get(key, ()) if each.body == judged.body and not each.source.built),
+        *(
+            each
+            for each in loaded.copies.get(key, ())
+            if each.body == judged.body and not (each.source.built_by or each.changed_by)
+        ),
     ]
 
 

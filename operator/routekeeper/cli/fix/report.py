@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 
 from routekeeper.cli import terminal
 from routekeeper.cli.fix import patches
+from routekeeper.cli.inputs.skipped import grouped, summary
 from routekeeper.cluster.views import Json
 from routekeeper.diagnosis.findings import Finding, Severity
+from routekeeper.manifests.model import Skipped
 from routekeeper.repair.plan import Plan, Step
 
 
@@ -17,6 +19,7 @@ class Report:
     diff: list[str] = field(default_factory=list)
     applied: list[Step] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
 
     @property
     def planned(self) -> list[Step]:
@@ -37,7 +40,7 @@ class Report:
         findings = [step.finding.to_json() | {"applied": True} for step in self.applied]
         for finding in (*(step.finding for step in self.unapplied), *self.plan.left):
             findings.append(finding.to_json() | {"applied": False} | held.get(id(finding), {}))
-        return {"findings": findings}
+        return {"findings": findings, "skipped": [each.to_json() for each in grouped(self.skipped)]}
 
 
 def lines(report: Report) -> Iterator[str]:
@@ -60,7 +63,8 @@ def lines(report: Report) -> Iterator[str]:
         elif finding.severity is Severity.ERROR:
             yield terminal.styled(f"# {finding.object}: {finding.code}", "bold")
             yield terminal.styled(f"#   No fix. {finding.message}", "yellow")
-    yield f"# {_tally(report)}"
+    yield from (terminal.printable(f"# Not checked: {group}") for group in grouped(report.skipped))
+    yield terminal.printable(f"# {_tally(report)}{summary(report.skipped)}")
 
 
 def _heading(finding: Finding) -> Iterator[str]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from routekeeper.cli import options, policy_options, terminal
+from routekeeper.cli.inputs import tree_options
 from routekeeper.cluster import kinds, loose, views
 from routekeeper.errors import RoutekeeperError
 
@@ -23,7 +24,9 @@ ReadSecrets = Annotated[
 ]
 
 
+@tree_options.added
 def import_(
+    tree: tree_options.Settings,
     names: Names = None,
     files: options.Files = None,
     namespace: options.Namespace = None,
@@ -44,19 +47,33 @@ def import_(
     from routekeeper.migration import moves
 
     settings = policy_options.route_settings(upstream_allow, upstream_deny, annotation_allow)
-    loaded = sources.load(
+    given = sources.read(
         files,
+        tree,
         kubeconfig=kubeconfig,
         context=context,
         namespace=namespace,
         all_namespaces=all_namespaces,
         controllers=controllers,
     )
-    loaded.print_problems()
-    if not loaded.is_whole:
-        # What was skipped may be a guard, or the path that keeps requests from a shorter one.
+    given.print_problems()
+    loaded = given.only(
+        lambda each: [one for one in each.ingresses() if not names or one.name in map(_bare, names)]
+    )
+    found = moves.candidates(loaded.snapshot, loaded.scope)
+    # What was lost from an Ingress's own file may be its guard, or the path that keeps requests from it.
+    damaged = {each.file for each in given.problems if each.skipped}
+    whole = [
+        each for each in found if loaded.cluster or loaded.documents[each.key].source.name not in damaged
+    ]
+    if damaged and not whole:
         raise RoutekeeperError("nothing was imported, as part of the input could not be read")
-    chosen = _choose(moves.candidates(loaded.snapshot, loaded.scope), names or [], loaded, namespace)
+    chosen = _choose(whole, names or [], loaded, namespace)
+    if not names:
+        given.name_unjudged(
+            loaded, [*whole, *loaded.routes()], "only an Ingress whose whole file can be read is imported"
+        )
+        given.print_skipped()
     read_data = functools.cache(functools.partial(object_data, loaded, read_secrets))
     planned = moves.plan_moves(loaded.snapshot, chosen, read_data, settings)
     as_json = output is options.Format.JSON
@@ -73,7 +90,11 @@ def import_(
     unfit = [move for move in planned if not move.is_fit]
     for move in unfit:
         terminal.warn(text.verdict(move))
-    raise typer.Exit(1 if unfit else 0)
+    raise typer.Exit(2 if damaged else int(bool(unfit)))
+
+
+def _bare(name: str) -> str:
+    return name.rpartition("/")[2]
 
 
 def _choose(
@@ -87,7 +108,7 @@ def _choose(
         raise RoutekeeperError(f"there is no Ingress to import in {place}")
     chosen = {}
     for name in names:
-        bare = name.rpartition("/")[2]
+        bare = _bare(name)
         fitting = [each for each in found if each.name == bare and namespace in (None, each.namespace)]
         if not fitting:
             others = ", ".join(sorted({each.name for each in own})[:10]) or "none"

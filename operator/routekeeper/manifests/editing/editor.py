@@ -36,7 +36,7 @@ class Uneditable(RoutekeeperError):
 
     def __init__(self, causes: Mapping[Document, str]) -> None:
         document, cause = next(iter(causes.items()))
-        super().__init__(f"{document.source.name}:{document.line()}: {cause}")
+        super().__init__(f"{document.place()}: {cause}")
         self.causes = causes
 
 

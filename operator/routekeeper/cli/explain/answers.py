@@ -1,0 +1,43 @@
+"""Chooses what `explain` shows when a tree holds several environments."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from routekeeper.cli import terminal
+from routekeeper.cli.sources import Loaded
+from routekeeper.cluster.views import Json
+from routekeeper.explain.model import Explanation, State
+
+
+class Answer(NamedTuple):
+    explanation: Explanation
+    environments: list[Loaded]
+
+    @property
+    def where(self) -> str:
+        return terminal.some([each.name for each in self.environments])
+
+    def to_json(self) -> Json:
+        names = [each.name for each in self.environments if each.name]
+        return self.explanation.to_json() | {"environments": names}
+
+
+def distinct(explained: Mapping[Loaded, Explanation]) -> list[Answer]:
+    """The answers of the environments that have a rule for the URL, the worst first, or else the nearest miss."""
+    answers: dict[str, Answer] = {}
+    for loaded, explanation in explained.items():
+        answers.setdefault(str(explanation.to_json()), Answer(explanation, [])).environments.append(loaded)
+    order = (State.FAILED, State.UNKNOWN, State.OK)
+    matched = [
+        each
+        for each in answers.values()
+        if any(hop.object and hop.path for hop in each.explanation.hops) or each.explanation.entry
+    ]
+    if matched:
+        return sorted(matched, key=lambda each: order.index(each.explanation.state))
+    return [
+        max(
+            answers.values(),
+            key=lambda each: (order.index(each.explanation.state), len(each.explanation.misses)),
+        )
+    ]

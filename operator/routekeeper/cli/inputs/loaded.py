@@ -1,0 +1,160 @@
+"""One cluster as a command sees it, and all the clusters that its input describes."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from routekeeper.cli import terminal
+from routekeeper.cli.inputs import skipped as omissions
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Json, Key
+from routekeeper.diagnosis import survey
+from routekeeper.dialects import registry
+from routekeeper.errors import RoutekeeperError
+from routekeeper.manifests import route_kinds
+from routekeeper.manifests.model import Document, Manifests, Place, Problem, Skipped
+from routekeeper.routing.sources import unfollowed
+
+if TYPE_CHECKING:
+    from routekeeper.kube.sync_client import Cluster
+
+
+@dataclass(eq=False)
+class Loaded:
+    """A real cluster, or one environment of a tree."""
+
+    snapshot: Snapshot
+    namespace: str = "default"
+    """Where a bare name is looked up."""
+    scope: str | None = None
+    """The one namespace to report on, or None for all. The Snapshot may hold more."""
+    cluster: "Cluster | None" = None
+    name: str = ""
+    """The environment's name. A real cluster has none."""
+    manifests: Manifests = field(default_factory=Manifests)
+    documents: dict[Key, Document] = field(default_factory=dict)
+    copies: dict[Key, list[Document]] = field(default_factory=dict)
+    """Earlier definitions of an object that is defined more than once."""
+    neighbourhoods: dict[Document, Path] = field(default_factory=dict)
+    """The folder of each document that is not known to share a cluster with those of other folders."""
+    problems: list[Problem] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    unreadable: dict[str, str] = field(default_factory=dict)
+    """Why each kind that could not be read was not, by its name."""
+    bodies: dict[Key, Json] = field(default_factory=dict)
+
+    @property
+    def is_whole(self) -> bool:
+        """False if some input had to be skipped, which makes the exit code 2."""
+        return not any(problem.skipped for problem in self.problems)
+
+    def ingresses(self) -> list[views.Ingress]:
+        return self.snapshot.ingresses(self.scope)
+
+    def diagnosed(self) -> list[views.View]:
+        """The routes of the kinds that have rules."""
+        return list(survey.routes_in(self.snapshot, self.scope))
+
+    def routes(self) -> list[views.View]:
+        return self.snapshot.all(kinds.EXTERNAL_ROUTE, self.scope)
+
+    def all_routes(self) -> list[views.View]:
+        """The routes of every kind that was read, whether or not routekeeper has rules for it."""
+        wanted = (kind for kind in registry.KINDS.values() if kind.name in route_kinds.NAMES)
+        found = [view for kind in wanted for view in self.snapshot.all(kind, self.scope)]
+        return found + unfollowed.routes_in(self.snapshot, self.scope)
+
+    def raw(self, key: Key) -> Json | None:
+        """The object as it was written, or as the cluster holds it."""
+        if key in self.documents:
+            return self.documents[key].body
+        if key in self.bodies or not self.cluster:
+            return self.bodies.get(key)
+        return self.cluster.get(registry.KINDS[key.kind], key.namespace, key.name)
+
+
+@dataclass
+class Input:
+    environments: list[Loaded]
+    """At least one."""
+    problems: list[Problem]
+    skipped: list[Skipped]
+    unchosen: list[Loaded] = field(default_factory=list)
+    """The environments that --environment leaves out. A fix must do them no harm either."""
+
+    @classmethod
+    def of(
+        cls, environments: list[Loaded], problems: Iterable[Problem] = (), skipped: Iterable[Skipped] = ()
+    ) -> "Input":
+        """Gathers what the environments could not read or judge, each thing once."""
+        problems = [*problems, *(each for loaded in environments for each in loaded.problems)]
+        skipped = [*skipped, *(each for loaded in environments for each in loaded.skipped)]
+        distinct = {(each.file, each.line, each.cause): each for each in problems}
+        return cls(environments, sorted(distinct.values(), key=lambda each: each.file), skipped)
+
+    @property
+    def is_whole(self) -> bool:
+        return not any(problem.skipped for problem in self.problems)
+
+    @property
+    def is_lost(self) -> bool:
+        """True if nothing could be read, so that the problems are all there is to say."""
+        return not self.is_whole and not any(each.documents for each in self.environments)
+
+    def only(self, wanted: Callable[[Loaded], Sequence[views.View]]) -> Loaded:
+        """The environment that has the wanted objects, for output that is applied to one cluster.
+
+        Several will do if one of them has every wanted object, written just as the others have it.
+        """
+        if len(self.environments) == 1:
+            return self.environments[0]
+        bodies = {each: {view.key: each.raw(view.key) for view in wanted(each)} for each in self.environments}
+        fullest = max(bodies, key=lambda each: len(bodies[each]))
+        if any(bodies[fullest].get(key) != body for own in bodies.values() for key, body in own.items()):
+            names = terminal.some([each.name for each, own in bodies.items() if own], shown=10)
+            raise RoutekeeperError(
+                f"the files hold several environments: choose one with --environment ({names})"
+            )
+        return fullest
+
+    def each(self, doing: str) -> Iterator[Loaded]:
+        """The environments, with progress shown on a terminal."""
+        with terminal.progress(doing) as progress:
+            for done, loaded in enumerate(self.environments):
+                progress(done, len(self.environments))
+                yield loaded
+
+    def name_unjudged(
+        self, loaded: Loaded, judged: Iterable[views.View], why: str = route_kinds.NOT_JUDGED
+    ) -> None:
+        """Adds the environment's other routes to what was skipped. Generated ones go with their owner."""
+        done = {view.key for view in judged}
+        self.name_skipped(
+            (each for each in loaded.all_routes() if each.key not in done and not each.route_owner), why
+        )
+
+    def name_skipped(self, routes: Iterable[views.View], why: str) -> None:
+        self.skipped += (Skipped(_kind_name(each), f"{each.namespace}/{each.name}", why) for each in routes)
+
+    def print_problems(self) -> None:
+        """One line for each cause. A cause that many files share is said once."""
+        by_cause: dict[tuple[str, bool], list[Problem]] = {}
+        for problem in self.problems:
+            by_cause.setdefault((problem.cause, problem.skipped), []).append(problem)
+        for (_, is_skipped), (first, *others) in by_cause.items():
+            places = [str(Place(each.file, each.line)) for each in others]
+            also = f" (also {terminal.some(places)})" if others else ""
+            terminal.warn(f"{'' if is_skipped else 'warning: '}{first}{also}")
+
+    def print_skipped(self) -> None:
+        """For the commands whose standard output has no room for it."""
+        for group in omissions.grouped(self.skipped):
+            terminal.warn(f"not checked: {group}")
+
+
+def _kind_name(view: views.View) -> str:
+    """A kind that routekeeper does not read has its group at the end of its name."""
+    kind, _, group = view.kind.partition(".")
+    return f"Knative {kind}" if "knative" in group else kind

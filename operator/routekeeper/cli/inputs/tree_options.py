@@ -1,0 +1,68 @@
+"""The options that say how a tree is built. Every command that takes `-f` has them."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+import typer
+
+from routekeeper.manifests.building.settings import Settings as Settings
+
+_PANEL = "Folders, charts and kustomizations"
+_option = functools.partial(typer.Option, rich_help_panel=_PANEL)
+
+
+def _settings(
+    environment: Annotated[
+        str | None, _option("--environment", metavar="NAME", help="Only this environment of the tree.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        _option("--exclude", metavar="GLOB", help="Files or folders of the tree to pass over. Repeatable."),
+    ] = None,
+    values: Annotated[
+        list[str] | None, _option("--values", metavar="FILE", help="Values for every chart. Repeatable.")
+    ] = None,
+    set_values: Annotated[
+        list[str] | None, _option("--set", metavar="KEY=VALUE", help="A value for every chart. Repeatable.")
+    ] = None,
+    enable_helm: Annotated[
+        bool, _option("--enable-helm", help="Let kustomize render, and download, its helmCharts.")
+    ] = False,
+    load_restrictor: Annotated[
+        Literal["LoadRestrictionsRootOnly", "LoadRestrictionsNone"],
+        _option("--load-restrictor", help="Whether a kustomization may read files outside its folder."),
+    ] = "LoadRestrictionsRootOnly",
+    enable_plugins: Annotated[
+        bool, _option("--enable-alpha-plugins", help="Let kustomize run plugins.")
+    ] = False,
+    enable_exec: Annotated[
+        bool, _option("--enable-exec", help="Let those plugins be programs that the tree names.")
+    ] = False,
+) -> Settings:
+    unrestricted = load_restrictor == "LoadRestrictionsNone"
+    return Settings(
+        values or (),
+        set_values or (),
+        enable_helm,
+        unrestricted,
+        enable_plugins,
+        enable_exec,
+        exclude or (),
+        environment,
+    )
+
+
+def added(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the options, and passes it their values as its first parameter, `tree: Settings`."""
+    shared, own = inspect.signature(_settings).parameters, inspect.signature(command).parameters
+
+    @functools.wraps(command)
+    def with_options(**arguments: object) -> None:
+        command(_settings(**{name: arguments.pop(name) for name in shared}), **arguments)  # type: ignore[arg-type]
+
+    parameters = [*list(own.values())[1:], *shared.values()]
+    with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_options.__annotations__ = {each.name: each.annotation for each in parameters}
+    return with_options

@@ -1,0 +1,1 @@
+"""Builds kustomizations and renders Helm charts with the user's own programs."""

@@ -1,0 +1,70 @@
+"""What kustomization files refer to, worked out without building them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from routekeeper.cluster import loose
+from routekeeper.manifests import repository
+from routekeeper.manifests.repository import Repository
+
+RESOURCE_KEYS = ("resources", "bases")
+_PATH_KEYS = (
+    *RESOURCE_KEYS,
+    *("components", "crds", "configurations", "generators", "transformers", "validators", "openapi"),
+    *("patches", "patchesStrategicMerge", "patchesJson6902", "replacements"),
+    *("configMapGenerator", "secretGenerator", "helmCharts"),
+)
+
+
+class Kustomizations:
+    def __init__(self, files: Repository) -> None:
+        self._files = files
+        self._references: dict[Path, list[Path]] = {}
+
+    def body(self, folder: Path) -> dict[str, Any]:
+        path = repository.kustomization_in(folder)
+        return self._files.data(path) if path else {}
+
+    def references(self, folder: Path) -> list[Path]:
+        """The kustomization itself, and the files, kustomize folders and charts that it names."""
+        if folder not in self._references:
+            body = self.body(folder)
+            # A generator's file may be written as key=path.
+            names = {each.rpartition("=")[2]: None for key in _PATH_KEYS for each in _texts(body.get(key))}
+            charts = loose.text(loose.dig(body, "helmGlobals").get("chartHome")) or "charts"
+            names |= {f"{charts}/{each.get('name')}": None for each in loose.mappings(body.get("helmCharts"))}
+            paths = [repository.resolve(folder, name) for name in names if name and "\n" not in name]
+            own = repository.kustomization_in(folder)
+            self._references[folder] = ([own] if own else []) + [
+                path
+                for path in paths
+                if repository.is_file(path)
+                or (path != folder and (repository.kustomization_in(path) or repository.is_chart(path)))
+            ]
+        return self._references[folder]
+
+    def closure(self, folder: Path) -> list[Path]:
+        """Everything that a build of the folder reads, the outermost layers first."""
+        found, seen = [folder], {folder}
+        for path in found:
+            if repository.is_folder(path):
+                new = [each for each in self.references(path) if each not in seen]
+                found += new
+                seen.update(new)
+        return found
+
+    def only_gathers(self, folder: Path) -> bool:
+        """Whether the kustomization changes nothing that could make a faulty base right."""
+        return self.body(folder).keys() <= {"apiVersion", "kind", "metadata", "namespace", *RESOURCE_KEYS}
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        for each in value:
+            yield from _texts(each)
+    elif isinstance(value, dict):
+        for key in ("path", "files", "env", "envs", "valuesFile", "additionalValuesFiles"):
+            yield from _texts(value.get(key))

@@ -1,0 +1,240 @@
+"""Builds kustomizations. If one part fails, a copy of the tree is built without that part."""
+
+import dataclasses
+import os
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from routekeeper.cluster import loose
+from routekeeper.manifests import parsing, repository
+from routekeeper.manifests.building import origins, programs
+from routekeeper.manifests.building.kustomizations import RESOURCE_KEYS, Kustomizations
+from routekeeper.manifests.building.settings import Settings
+from routekeeper.manifests.dump import dump, dump_all
+from routekeeper.manifests.model import Document, Manifests, Problem, Skipped, Source
+
+_NOT_INSTALLED = "neither kustomize nor kubectl is on PATH; install one, or name the files with -f"
+_OUTSIDE = "it reads a file outside its folder; pass --load-restrictor LoadRestrictionsNone"
+_OLD_FOR_HELM = "this kustomize cannot run Helm 4; install kustomize 5.8.1 or later"
+_REMOTE = re.compile(r"\w+://|git@|(github\.com|gitlab\.com|bitbucket\.org)/")
+_NEEDS_HELM = "kustomize renders a chart, and may download it, only if you pass --enable-helm"
+_NEEDS_PLUGINS = "plugins run only if you pass --enable-alpha-plugins, and programs with --enable-exec too"
+
+
+@dataclass
+class _Build:
+    output: str | None = None
+    """None if nothing could be built."""
+    notes: Manifests = field(default_factory=Manifests)
+    reduced: dict[Path, dict[str, Any]] = field(default_factory=dict)
+    """The kustomizations, by folder, that had to lose an entry for the rest to build."""
+
+
+class Kustomize:
+    def __init__(self, files: repository.Repository, runner: programs.Programs, settings: Settings) -> None:
+        self.kustomizations = Kustomizations(files)
+        self._files = files
+        self._runner = runner
+        self._settings = settings
+        self._builds: dict[tuple[Path, bool], _Build] = {}
+
+    def start(self, folder: Path, *, by_flux: bool = False) -> None:
+        """Begins a build in the background, so that `build` finds it done."""
+        if self._program:
+            self._runner.start(self._command(folder, self._is_unrestricted(folder, by_flux)))
+
+    def build(self, folder: Path, *, by_flux: bool = False) -> Manifests:
+        built = self._build(folder, self._is_unrestricted(folder, by_flux))
+        found = Manifests(inputs={folder, *self.kustomizations.references(folder)[:1]})
+        found.extend(built.notes)
+        if built.output is not None:
+            layers = self._layers(folder, built.reduced)
+            found.inputs.update(layers)
+            found.extend(self._parsed(built.output, self._name(folder), layers))
+        return found
+
+    def transform(self, given: Manifests, folder: Path, fields: dict[str, Any], owner: Document) -> Manifests:
+        """Applies the kustomize fields of a Flux Kustomization or an Application to what its path holds."""
+        scratch, root = self._runner.scratch(), self._files.root
+        components = [repository.resolve(folder, each) for each in loose.texts(fields.get("components"))]
+        layers = [path for each in components for path in self.kustomizations.closure(each)]
+        fields = fields | {"components": [os.path.relpath(each, scratch) for each in components]}
+        (scratch / "objects.yaml").write_text(dump_all(each.body for each in given.documents), "utf-8")
+        (scratch / "kustomization.yaml").write_text(dump(fields | {"resources": ["objects.yaml"]}), "utf-8")
+        found = Manifests([], list(given.problems), list(given.skipped), given.inputs | set(layers))
+        if not self._program:
+            cause = _NOT_INSTALLED
+        elif not all(path.is_relative_to(root) for path in layers):
+            cause = "a component is outside the repository"
+        elif error := (outcome := self._runner.run(self._command(scratch, True))).error:
+            cause = self._cause(error, scratch)
+        else:
+            layers += sorted(given.inputs)
+            found.extend(self._parsed(outcome.output, owner.place().file, layers, owner))
+            return found
+        if given.problems or any(each.creates_in is not None for each in given.skipped):
+            found.skipped.append(
+                Skipped(owner.kind, owner.name, "its patches need a part that was left out", "")
+            )
+        else:
+            found.problems.append(Problem(*owner.place(), f"{cause} ({owner.kind} {owner.name})"))
+        return found
+
+    @cached_property
+    def _program(self) -> list[str] | None:
+        if program := shutil.which("kustomize"):
+            return [program, "build"]
+        return [program, "kustomize"] if (program := shutil.which("kubectl")) else None
+
+    def _command(self, folder: Path, unrestricted: bool) -> list[str]:
+        assert self._program
+        options = {
+            "--load-restrictor=LoadRestrictionsNone": unrestricted,
+            "--enable-helm": self._settings.enable_helm,
+            "--enable-alpha-plugins": self._settings.enable_plugins,
+            "--enable-exec": self._settings.enable_exec,
+        }
+        # The folder is absolute, or kustomize could take it for an option or a Git address.
+        return [*self._program, str(folder), *(option for option, wanted in options.items() if wanted)]
+
+    def _is_unrestricted(self, folder: Path, by_flux: bool) -> bool:
+        """Flux lets a kustomization read any file of the repository."""
+        return self._settings.unrestricted or (
+            by_flux
+            and all(path.is_relative_to(self._files.root) for path in self.kustomizations.closure(folder))
+        )
+
+    def _name(self, folder: Path) -> str:
+        return self._files.name(repository.kustomization_in(folder) or folder)
+
+    def _parsed(
+        self, text: str, name: str, layers: Sequence[Path], owner: Document | None = None
+    ) -> Manifests:
+        trace = partial(origins.in_kustomization, self._files, layers, owner)
+        found = parsing.parse(Source(name, text, built_by="kustomize", trace=trace), expect_objects=False)
+        return dataclasses.replace(found, problems=[each for each in found.problems if each.skipped])
+
+    def _layers(self, folder: Path, reduced: Mapping[Path, dict[str, Any]]) -> list[Path]:
+        """What went into a build, which is not the kustomizations that failed."""
+        layers = self.kustomizations.closure(folder)
+        if not reduced:
+            return layers
+        failed = {each for (each, _), built in self._builds.items() if built.output is None}
+        kept = {folder}
+        for path in layers:
+            if path in kept and repository.is_folder(path):
+                kept.update(each for each in self.kustomizations.references(path) if each not in failed)
+        return [path for path in layers if path in kept]
+
+    def _build(self, folder: Path, unrestricted: bool) -> _Build:
+        key = (folder, unrestricted)
+        if key not in self._builds:
+            # A kustomization that includes itself finds this entry.
+            self._builds[key] = self._failure(folder, "it includes itself")
+            if not self._program:
+                self._builds[key] = self._failure(folder, _NOT_INSTALLED)
+            elif error := (outcome := self._runner.run(self._command(folder, unrestricted))).error:
+                self._builds[key] = self._salvage(folder, unrestricted, error)
+            else:
+                self._builds[key] = _Build(outcome.output)
+        return self._builds[key]
+
+    def _failure(self, folder: Path, cause: str) -> _Build:
+        return _Build(notes=Manifests(problems=[Problem(self._name(folder), None, cause)]))
+
+    def _salvage(self, folder: Path, unrestricted: bool, error: str) -> _Build:
+        built, body = _Build(), dict(self.kustomizations.body(folder))
+        for key in (key for key in RESOURCE_KEYS if key in body):
+            body[key] = [
+                entry for entry in loose.texts(body[key]) if self._keeps(folder, entry, unrestricted, built)
+            ]
+        if body.get("helmCharts") and not self._settings.enable_helm:
+            for chart in loose.mappings(body.pop("helmCharts")):
+                name = loose.text(chart.get("name"))
+                built.notes.skipped.append(Skipped("helmCharts entry", name, _NEEDS_HELM, ""))
+        if body.get("generators") and not self._settings.enable_plugins:
+            del body["generators"]
+            built.notes.skipped.append(Skipped("kustomize plugin", self._name(folder), _NEEDS_PLUGINS, ""))
+        if body != self.kustomizations.body(folder) or built.reduced:
+            built.reduced[folder] = body
+            copy = self._copy(folder, built.reduced)
+            outcome = self._runner.run(self._command(copy, unrestricted))
+            if not outcome.error or "is empty" in outcome.error:
+                built.output = outcome.output
+            elif "is not in or below" in outcome.error:
+                built.notes.extend(self._failure(folder, _OUTSIDE).notes)
+            else:
+                why = "it does not build without the parts that were left out"
+                built.notes.skipped.append(Skipped("kustomization", self._name(folder), why, ""))
+        elif "--enable-helm" in error or "plugins disabled" in error:
+            why = _NEEDS_HELM if "--enable-helm" in error else _NEEDS_PLUGINS
+            built.notes.skipped.append(Skipped("kustomization", self._name(folder), why, ""))
+        elif "is empty" in error and not any(body.get(key) for key in RESOURCE_KEYS):
+            built.output = ""
+        else:
+            return self._failure(folder, self._cause(error, folder))
+        return built
+
+    def _keeps(self, folder: Path, entry: str, unrestricted: bool, built: _Build) -> bool:
+        """Whether an entry under `resources` builds. If it does not, `built` is told why."""
+        path = repository.resolve(folder, entry)
+        if repository.kustomization_in(path):
+            if self.kustomizations.body(path).get("kind") == "Component":
+                return True
+            inner = self._build(path, unrestricted)
+            built.notes.extend(inner.notes)
+            built.reduced |= inner.reduced if inner.output is not None else {}
+            return bool(inner.output)
+        if repository.is_file(path):
+            read = self._files.manifests(path)
+            broken = [each for each in read.problems if each.skipped or "duplicate key" in each.cause]
+            built.notes.problems += (dataclasses.replace(each, skipped=True) for each in broken)
+            built.notes.skipped += read.skipped
+            return not broken and not read.skipped
+        if _REMOTE.match(entry):
+            if not (error := self._download_error(entry)):
+                return True
+            cause = f"cannot download {entry}: {error}"
+        else:
+            cause = f"{entry} {'has no kustomization' if repository.is_folder(path) else 'does not exist'}"
+        own = self.kustomizations.references(folder)[0]
+        line = origins.line_with(self._files.text(own), entry)
+        built.notes.problems.append(Problem(self._name(folder), line, programs.shortened(cause)))
+        return False
+
+    def _download_error(self, address: str) -> str:
+        scratch = self._runner.scratch()
+        (scratch / "kustomization.yaml").write_text(dump({"resources": [address]}), "utf-8")
+        error = self._runner.run(self._command(scratch, False)).error
+        said = re.search(r"dial tcp[^']*|Could not resolve host[^\n]*|fatal: [^\n]*|status code \d+", error)
+        return said[0].rpartition(": ")[2] if said else error and self._cause(error, scratch)
+
+    def _copy(self, folder: Path, reduced: Mapping[Path, dict[str, Any]]) -> Path:
+        """Copies what the build reads to a scratch folder, with the reduced kustomizations in place."""
+        scratch = self._runner.scratch()
+        for path in self.kustomizations.closure(folder):
+            target = scratch / path.relative_to(path.anchor)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if path.name in repository.KUSTOMIZATION_NAMES and path.parent in reduced:
+                target.write_text(dump(reduced[path.parent]), "utf-8")
+            elif repository.is_file(path) and os.access(path, os.R_OK):
+                shutil.copyfile(path, target)
+            elif repository.is_chart(path) and not repository.kustomization_in(path):
+                target.symlink_to(path)
+        return scratch / folder.relative_to(folder.anchor)
+
+    def _cause(self, error: str, folder: Path) -> str:
+        """kustomize wraps an error once for each layer that it passed. The innermost is the cause."""
+        if "is not in or below" in error:
+            return _OUTSIDE
+        if "unknown shorthand flag: 'c'" in error:
+            return _OLD_FOR_HELM
+        said = " ".join(line.strip() for line in error.splitlines() if not line.startswith("#"))
+        said = re.split(r"(?:accumulating|accumulation of|merging|loading) [^:]*: |[Ee]rror: ", said)[-1]
+        said = said.replace(f"{folder}{os.sep}", "").replace(f"{self._files.root}{os.sep}", "")
+        return f"kustomize failed: {programs.shortened(said.strip(chr(34)))}"

@@ -1,0 +1,119 @@
+"""Traces a field of kustomize's or Helm's output back to the file, and the line, that a person would edit."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from routekeeper.cluster import loose
+from routekeeper.manifests import positions, repository
+from routekeeper.manifests.model import Document, FieldPath, Place
+
+_HELM_SOURCE = re.compile(r"^# Source: (.+?)\r?$", re.MULTILINE)
+_ABSENT = object()
+
+
+def value_at(value: Any, path: FieldPath, default: Any = None) -> Any:
+    for step in path:
+        try:
+            value = value[step] if not isinstance(value, str) else default
+        except (KeyError, IndexError, TypeError):
+            return default
+    return value
+
+
+def line_with(text: str, word: str) -> int | None:
+    """The first line (from 1) that has the word outside a comment."""
+    found = re.search(rf"^[^#\n]*?(?<![\w.-]){re.escape(word)}(?![\w.-])", text, re.MULTILINE)
+    return text.count("\n", 0, found.start()) + 1 if found else None
+
+
+def helm_source(document: Document) -> str | None:
+    """The template that Helm names in a comment above each object, such as `shop/templates/web.yaml`."""
+    found = _HELM_SOURCE.search(document.section.text)
+    return found[1] if found else None
+
+
+def in_chart(files: repository.Repository, chart: Path, document: Document, path: FieldPath) -> Place | None:
+    template = chart / (helm_source(document) or "").partition("/")[2]
+    if not repository.is_file(template):
+        return None
+    written = [line.strip().removeprefix("- ") for line in files.text(template).splitlines()]
+    rendered = document.section.text.splitlines()
+    # A template's line is known only if no other could have given the output: by its text, or else its key.
+    for length in range(len(path), -1, -1):
+        number = positions.line_of(document.section.outline, (*document.prefix, *path[:length]))
+        line = rendered[number].strip().removeprefix("- ")
+        same = [at for at, each in enumerate(written, 1) if each == line]
+        same = same or [
+            at for at, each in enumerate(written, 1) if each.startswith(line.partition(":")[0] + ":")
+        ]
+        if len(same) == 1:
+            return Place(files.name(template), same[0])
+    return Place(files.name(template))
+
+
+def in_kustomization(
+    files: repository.Repository,
+    layers: Sequence[Path],
+    owner: Document | None,
+    document: Document,
+    path: FieldPath,
+) -> Place | None:
+    """The resource that the object comes from, or the patch that gave the field its value."""
+    written = [
+        each
+        for layer in layers
+        if repository.is_file(layer)
+        for each in files.manifests(layer).documents
+        if each.kind == document.kind and each.name in document.name  # A prefix or a suffix may be added.
+    ]
+    if not written:
+        return None
+    longest = max(len(each.name) for each in written)
+    written = [each for each in written if len(each.name) == longest]
+    written = [each for each in written if each.home in ("", document.home)] or written
+    wanted = value_at(document.body, path, _ABSENT)
+    # Of a resource and its patches, the resource has the most fields in common with the result.
+    fields = set(_leaves(document.body))
+    resource = max(written, key=lambda each: len(fields & set(_leaves(each.body))))
+    if not path or value_at(resource.body, path, _ABSENT) == wanted:
+        return resource.place(path)
+    changed = [
+        (field, value)
+        for field, value in _leaves(wanted, tuple(path))
+        if value_at(resource.body, field, _ABSENT) != value
+    ]
+    for field, value in changed:
+        if patch := next((each for each in written if value_at(each.body, field, _ABSENT) == value), None):
+            return patch.place(field)
+        if place := _in_patch_text(files, layers, owner, str(field[-1]), loose.scalar_text(value)):
+            return place
+    return resource.place(path)
+
+
+def _in_patch_text(
+    files: repository.Repository, layers: Sequence[Path], owner: Document | None, key: str, value: str
+) -> Place | None:
+    """A JSON patch, or a patch inside a kustomization, that names both the field and its value."""
+    patches = [each for each in layers if repository.is_file(each)]
+    patches = [
+        each
+        for each in patches
+        if each.name in repository.KUSTOMIZATION_NAMES or not files.manifests(each).documents
+    ]
+    texts = [(files.name(each), files.text(each)) for each in patches]
+    if owner and not owner.source.built_by:
+        texts.insert(0, (owner.source.name, owner.source.text))
+    for name, text in texts:
+        if value and line_with(text, key) and (line := line_with(text, value)):
+            return Place(name, line)
+    return None
+
+
+def _leaves(value: Any, path: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], Any]]:
+    if isinstance(value, dict | list):
+        for step, each in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _leaves(each, (*path, step))
+    elif value is not _ABSENT:
+        yield path, value

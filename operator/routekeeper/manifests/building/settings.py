@@ -1,0 +1,17 @@
+"""What the user asked of the builds. Nothing in a repository can switch these on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    values: Sequence[str] = ()
+    set_values: Sequence[str] = ()
+    enable_helm: bool = False
+    unrestricted: bool = False
+    """Whether a kustomization may read files outside its own folder."""
+    enable_plugins: bool = False
+    enable_exec: bool = False
+    exclude: Sequence[str] = ()
+    environment: str | None = None

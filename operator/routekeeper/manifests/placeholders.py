@@ -1,0 +1,54 @@
+"""Placeholders such as `${DOMAIN}`, which a program fills in before the API server sees the object."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from routekeeper.manifests import scalars
+
+# As Flux and envsubst, kustomize, a shell, Azure Pipelines, sed scripts and argocd-vault-plugin write them.
+# nginx's own variables ($1, $host) are none.
+_ANY = re.compile(
+    r"\$\{[A-Za-z_][^{}]{0,200}\}|\$\([A-Za-z_][\w.]{0,200}\)|\$[A-Z][A-Z0-9_]{2,200}"
+    r"|#\{[\w.]{1,200}\}#?|__[A-Z][A-Z0-9_]{0,200}__|<path:[^<>]{1,200}>|\{\{[^{}]{1,200}\}\}"
+)
+_FLUX = re.compile(r"\$\$(?=\{)|\$\{([A-Za-z_]\w*)(?::?[-=]([^{}]*))?\}")
+_TEXT_ONLY = ("annotations", "labels", "matchLabels", "selector", "data", "stringData")
+
+
+def first(text: str) -> str | None:
+    return found[0] if (found := _ANY.search(text)) else None
+
+
+def within(value: Any) -> Iterator[str]:
+    """The first placeholder of each text in a value."""
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from within(each)
+    elif isinstance(value, str) and (found := first(value)):
+        yield found
+
+
+def substitute(value: Any, variables: Mapping[str, str], all_known: bool, as_text: bool = False) -> Any:
+    """Fills variables in as Flux does. A default counts only if no unread source could set the variable."""
+    if isinstance(value, dict):
+        return {
+            key: substitute(each, variables, all_known, as_text or key in _TEXT_ONLY)
+            for key, each in value.items()
+        }
+    if isinstance(value, list):
+        return [substitute(each, variables, all_known, as_text) for each in value]
+    if not isinstance(value, str) or "${" not in value:
+        return value
+
+    def fill(found: re.Match[str]) -> str:
+        name, default = found.groups()
+        if name is None:
+            return "$"
+        if variables.get(name) or (name in variables and default is None):
+            return variables[name]
+        return default if default is not None and all_known else found[0]
+
+    filled = _FLUX.sub(fill, value)
+    # Flux works on the text of the YAML, so `number: ${PORT}` becomes a number.
+    return scalars.resolve(filled) if _FLUX.fullmatch(value) and not as_text else filled

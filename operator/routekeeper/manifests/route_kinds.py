@@ -1,0 +1,26 @@
+"""The kinds that route requests, whether or not routekeeper judges them: none may be passed over in silence."""
+
+import re
+
+from routekeeper.manifests.model import Document
+
+NAMES = frozenset(
+    {
+        *("Ingress", "ExternalRoute", "HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute"),
+        *("IngressRoute", "IngressRouteTCP", "IngressRouteUDP", "Route", "VirtualService", "HTTPProxy"),
+        *("VirtualServer", "VirtualServerRoute", "TransportServer", "TCPIngress", "UDPIngress"),
+        *("Mapping", "TCPMapping", "ApisixRoute", "RouteGroup"),
+    }
+)
+NOT_JUDGED = "routekeeper has no rules for this kind"
+_NAMED = re.compile(rf"""^(?:kind|\s*"kind"): *["']?({"|".join(sorted(NAMES))})\b""", re.MULTILINE)
+
+
+def is_route(document: Document) -> bool:
+    """Knative and Camel have a Route too, which takes no requests from outside."""
+    return document.kind in NAMES and (document.kind != "Route" or "openshift" in document.body["apiVersion"])
+
+
+def named_in(text: str) -> list[str]:
+    """The kind of each route in a text that may not be valid YAML."""
+    return _NAMED.findall(text)

@@ -1,0 +1,212 @@
+"""Reads Argo CD's Applications, and the ApplicationSets whose generators need nothing but the tree."""
+
+import fnmatch
+import itertools
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from routekeeper.cluster import loose
+from routekeeper.manifests import limits, repository
+from routekeeper.manifests.building.helm import Release
+from routekeeper.manifests.model import Document, Skipped
+from routekeeper.manifests.repository import Repository
+from routekeeper.manifests.trees.targets import Target, find_folder
+
+Parameters = dict[str, str]
+
+_APPLICATION = "Argo CD Application"
+_OWN_CLUSTER = ("https://kubernetes.default.svc", "https://kubernetes.default.svc:443", "in-cluster")
+_PARAMETER = re.compile(r"\{\{-?\s*(?:index\s+\.([\w.]+)\s+(\d+)|\.?([\w.\[\]-]+?))\s*-?\}\}")
+
+
+def is_application(document: Document) -> bool:
+    return document.is_a("Application", "argoproj.io") or document.is_a("ApplicationSet", "argoproj.io")
+
+
+def targets(files: Repository, owner: Document) -> Iterator[Target | Skipped]:
+    if not is_application(owner):
+        return
+    if owner.kind == "Application":
+        yield from _application(files, owner, owner.name, owner.spec)
+        return
+    for generator in loose.mappings(owner.spec.get("generators")):
+        generated = None if "templatePatch" in owner.spec else _generate(files, generator)
+        bodies = [_filled(loose.dig(owner.spec, "template"), each) for each in generated or ()]
+        if not bodies or any("{{" in str(_deciding(loose.dig(body, "spec"))) for body in bodies):
+            why = "only Argo CD can expand it, so the folders that it deploys are judged by themselves"
+            yield Skipped("ApplicationSet", owner.name, why, "")
+            continue
+        for body in bodies:
+            name = loose.text(loose.dig(body, "metadata").get("name"))
+            yield from _application(files, owner, name, loose.dig(body, "spec"))
+
+
+def _sources(spec: dict[str, Any]) -> list[dict[str, Any]]:
+    return loose.mappings(spec.get("sources")) or [loose.dig(spec, "source")]
+
+
+def _deciding(spec: dict[str, Any]) -> list[Any]:
+    """The fields that decide which objects an Application makes."""
+    keys = ("path", "helm", "kustomize", "directory")
+    return [loose.dig(spec, "destination"), *(each.get(key) for each in _sources(spec) for key in keys)]
+
+
+def _application(
+    files: Repository, owner: Document, name: str, spec: dict[str, Any]
+) -> Iterator[Target | Skipped]:
+    destination = loose.dig(spec, "destination")
+    cluster = loose.text(destination.get("name") or destination.get("server"))
+    namespace = loose.text(destination.get("namespace"))
+    for source in _sources(spec):
+        if source.get("chart"):
+            yield Skipped(
+                _APPLICATION, name, "its chart is not in the tree, and nothing is downloaded", namespace
+            )
+            continue
+        if source.get("ref") and not source.get("path"):
+            continue
+        address = loose.text(source.get("repoURL")) or None
+        folder = find_folder(files, owner, loose.text(source.get("path")), address)
+        if folder is None:
+            yield Skipped(_APPLICATION, name, "its path is not in the tree", namespace)
+        elif "plugin" in source or any(folder.glob("*.jsonnet")):
+            yield Skipped(_APPLICATION, name, "it is built by a plugin or by Jsonnet", namespace)
+        else:
+            target = partial(
+                Target,
+                owner,
+                name,
+                folder,
+                False,
+                "" if cluster in _OWN_CLUSTER else cluster,
+                namespace or None,
+            )
+            if repository.kustomization_in(folder) and not source.get("helm"):
+                keys = ("patches", "components", "namePrefix", "nameSuffix", "namespace", "commonAnnotations")
+                yield target(kustomize={key: loose.dig(source, "kustomize").get(key) for key in keys})
+            elif not repository.is_chart(folder):
+                settings = loose.dig(source, "directory")
+                yield target(takes=partial(_takes, settings), recursive=bool(settings.get("recurse")))
+            elif release := _release(files, folder, name, namespace, loose.dig(source, "helm")):
+                yield target(release=release)
+            else:
+                yield Skipped(_APPLICATION, name, "one of its valueFiles is not in the tree", namespace)
+
+
+def _release(
+    files: Repository, chart: Path, name: str, namespace: str, settings: dict[str, Any]
+) -> Release | None:
+    values: list[Path | dict[str, Any]] = []
+    for each in loose.texts(settings.get("valueFiles")):
+        # `$values/a.yaml` and `/a.yaml` start at the root of a repository.
+        from_root = each.startswith(("$", "/"))
+        path = (
+            repository.resolve(files.root, each.partition("/")[2])
+            if from_root
+            else repository.resolve(chart, each)
+        )
+        if repository.is_file(path) and path.is_relative_to(files.root):
+            values.append(path)
+        elif not settings.get("ignoreMissingValueFiles"):
+            return None
+    values.append(
+        loose.dig(settings, "valuesObject") or repository.mapping_in(loose.text(settings.get("values")))
+    )
+    options = []
+    for parameter in loose.mappings(settings.get("parameters")):
+        value = loose.scalar_text(parameter.get("value"))
+        value = value if value.startswith("{") else re.sub(r"(?<!\\),", r"\\,", value)
+        flag = "--set-string" if parameter.get("forceString") else "--set"
+        options.append(f"{flag}={parameter.get('name')}={value}")
+    return Release(loose.text(settings.get("releaseName")) or name, namespace or None, values, options, True)
+
+
+def _takes(settings: dict[str, Any], path: Path) -> bool:
+    def matches(key: str) -> bool:
+        return any(
+            fnmatch.fnmatchcase(path.as_posix(), each)
+            for each in _alternatives(loose.text(settings.get(key)))
+        )
+
+    return (not settings.get("include") or matches("include")) and not matches("exclude")
+
+
+def _alternatives(pattern: str) -> list[str]:
+    """`{a,b}.yaml` as `a.yaml` and `b.yaml`."""
+    found = re.search(r"\{([^{}]*)\}", pattern)
+    if not found:
+        return [pattern]
+    return [pattern[: found.start()] + each.strip() + pattern[found.end() :] for each in found[1].split(",")]
+
+
+def _generate(files: Repository, generator: dict[str, Any]) -> list[Parameters] | None:
+    """The parameters of each Application, or None if they depend on something outside the tree."""
+    settings = loose.mapping(next(iter(generator.values()), None))
+    if len(generator) != 1 or "template" in settings:
+        return None
+    if "list" in generator:
+        return [dict(_flattened(each)) for each in loose.mappings(settings.get("elements"))]
+    if "git" in generator and "pathParamPrefix" not in settings:
+        return list(_from_git(files, settings))
+    if "matrix" in generator and len(inner := loose.mappings(settings.get("generators"))) == 2:
+        pairs = (
+            one | other
+            for one in _generate(files, inner[0]) or ()
+            for other in _generate(files, _filled(inner[1], one)) or ()
+        )
+        return list(itertools.islice(pairs, limits.MAX_DEPLOYMENTS + 1))
+    return None
+
+
+def _from_git(files: Repository, settings: dict[str, Any]) -> Iterator[Parameters]:
+    def matching(entries: list[dict[str, Any]], excluded: bool) -> set[Path]:
+        patterns = [loose.text(each.get("path")) for each in entries if bool(each.get("exclude")) is excluded]
+        try:
+            found = {path for each in patterns if ".." not in each for path in files.root.glob(each)}
+        except (
+            ValueError,
+            IndexError,
+            NotImplementedError,
+            OSError,
+        ):  # An empty, absolute or malformed pattern.
+            return set()
+        return {path for path in found if not path.name.startswith(".")}
+
+    entries = loose.mappings(settings.get("directories") or settings.get("files"))
+    for path in sorted(matching(entries, False) - matching(entries, True)):
+        if repository.is_folder(path) != ("directories" in settings):
+            continue
+        folder = (path if "directories" in settings else path.parent).relative_to(files.root)
+        parameters = dict(_flattened(files.data(path))) | dict(_flattened({"values": settings.get("values")}))
+        for index, part in enumerate(folder.parts):
+            parameters[f"path[{index}]"] = parameters[f"path.segments[{index}]"] = part
+        yield parameters | {
+            **dict.fromkeys(("path", "path.path"), folder.as_posix()),
+            "path.basename": folder.name,
+            "path.basenameNormalized": re.sub(r"[^a-z0-9.-]", "-", folder.name.lower()),
+            "path.filename": path.name,
+        }
+
+
+def _flattened(value: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, each in value.items():
+        if isinstance(each, dict):
+            yield from _flattened(each, f"{prefix}{key}.")
+        elif not isinstance(each, list):
+            yield prefix + key, loose.scalar_text(each)
+
+
+def _filled(value: Any, parameters: Parameters) -> Any:
+    """Fills in plain parameters. Whatever else a Go template can do is left as it is."""
+    if isinstance(value, dict):
+        return {key: _filled(each, parameters) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_filled(each, parameters) for each in value]
+    if not isinstance(value, str):
+        return value
+    return _PARAMETER.sub(
+        lambda found: parameters.get(found[3] or f"{found[1]}[{found[2]}]", found[0]), value
+    )

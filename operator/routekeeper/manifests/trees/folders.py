@@ -1,0 +1,227 @@
+"""Finds the environments of one folder: those of Flux and Argo CD, each top kustomization and chart, and the rest."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from routekeeper.manifests import repository, route_kinds
+from routekeeper.manifests.building.helm import Helm, Release
+from routekeeper.manifests.building.kustomize import Kustomize
+from routekeeper.manifests.building.programs import Programs
+from routekeeper.manifests.building.settings import Settings
+from routekeeper.manifests.model import Document, Manifests, Problem, Skipped
+from routekeeper.manifests.trees import flux, following, grouping
+from routekeeper.manifests.trees.grouping import Environment
+from routekeeper.manifests.trees.targets import Target
+
+_GITOPS_GROUPS = (".fluxcd.io/", "argoproj.io/")
+
+
+@dataclass
+class _Contents:
+    kustomizations: list[Path] = field(default_factory=list)
+    charts: list[Path] = field(default_factory=list)
+    plain: list[Path] = field(default_factory=list)
+    """Files that are in no chart and under no kustomization."""
+    others: list[Path] = field(default_factory=list)
+    """Files under a kustomization, which count only if one names them."""
+
+
+class Folder:
+    def __init__(self, named: Path, runner: Programs, settings: Settings, namespace: str) -> None:
+        self.notes = Manifests()
+        """The problems, and what was skipped, that belong to no environment."""
+        self._files = files = repository.Repository(named, settings.exclude)
+        self._kustomize = Kustomize(files, runner, settings)
+        self._helm = Helm(files, runner, settings, namespace)
+        self._follower = following.Follower(files, self._kustomize, self._helm)
+        self._used: set[Path] = set()
+
+    def kustomization(self) -> list[Environment]:
+        """The environments of the folder's own kustomization alone."""
+        return self._from_kustomization(self._files.folder)
+
+    def environments(self, complete: bool) -> list[Environment]:
+        files, contents = self._files, self._contents()
+        owners = self._owners(contents)
+        tops = self._tops(contents.kustomizations)
+        found = self._of_gitops(contents, tops, owners)
+        found += self._of_kustomizations([each for each in tops if each not in self._used])
+        for chart in contents.charts:
+            if chart not in self._used and files.data(chart / repository.CHART_NAME).get("type") != "library":
+                found += self._followed(chart, [self._helm.render(chart, Release())])
+        # What a kustomization names may be a patch, which is no object, even if the build failed.
+        named = {
+            path
+            for each in contents.kustomizations
+            for path in self._kustomize.kustomizations.references(each)
+        }
+        plain = {
+            path: Environment(files.name(path), with_unfollowed(files.manifests(path)))
+            for path in contents.plain
+            if (real := repository.resolve(path)) not in self._used and real not in named
+        }
+        self._used.update(map(repository.resolve, plain))
+        name = files.name(files.folder)
+        if complete:
+            found = grouping.together(name, [*([each] for each in found), *_by_folder(plain, files)])
+        else:
+            found += grouping.in_folders(plain, files.folder, name)
+        self._name_the_rest(contents)
+        return found
+
+    def _contents(self) -> _Contents:
+        contents, kustomized = _Contents(), set()
+        for folder, folders, paths in self._files.walk(self._files.folder):
+            if repository.kustomization_in(folder):
+                contents.kustomizations.append(folder)
+                kustomized.add(folder)
+            elif repository.is_chart(folder):
+                contents.charts.append(folder)
+                folders.clear()
+                continue
+            elif folder.parent in kustomized:
+                kustomized.add(folder)
+            (contents.others if folder in kustomized else contents.plain).extend(paths)
+        return contents
+
+    def _tops(self, folders: list[Path]) -> list[Path]:
+        """The kustomizations that no other includes. A base is deployed, and judged, through its overlays."""
+        known = self._kustomize.kustomizations
+        included = {path for each in folders for path in known.references(each)} - {self._files.folder}
+        deployable = [
+            each
+            for each in folders
+            if known.body(each).get("kind") != "Component" or each == self._files.folder
+        ]
+        tops = [each for each in deployable if each not in included]
+        reached = {path for each in tops for path in known.closure(each)}
+        # Kustomizations that include each other have no top, and building one of them says so.
+        return tops + [
+            each
+            for each in deployable
+            if each not in reached
+            and each in included
+            and any(
+                each in known.closure(inner)
+                for inner in known.references(each)
+                if repository.is_folder(inner)
+            )
+        ]
+
+    def _owners(self, contents: _Contents) -> dict[Path, list[Target]]:
+        """What the Flux and Argo CD objects of each file deploy, as far as can be seen without a build."""
+        documents: dict[Path, list[Document]] = {}
+        for path in (*contents.plain, *contents.others):
+            text = self._files.text(path)
+            if any(group in text for group in _GITOPS_GROUPS):
+                documents[path] = self._files.manifests(path).documents
+        known = flux.Known()
+        known.add(each for inner in documents.values() for each in inner)
+        found = {
+            path: [
+                each
+                for owner in inner
+                for each in following.targets(self._files, owner, known)
+                if isinstance(each, Target)
+            ]
+            for path, inner in documents.items()
+        }
+        return {path: targets for path, targets in found.items() if targets}
+
+    def _of_gitops(
+        self, contents: _Contents, tops: list[Path], owners: dict[Path, list[Target]]
+    ) -> list[Environment]:
+        """Starts from each top kustomization or plain folder that deploys something, unless another deploys it."""
+        starts: dict[Path, list[Path]] = {}
+        for top in tops if owners else ():
+            if held := [path for path in self._kustomize.kustomizations.closure(top) if path in owners]:
+                starts[top] = held
+        plain: dict[Path, list[Path]] = {}
+        for path in contents.plain:
+            plain.setdefault(path.parent, []).append(path)
+            if path in owners:
+                starts.setdefault(path.parent, []).append(path)
+        deployers: dict[Path, set[Path]] = {}
+        for path, targets in owners.items():
+            for target in targets:
+                deployers.setdefault(target.folder, set()).add(path)
+
+        def order(folder: Path) -> tuple[bool, int]:
+            by = {path for each in (folder, *folder.parents) for path in deployers.get(each, ())}
+            return not by <= set(starts[folder]), len(folder.parts)
+
+        found: list[tuple[set[Path], list[Environment]]] = []
+        for folder in sorted(starts, key=order):
+            if folder in plain and not self._used.issuperset(map(repository.resolve, starts[folder])):
+                paths = [path for path in plain[folder] if repository.resolve(path) not in self._used]
+                parts = [self._files.manifests(path) for path in paths]
+                own, environments = set(map(repository.resolve, paths)), self._followed(folder, parts, paths)
+            elif folder not in plain and folder not in self._used:
+                own, environments = {folder}, self._from_kustomization(folder)
+            else:
+                continue
+            # A path with a variable in it shows only now that this start deploys an earlier one.
+            inputs = {path for each in environments for path in each.manifests.inputs}
+            found = [*(each for each in found if not each[0] <= inputs), (own, environments)]
+        return [each for _, environments in found for each in environments]
+
+    def _of_kustomizations(self, tops: list[Path]) -> list[Environment]:
+        known, found = self._kustomize.kustomizations, []
+        for top in tops:
+            self._kustomize.start(top)
+        for top in tops:
+            environments = self._from_kustomization(top)
+            found += environments
+            if known.only_gathers(top) and not any(each.manifests.documents for each in environments):
+                # Parts that cannot be built together, such as two overlays of one base, still can one by one.
+                parts = [each for each in known.references(top) if repository.kustomization_in(each)]
+                tops += [each for each in parts if each not in self._used and each not in tops]
+        return found
+
+    def _from_kustomization(self, folder: Path) -> list[Environment]:
+        found = self._followed(folder, [self._kustomize.build(folder)])
+        if folder.name == "flux-system":  # Where `flux bootstrap` puts itself, in the cluster's own folder.
+            for each in found:
+                each.name = each.name.replace(self._files.name(folder), self._files.name(folder.parent), 1)
+        return found
+
+    def _followed(
+        self, folder: Path, parts: list[Manifests], paths: list[Path] | None = None
+    ) -> list[Environment]:
+        start = [
+            Environment(self._files.name(path), part)
+            for path, part in zip(paths or [folder], parts, strict=True)
+        ]
+        found = self._follower.environments(self._files.name(folder), start)
+        self._used.update(path for each in (*start, *found) for path in each.manifests.inputs)
+        return found
+
+    def _name_the_rest(self, contents: _Contents) -> None:
+        files = self._files
+        for path in (*contents.plain, *contents.others):
+            if repository.resolve(path) not in self._used and route_kinds.named_in(files.text(path)):
+                why = "no kustomization that could be built includes it"
+                self.notes.skipped.append(Skipped("route file", files.name(path), why))
+        for chart in contents.charts:
+            for path in self._helm.route_templates(chart):
+                if path not in self._used:
+                    why = "not rendered with these values; pass yours with --values or --set"
+                    self.notes.skipped.append(Skipped("route template", files.name(path), why))
+        self.notes.problems += files.problems
+        if not (contents.plain or contents.kustomizations or contents.charts or files.problems):
+            cause = "the folder holds no .yaml, .yml or .json file"
+            self.notes.problems.append(Problem(files.name(files.folder), None, cause))
+
+
+def with_unfollowed(read: Manifests) -> Manifests:
+    """Names the Flux and Argo CD objects of a file that leads nowhere in the tree."""
+    skipped = [following.unfollowed(each) for each in read.documents if following.deploys(each)]
+    return Manifests(read.documents, read.problems, [*read.skipped, *skipped], read.inputs)
+
+
+def _by_folder(plain: dict[Path, Environment], files: repository.Repository) -> list[list[Environment]]:
+    """The variants of each folder's own files, for a tree that is said to be one whole cluster."""
+    folders: dict[Path, list[list[Environment]]] = {}
+    for path, part in plain.items():
+        folders.setdefault(path.parent, []).append([part])
+    return [grouping.together(files.name(folder), members) for folder, members in folders.items()]

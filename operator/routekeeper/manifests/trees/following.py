@@ -1,0 +1,183 @@
+"""Follows Flux and Argo CD objects into the tree, and from what they deploy to what that deploys."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from routekeeper.cluster import loose
+from routekeeper.manifests import limits, repository
+from routekeeper.manifests.building.helm import Helm
+from routekeeper.manifests.building.kustomize import Kustomize
+from routekeeper.manifests.model import Document, Manifests, Problem, Skipped
+from routekeeper.manifests.trees import argocd, flux, grouping
+from routekeeper.manifests.trees.grouping import Environment
+from routekeeper.manifests.trees.targets import Target
+
+
+@dataclass
+class _Deployed:
+    name: str
+    manifests: Manifests
+    cluster: str = ""
+    owner: Document | None = None
+
+
+def deploys(document: Document) -> bool:
+    return flux.is_kustomization(document) or flux.is_release(document) or argocd.is_application(document)
+
+
+def targets(files: repository.Repository, owner: Document, known: flux.Known) -> Iterator[Target | Skipped]:
+    yield from flux.targets(files, owner, known)
+    yield from argocd.targets(files, owner)
+
+
+def unfollowed(owner: Document) -> Skipped:
+    """The note for an object whose source is not looked for, or is not in the tree."""
+    spec = loose.dig(owner.spec, "template", "spec") or owner.spec
+    namespace = loose.text(spec.get("targetNamespace") or loose.dig(spec, "destination").get("namespace"))
+    if flux.is_release(owner):
+        return Skipped(owner.kind, owner.name, flux.CHART_ELSEWHERE, namespace or owner.home)
+    what = {"Kustomization": "Flux Kustomization", "Application": "Argo CD Application"}.get(
+        owner.kind, owner.kind
+    )
+    return Skipped(
+        what, owner.name, "what it deploys is not among these files", "" if "{{" in namespace else namespace
+    )
+
+
+class Follower:
+    def __init__(self, files: repository.Repository, kustomize: Kustomize, helm: Helm) -> None:
+        self._files = files
+        self._kustomize = kustomize
+        self._helm = helm
+
+    def environments(self, name: str, start: list[Environment]) -> list[Environment]:
+        """The clusters that come of applying these parts to one."""
+        if not any(deploys(each) for part in start for each in part.manifests.documents):
+            return grouping.together(name, [[part] for part in start])
+        known, notes = flux.Known(), Manifests()
+        roots = [_Deployed(part.name, part.manifests) for part in start]
+        deployed: list[_Deployed] = []
+        seen: set[object] = set()
+        level = roots
+        for depth in range(limits.MAX_DEPLOYMENT_DEPTH + 1):
+            known.add(each for part in level for each in part.manifests.documents)
+            wanted = list(self._targets(level, known, notes, seen))
+            if wanted and (depth == limits.MAX_DEPLOYMENT_DEPTH or len(seen) > limits.MAX_DEPLOYMENTS):
+                cause = (
+                    f"it deploys more than {limits.MAX_DEPLOYMENTS:,} parts, or parts more than "
+                    f"{limits.MAX_DEPLOYMENT_DEPTH} levels deep, which is the limit"
+                )
+                notes.problems.append(Problem(name, None, cause))
+                break
+            for target in wanted:
+                if not target.release and repository.kustomization_in(target.folder):
+                    self._kustomize.start(target.folder, by_flux=target.by_flux)
+            level = [_Deployed(each.name, self._build(each), each.cluster, each.owner) for each in wanted]
+            deployed += level
+        # What manages itself is judged as it is deployed, not also as it was first applied.
+        inputs = {path for part in deployed if not part.cluster for path in part.manifests.inputs}
+        clusters: dict[str, list[list[Environment]]] = {"": [[Environment(name, notes)]]}
+        for part in (*(each for each in roots if not each.manifests.inputs <= inputs), *deployed):
+            manifests = dataclasses.replace(part.manifests, documents=_as_applied(part, known))
+            label = f"{name}:{part.name}" if part.owner else part.name
+            clusters.setdefault(part.cluster, []).append([Environment(label, manifests)])
+        return [
+            environment
+            for cluster, members in clusters.items()
+            for environment in _grouped(f"{name}:{cluster}" if cluster else name, members)
+        ]
+
+    def _targets(
+        self, level: list[_Deployed], known: flux.Known, notes: Manifests, seen: set[object]
+    ) -> Iterator[Target]:
+        for part in level:
+            for owner in filter(deploys, _as_applied(part, known)):
+                for target in targets(self._files, owner, known):
+                    if isinstance(target, Skipped):
+                        notes.skipped.append(target)
+                        continue
+                    target = dataclasses.replace(target, cluster=target.cluster or part.cluster)
+                    key = (
+                        owner.kind,
+                        owner.home,
+                        target.name,
+                        target.cluster,
+                        target.folder,
+                        target.namespace,
+                    )
+                    if (key not in seen or not part.owner) and not self._files.excludes(target.folder):
+                        seen.add(key)
+                        yield target
+
+    def _build(self, target: Target) -> Manifests:
+        if target.release:
+            found = self._helm.render(target.folder, target.release)
+        else:
+            found = Manifests()
+            for piece in self._pieces(target):
+                found.extend(piece)
+        fields = {key: value for key, value in target.kustomize.items() if value}
+        kinds = {each.kind for each in found.documents}
+        if patches := [
+            each
+            for each in loose.mappings(fields.pop("patches", None))
+            if "components" in fields or _may_patch(each, kinds)
+        ]:
+            fields["patches"] = patches
+        if fields and found.documents:
+            found = self._kustomize.transform(found, target.folder, fields, target.owner)
+        if target.namespace:
+            forced = target.by_flux and not target.release
+            found.documents = [_in_namespace(each, target.namespace, forced) for each in found.documents]
+        return found
+
+    def _pieces(self, target: Target) -> Iterable[Manifests]:
+        if repository.kustomization_in(target.folder):
+            yield self._kustomize.build(target.folder, by_flux=target.by_flux)
+            return
+        for folder, folders, paths in self._files.walk(target.folder):
+            if repository.is_chart(folder) or not target.recursive:
+                folders.clear()
+            if target.by_flux and repository.kustomization_in(folder):
+                folders.clear()
+                yield self._kustomize.build(folder, by_flux=True)
+            elif not repository.is_chart(folder):
+                for path in paths:
+                    is_taken = not target.takes or target.takes(path.relative_to(target.folder))
+                    if is_taken and path.name not in repository.KUSTOMIZATION_NAMES:
+                        yield self._files.manifests(path)
+
+
+def _grouped(name: str, members: list[list[Environment]]) -> list[Environment]:
+    found = grouping.together(name, members)
+    if len(found) > 1:
+        # The parts cannot all share a cluster, so the tree does not show which of them do.
+        apart = {
+            each: Path(str(number))
+            for number, [part] in enumerate(members)
+            for each in part.manifests.documents
+        }
+        for environment in found:
+            environment.neighbourhoods = apart
+    return found
+
+
+def _as_applied(part: _Deployed, known: flux.Known) -> list[Document]:
+    documents = part.manifests.documents
+    return flux.substituted(documents, part.owner, known) if part.owner else documents
+
+
+def _may_patch(patch: dict[str, object], kinds: set[str]) -> bool:
+    """Defaults for all HelmReleases are often patched into every Kustomization. Most need no second build."""
+    kind = loose.text(loose.dig(patch, "target").get("kind"))
+    return not kind.isalnum() or kind in kinds
+
+
+def _in_namespace(document: Document, namespace: str, forced: bool) -> Document:
+    metadata = loose.dig(document.body, "metadata")
+    if forced and metadata.get("namespace", namespace) != namespace:
+        body = document.body | {"metadata": metadata | {"namespace": namespace}}
+        return dataclasses.replace(document, body=body, changed_by="Flux")
+    return dataclasses.replace(document, namespace=namespace)

@@ -1,0 +1,142 @@
+"""Puts the parts of a tree together into environments, keeping apart those that contradict each other."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from routekeeper.manifests import route_kinds
+from routekeeper.manifests.model import Document, Manifests
+
+_Identity = tuple[str, str, str]
+# Several parts of one cluster often define these, each in its own way, or they are no objects of a cluster.
+_OFTEN_REPEATED = ("Namespace", "CustomResourceDefinition", "ServiceAccount", "Secret", "ConfigMap")
+
+
+@dataclass(eq=False)
+class Environment:
+    """What one cluster would hold."""
+
+    name: str
+    manifests: Manifests
+    neighbourhoods: dict[Document, Path] = field(default_factory=dict)
+    """The folder of each document that is here only because nothing kept it out.
+
+    Documents of two such folders may never meet in a cluster, unless one folder is inside the other.
+    """
+
+    @cached_property
+    def definitions(self) -> dict[_Identity, Any]:
+        return {
+            (each.kind, each.home or "default", each.name): each.body.get("spec")
+            if each.kind not in route_kinds.NAMES
+            else (each.body.get("spec"), each.body["metadata"].get("annotations"))
+            for each in self.manifests.documents
+            if each.name and each.kind not in _OFTEN_REPEATED
+        }
+
+
+def joined(name: str, parts: Iterable[Environment]) -> Environment:
+    whole = Environment(name, Manifests())
+    for part in parts:
+        whole.manifests.extend(part.manifests)
+        whole.neighbourhoods |= part.neighbourhoods
+    whole.manifests.documents = list(dict.fromkeys(whole.manifests.documents))
+    return whole
+
+
+def together(name: str, members: Sequence[Sequence[Environment]]) -> list[Environment]:
+    """The fewest environments for members that are said to share a cluster. Each member lists its variants.
+
+    Where two define one object differently they cannot both be deployed, so each gets an environment, and
+    that is filled up with whatever else fits, going by the likeness of names.
+    """
+    common, contested = _sorted_out(members)
+    if not contested:
+        return [joined(name, common)]
+    found: list[Environment] = []
+    placed: set[Environment] = set()
+    for member in contested:
+        for seed in (each for each in member if each not in placed):
+            chosen, definitions = [seed], dict(seed.definitions)
+            others = [(each, other) for other in contested if other is not member for each in other]
+            taken: set[int] = set()
+            for each, other in sorted(
+                others, key=lambda pair: (-_likeness(seed, pair[0]), pair[0] in placed)
+            ):
+                fits = all(definitions.get(key, value) == value for key, value in each.definitions.items())
+                if fits and id(other) not in taken:
+                    chosen.append(each)
+                    taken.add(id(other))
+                    definitions |= each.definitions
+            placed.update(chosen)
+            found.append(joined(seed.name, [*common, *chosen]))
+    return found
+
+
+def in_folders(files: dict[Path, Environment], folder: Path, name: str) -> list[Environment]:
+    """The environments of the plain files in and below a folder. Without a contradiction there is one."""
+    below: dict[str, dict[Path, Environment]] = {}
+    own = {}
+    for path, part in files.items():
+        if path.parent == folder:
+            own[path] = part
+        else:
+            below.setdefault(path.parts[len(folder.parts)], {})[path] = part
+    common, contested = _sorted_out([[part] for part in own.values()])
+    for path, part in own.items():
+        # A folder that holds alternatives is not applied as a whole, so each of its files stands alone.
+        part.neighbourhoods = dict.fromkeys(part.manifests.documents, path if contested else folder)
+    here = [joined(each.name, [*common, each]) for [each] in contested] or [joined(name, common)]
+    members = [
+        here,
+        *(in_folders(inner, folder / child, str(Path(name, child))) for child, inner in below.items()),
+    ]
+    common, contested = _sorted_out(members)
+    if not contested:
+        return [joined(name, common)]
+    # A folder's own files go with each variant below it. Of other folders, only what routes need does.
+    shared = [each if each is here[0] else _without_routes(each) for each in common]
+    found = [joined(each.name, [*shared, each]) for member in contested for each in member]
+    if any(each is not here[0] and _has_routes(each) for each in common):
+        found.append(joined(name, common))
+    return found
+
+
+def _sorted_out(
+    members: Sequence[Sequence[Environment]],
+) -> tuple[list[Environment], list[Sequence[Environment]]]:
+    """The members that fit with all others, and those that have variants or contradict another."""
+    first: dict[_Identity, Any] = {}
+    disputed = {
+        key
+        for member in members
+        for variant in member
+        for key, value in variant.definitions.items()
+        if first.setdefault(key, value) != value
+    }
+    common, contested = [], []
+    for member in members:
+        if len(member) == 1 and disputed.isdisjoint(member[0].definitions):
+            common.append(member[0])
+        elif member:
+            contested.append(member)
+    return common, contested
+
+
+def _likeness(one: Environment, other: Environment) -> int:
+    return len(set(re.findall(r"[^\W_]+", one.name)) & set(re.findall(r"[^\W_]+", other.name)))
+
+
+def _has_routes(part: Environment) -> bool:
+    return any(map(route_kinds.is_route, part.manifests.documents))
+
+
+def _without_routes(part: Environment) -> Environment:
+    read = part.manifests
+    documents = [each for each in read.documents if not route_kinds.is_route(each)]
+    return Environment(
+        part.name, Manifests(documents, read.problems, read.skipped, read.inputs), part.neighbourhoods
+    )

@@ -1,0 +1,83 @@
+"""Reads what the `-f` options name, as the environments that they describe together."""
+
+import contextlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from routekeeper.manifests import reading, repository
+from routekeeper.manifests.building.programs import Programs, Progress
+from routekeeper.manifests.building.settings import Settings
+from routekeeper.manifests.model import Manifests
+from routekeeper.manifests.trees import folders, grouping
+from routekeeper.manifests.trees.grouping import Environment
+
+
+class Tree(NamedTuple):
+    environments: list[Environment]
+    notes: Manifests
+    """The problems, and what was skipped, that belong to no environment."""
+
+
+def read(
+    names: Iterable[str],
+    settings: Settings,
+    *,
+    namespace: str = "default",
+    complete: bool = False,
+    progress: Progress = lambda done, total: None,
+) -> Tree:
+    distinct = {os.path.realpath(name) if name != "-" else name: name for name in names}
+    notes = Manifests()
+    members: dict[str, list[Environment]] = {}
+    with contextlib.closing(Programs(progress)) as runner:
+        for name in distinct.values():
+            path = Path(name)
+            is_kustomization = path.name in repository.KUSTOMIZATION_NAMES and repository.is_file(path)
+            if name in ("", "-") or not (is_kustomization or repository.is_folder(path)):
+                label = reading.STANDARD_INPUT if name == "-" else name
+                found = [Environment(label, folders.with_unfollowed(reading.read([name])))]
+            else:
+                folder = folders.Folder(
+                    path.parent if is_kustomization else path, runner, settings, namespace
+                )
+                found = folder.kustomization() if is_kustomization else folder.environments(complete)
+                notes.extend(folder.notes)
+            members[name] = [each for each in found if each.manifests.documents]
+            for each in found:
+                if not each.manifests.documents:
+                    notes.extend(each.manifests)
+    return Tree(_named_apart(_combined(list(members.values()))), notes)
+
+
+def _combined(members: list[list[Environment]]) -> list[Environment]:
+    """Several `-f` options are one cluster. If one holds several environments, the others go with each."""
+    members = [member for member in members if member]
+    if len(members) <= 1:
+        return members[0] if members else []
+    singles = [member[0] for member in members if len(member) == 1]
+    several = [member for member in members if len(member) > 1]
+    found: dict[frozenset[Environment], Environment] = {}
+    for member in several:
+        for seed in member:
+            last = Path(seed.name).name
+            namesakes = (
+                next((each for each in other if Path(each.name).name == last), None)
+                for other in several
+                if other is not member
+            )
+            parts = [*singles, seed, *filter(None, namesakes)]
+            found.setdefault(frozenset(parts), grouping.joined(seed.name, parts))
+    combined = list(found.values()) or [grouping.joined(" + ".join(each.name for each in singles), singles)]
+    for each in combined:
+        each.neighbourhoods = {}
+    return combined
+
+
+def _named_apart(environments: list[Environment]) -> list[Environment]:
+    counts: dict[str, int] = {}
+    for each in environments:
+        counts[each.name] = count = counts.get(each.name, 0) + 1
+        each.name += f" ({count})" if count > 1 else ""
+    return sorted(environments, key=lambda each: each.name)
