@@ -34,6 +34,17 @@ def read_found(path: Path, name: str) -> Manifests:
     return _attempt(name, lambda: _found(source_of(path, name)))
 
 
+def syntax_errors(path: Path, name: str) -> list[Problem]:
+    """Why a YAML file that is no template cannot be parsed, whether or not it looks like a manifest."""
+
+    def parsed() -> Manifests:
+        source = source_of(path, name)
+        is_exempt = path.suffix == ".json" or templates.has_actions(source.text)
+        return Manifests() if is_exempt else parsing.parse(source, expect_objects=False)
+
+    return [each for each in _attempt(name, parsed).problems if each.cause.startswith("broken YAML")]
+
+
 def source_of(path: Path, name: str) -> Source:
     with path.open("rb") as file:
         return decoding.decode(_within_limit(file), name, path if path.is_file() else None)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from routekeeper.manifests import repository, route_kinds
+from routekeeper.manifests import reading, repository, route_kinds
 from routekeeper.manifests.building.helm import Helm, Release
 from routekeeper.manifests.building.kustomize import Kustomize
 from routekeeper.manifests.building.programs import Programs
@@ -63,6 +63,11 @@ class Folder:
         self._used.update(map(repository.resolve, plain))
         name = files.name(files.folder)
         if complete:
+            # The user vouches for every file, and kubectl would stop at one that it cannot parse.
+            others = (path for path, part in plain.items() if not part.manifests.documents)
+            self.notes.problems += (
+                each for path in others for each in reading.syntax_errors(path, files.name(path))
+            )
             found = grouping.together(name, [*([each] for each in found), *_by_folder(plain, files)])
         else:
             found += grouping.in_folders(plain, files.folder, name)

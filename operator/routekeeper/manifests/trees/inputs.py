@@ -30,10 +30,13 @@ def read(
 ) -> Tree:
     distinct = {os.path.realpath(name) if name != "-" else name: name for name in names}
     notes = Manifests()
+    already_read: set[Path] = set()
     members: dict[str, list[Environment]] = {}
     with contextlib.closing(Programs(progress)) as runner:
-        for name in distinct.values():
+        for name in sorted(distinct.values(), key=lambda name: not repository.is_folder(Path(name))):
             path = Path(name)
+            if name != "-" and repository.resolve(path) in already_read:
+                continue
             is_kustomization = path.name in repository.KUSTOMIZATION_NAMES and repository.is_file(path)
             if name in ("", "-") or not (is_kustomization or repository.is_folder(path)):
                 label = reading.STANDARD_INPUT if name == "-" else name
@@ -46,9 +49,11 @@ def read(
                 notes.extend(folder.notes)
             members[name] = [each for each in found if each.manifests.documents]
             for each in found:
+                sources = {document.source for document in each.manifests.documents}
+                already_read |= {repository.resolve(source.path) for source in sources if source.path}
                 if not each.manifests.documents:
                     notes.extend(each.manifests)
-    return Tree(_named_apart(_combined(list(members.values()))), notes)
+    return Tree(_named_apart(_combined([members.get(name, []) for name in distinct.values()])), notes)
 
 
 def _combined(members: list[list[Environment]]) -> list[Environment]:
