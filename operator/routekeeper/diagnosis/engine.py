@@ -14,6 +14,7 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.diagnosis import rules
 from routekeeper.diagnosis.catalogue import CATALOGUE, severity_of
 from routekeeper.diagnosis.findings import Finding, Severity
+from routekeeper.diagnosis.rules import guards
 from routekeeper.diagnosis.subject import Subject
 from routekeeper.dialects.contract import marks
 from routekeeper.dialects.contract.faults import Fault
@@ -60,7 +61,7 @@ def judge(subject: Subject) -> list[Finding]:
         return []
     faults = [fault for rule in _rules_for(view.kind) for fault in rule(subject)]
     findings: dict[tuple[str, str], Finding] = {}
-    for fault in _by_cause(faults):
+    for fault in _by_cause(guards.merged(faults)):
         if fault.code.lower() not in ignored:
             findings.setdefault((fault.code, fault.message), _finding(subject, fault))
     ranked = sorted(findings.values(), key=lambda finding: _RANKS[finding.severity])

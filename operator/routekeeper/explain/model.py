@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from routekeeper.cluster.views import FieldPath, Json, Key, Port
 from routekeeper.diagnosis.findings import Finding, Severity
+from routekeeper.dialects.contract import facts
 from routekeeper.routing.route import Entry
 
 
@@ -29,6 +30,8 @@ class Hop:
 
     def add(self, finding: Finding) -> None:
         self.findings.append(finding)
+        if isinstance(finding.facts, facts.IgnoredGuard):
+            return
         if finding.severity is Severity.ERROR:
             self.state = State.FAILED
         elif self.state is State.OK:

@@ -3,7 +3,8 @@
 from routekeeper.cluster import kinds, views
 from routekeeper.dialects import detect, registry
 from routekeeper.dialects.contract.backends import Upstream
-from routekeeper.dialects.contract.importing import Importer, Level, how_to_keep, sounds_like_guard
+from routekeeper.dialects.contract.guards import sounds_like
+from routekeeper.dialects.contract.importing import Importer, Level, how_to_keep
 
 _BOOKKEEPING = (
     f"{kinds.GROUP}/",
@@ -68,7 +69,7 @@ def _report(source: Importer, holder: views.View, key: str, value: str, upstream
         return
     way_out = f"; {how_to_keep(key)}" if holder is source.ingress else ""
     if name is None:
-        may_guard = (key, value) == _NO_PLAIN_HTTP or sounds_like_guard(key.rpartition("/")[2])
+        may_guard = (key, value) == _NO_PLAIN_HTTP or sounds_like(key.rpartition("/")[2])
         level = Level.UNGUARDED if may_guard else Level.DROPPED
     elif name in source.upstream_names:
         if not upstream.tls and upstream.protocol == "HTTP1" and value != upstream.host:
@@ -80,4 +81,4 @@ def _report(source: Importer, holder: views.View, key: str, value: str, upstream
     else:
         level = source.loss(name, value)
     part = "" if value == holder.annotations[key] else "the rest of "
-    source.note(level, f"{part}{key} is not carried over{way_out}", holder)
+    source.note(level, f"{part}{key} is not carried over{way_out}", holder, guard=key)

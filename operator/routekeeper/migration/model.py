@@ -65,5 +65,15 @@ class Move:
         return all(entry.keeps_address for draft in self.drafts for entry in draft.entries)
 
     @property
+    def lost_guards(self) -> list[str]:
+        """The names of those that the user has not agreed to lose."""
+        return sorted({note.guard for note in self.notes if note.level is Level.UNGUARDED})
+
+    @property
+    def is_applicable(self) -> bool:
+        """A route that lacks a guard must not even wait in the cluster: it takes over once the Ingress is gone."""
+        return bool(self.drafts) and not self.lost_guards
+
+    @property
     def is_fit(self) -> bool:
         return all(note.level > Level.BLOCKER for note in self.notes)

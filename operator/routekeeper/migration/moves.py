@@ -1,13 +1,14 @@
 """Plans an import: which Ingresses move together, and the ExternalRoutes that replace them."""
 
-from collections.abc import Hashable, Iterator
+import fnmatch
+from collections.abc import Collection, Hashable, Iterator
 
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Key
-from routekeeper.dialects import registry
+from routekeeper.dialects import guards, registry
 from routekeeper.dialects.contract import marks
-from routekeeper.dialects.contract.importing import ReadData, importer_for
+from routekeeper.dialects.contract.importing import Level, ReadData, importer_for
 from routekeeper.dialects.shared import handover
 from routekeeper.migration import assembly, trial
 from routekeeper.migration.entries import Translation
@@ -24,17 +25,35 @@ def candidates(snapshot: Snapshot, namespace: str | None) -> list[views.Ingress]
 
 
 def plan_moves(
-    snapshot: Snapshot, ingresses: list[views.Ingress], read_data: ReadData, settings: plan.Settings
+    snapshot: Snapshot,
+    ingresses: list[views.Ingress],
+    read_data: ReadData,
+    settings: plan.Settings,
+    dropped_guards: Collection[str] = (),
 ) -> list[Move]:
+    """`dropped_guards` has patterns for the names of the guards that the routes may go without."""
     translations = [
         Translation(snapshot, ingress, read_data, settings.allowed_annotations).run() for ingress in ingresses
     ]
     namer = assembly.Namer(snapshot)
     moves = [_move(group, namer, snapshot) for group in assembly.linked(translations, _links)]
+    for move in moves:
+        _drop_guards(move, dropped_guards)
     trial.add_refusals(moves, snapshot, settings)
     for move in moves:
         move.notes = sorted(dict.fromkeys(move.notes), key=lambda note: note.level)
     return moves
+
+
+def _drop_guards(move: Move, patterns: Collection[str]) -> None:
+    """The routes record the user's word, as the operator would otherwise refuse the handover."""
+    names = [name for name in move.lost_guards if any(fnmatch.fnmatchcase(name, each) for each in patterns)]
+    move.notes = [
+        note._replace(level=Level.DROPPED) if note.level is Level.UNGUARDED and note.guard in names else note
+        for note in move.notes
+    ]
+    for draft in move.drafts if names else ():
+        draft.manifest["metadata"]["annotations"] = {guards.DROP_ANNOTATION: ",".join(names)}
 
 
 def _links(translation: Translation) -> Iterator[Hashable]:

@@ -10,6 +10,8 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import FieldPath, Key, Term
 from routekeeper.diagnosis import engine
 from routekeeper.diagnosis.findings import Edit, Finding, Severity
+from routekeeper.dialects import guards
+from routekeeper.dialects.contract.guards import Guard
 from routekeeper.repair import edits, policy, simulation
 from routekeeper.repair.proposers import rancher
 from routekeeper.routing import index, sources
@@ -41,6 +43,9 @@ class Trial:
 
     def harm(self, findings: Sequence[Finding]) -> str:
         """What the edits would do to the routes and backends that they were not meant for."""
+        for old, new in ((self.view, self.changed), *((each, each) for each in self.others)):
+            if guard := self._lost_guard(old, new, findings):
+                return f"remove {guard} from {old.key}"
         for other in self.others:
             if errors := new_errors(engine.diagnose(self.before, other), engine.diagnose(self.after, other)):
                 return f"cause {errors[0].code} on {other.key}"
@@ -54,6 +59,22 @@ class Trial:
             if now.get((service, port), tls) != tls and policy.port_subject(service, port) not in meant:
                 return f"also change the protocol to Service {service}; give this backend its own {self.view.kind}"
         return ""
+
+    def _lost_guard(self, was: views.View, now: views.View, findings: Sequence[Finding]) -> Guard | None:
+        old, new = sources.route_of(was), sources.route_of(now)
+        # A reference that leads nowhere may have meant anything. Once it is corrected, it shows what it meant.
+        corrected = {setting.key for each in findings for setting in each.settings if setting.value}
+        before = [
+            guard
+            for guard in guards.of_route(self.before, old)
+            if guard.is_certain or guard.name not in corrected
+        ]
+        after = guards.of_route(self.after, new) if before else []
+        for rule in old.rules if before else ():
+            own, left = ([guard for guard in each if guard.covers(rule)] for each in (before, after))
+            if gone := guards.lost(own, left) or guards.removed(own, left):
+                return gone[0]
+        return None
 
 
 def run(snapshot: Snapshot, view: views.View, steps: Iterable[Edit]) -> Trial | None:

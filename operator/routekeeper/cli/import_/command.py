@@ -22,6 +22,14 @@ Names = Annotated[
 ReadSecrets = Annotated[
     bool, typer.Option("--read-secrets", help="Read the cluster's Secrets that hold an upstream's CA.")
 ]
+DropGuards = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--drop-guard",
+        metavar="KEY",
+        help="Print routes even though they lose this guard. Takes *. Repeatable.",
+    ),
+]
 
 
 @tree_options.added
@@ -35,6 +43,7 @@ def import_(
     context: options.Context = None,
     controllers: options.Controllers = None,
     read_secrets: ReadSecrets = False,
+    drop_guards: DropGuards = None,
     output: options.Output = options.Format.TEXT,
     upstream_allow: policy_options.UpstreamAllow = None,
     upstream_deny: policy_options.UpstreamDeny = None,
@@ -75,10 +84,10 @@ def import_(
         )
         given.print_skipped()
     read_data = functools.cache(functools.partial(object_data, loaded, read_secrets))
-    planned = moves.plan_moves(loaded.snapshot, chosen, read_data, settings)
+    planned = moves.plan_moves(loaded.snapshot, chosen, read_data, settings, drop_guards or ())
     as_json = output is options.Format.JSON
     if as_json:
-        routes = [draft.manifest for move in planned for draft in move.drafts]
+        routes = [draft.manifest for move in planned if move.is_applicable for draft in move.drafts]
         terminal.write_json({"apiVersion": "v1", "kind": "List", "items": routes})
     else:
         terminal.write(text.documents(planned).removesuffix("\n"))

@@ -25,20 +25,30 @@ def line(note: Note) -> str:
 def verdict(move: Move) -> str:
     """For a move that is not fit."""
     names = ", ".join(str(ingress.key) for ingress in move.ingresses)
-    if move.notes[0].level is Level.UNGUARDED:
-        return f"DO NOT HAND OVER {names}: the route would let in requests that are refused today"
+    if move.lost_guards:
+        flags = shlex.join(word for name in move.lost_guards for word in ("--drop-guard", name))
+        return (
+            f"DO NOT HAND OVER {names}: the route would let in requests that are refused today, so it is left"
+            f" out. To have it without the guard, pass {flags}"
+        )
     return f"DO NOT HAND OVER {names} yet: the route does not do all that is done today"
 
 
 def documents(moves: list[Move]) -> str:
-    """Comments always stand with a route, if there is one, so that no document is empty."""
-    printed, comments = [], ""
-    for move in moves:
-        comments += "".join(_comment(text) for text in _preamble(move))
-        for draft in move.drafts:
-            printed.append(comments + dump.dump(draft.manifest))
-            comments = ""
-    return "---\n".join(printed) + comments
+    """What must not be applied comes last and only as comments, so that no banner heads another's route."""
+    printed = []
+    for move in (each for each in moves if each.is_applicable):
+        first, *others = (dump.dump(draft.manifest) for draft in move.drafts)
+        printed += ["".join(map(_comment, _preamble(move))) + first, *others]
+    left_out = ["".join(map(_comment, _left_out(move))) for move in moves if not move.is_applicable]
+    return "\n".join(filter(None, ["---\n".join(printed), *left_out]))
+
+
+def _left_out(move: Move) -> Iterator[str]:
+    yield from _preamble(move)
+    for draft in move.drafts:
+        yield ""
+        yield from (f"  {text}" for text in dump.dump(draft.manifest).splitlines())
 
 
 def _comment(text: str) -> str:
@@ -48,7 +58,8 @@ def _comment(text: str) -> str:
 
 
 def _preamble(move: Move) -> Iterator[str]:
-    yield f"Imported from {', '.join(str(ingress.key) for ingress in move.ingresses)}."
+    lead = "Imported from" if move.is_applicable else "NOT IMPORTED:"
+    yield f"{lead} {', '.join(str(ingress.key) for ingress in move.ingresses)}."
     if not move.is_fit:
         yield from ("", f"!!! {verdict(move)}.")
     if move.notes:

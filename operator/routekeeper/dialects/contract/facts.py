@@ -86,6 +86,11 @@ class ControllerVerdict:
     """The finding rests on a status that a controller wrote, which says nothing of an edit not yet made."""
 
 
+@dataclass(frozen=True, slots=True)
+class IgnoredGuard:
+    """The fault lets requests in that were meant to be kept out. It makes none fail."""
+
+
 Facts = (
     Unchecked
     | OtherNamespaces
@@ -97,4 +102,5 @@ Facts = (
     | Conflict
     | ProbeResult
     | ControllerVerdict
+    | IgnoredGuard
 )

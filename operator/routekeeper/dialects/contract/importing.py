@@ -12,7 +12,7 @@ from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Key
 from routekeeper.dialects import registry
-from routekeeper.dialects.contract import matching
+from routekeeper.dialects.contract import guards, matching
 from routekeeper.dialects.contract.backends import Link, Upstream
 from routekeeper.dialects.contract.identity import Dialect
 from routekeeper.dialects.contract.reading import Reader
@@ -22,15 +22,6 @@ from routekeeper.routing.sources import ingress as ingress_source
 
 ReadData = Callable[[Key], Mapping[str, str] | None]
 """The decoded data of a Secret or ConfigMap. None if it is not at hand."""
-
-_GUARD = re.compile(
-    r"(?<![a-z])(o?auth|authentication|jwt|waf(v2)?|(allow|deny|white|black)-?list|source-range|modsecurity"
-    r"|owasp|satisfy)(?![a-z])"
-)
-_HEADER_STATEMENT = re.compile(
-    r"(more_(set|clear)_headers|add_header|proxy_(set|hide)_header|expires|gzip\w*|charset"
-    r"|http-(request|response) (set|add)-header|timeout|option|compression)\s"
-)
 
 
 class Level(enum.IntEnum):
@@ -47,6 +38,8 @@ class Note(NamedTuple):
     level: Level
     subject: Key
     message: str
+    guard: str = ""
+    """For UNGUARDED: the name by which the user can agree to lose it."""
 
 
 class LeftOutError(Exception):
@@ -82,8 +75,6 @@ class Importer:
     """Names that the route's own fields stand for."""
     upstream_names: ClassVar[frozenset[str]] = frozenset()
     """Names that only the fields of `external` stand for."""
-    guards: ClassVar[frozenset[str]] = frozenset()
-    """Names that may keep clients out, although they do not sound like it."""
     vital: ClassVar[frozenset[str]] = frozenset()
     """Names without which requests fail."""
     shares_timeouts: ClassVar[bool] = False
@@ -105,8 +96,8 @@ class Importer:
     def get(self, name: str) -> str:
         return self.reader.vocabulary.get(self.ingress, name) or ""
 
-    def note(self, level: Level, message: str, subject: views.View | None = None) -> None:
-        self.notes.append(Note(level, (subject or self.ingress).key, message))
+    def note(self, level: Level, message: str, subject: views.View | None = None, guard: str = "") -> None:
+        self.notes.append(Note(level, (subject or self.ingress).key, message, guard))
 
     # Which requests
 
@@ -176,27 +167,22 @@ class Importer:
         spent = name in self.translated or (self.outside and name in self.upstream_names)
         return None if spent else value
 
+    def is_guard(self, name: str, value: str) -> bool:
+        """Also true for a part of a guard, such as a login's `satisfy`: without it the guard is another."""
+        controller, listed = self.reader.controller, self.reader.vocabulary.listed_as(name)
+        rules = guards.rules_for(controller.dialect) if controller else guards.GuardRules()
+        found = rules.in_annotation(self.reader.snapshot, self.ingress.namespace, listed, value)
+        return bool(found or (listed not in rules.sorts and guards.sounds_like(listed)))
+
     def loss(self, name: str, value: str) -> Level:
         """How much it matters that the route goes without this annotation."""
-        is_code = "snippet" in name or name.startswith("config-")
-        if name in self.guards or sounds_like_guard(name) or (is_code and not _only_tunes(value)):
+        if self.is_guard(name, value):
             return Level.UNGUARDED
         return Level.BLOCKER if name in self.vital else Level.DROPPED
 
 
 def how_to_keep(key: str) -> str:
     return f"to keep it, pass --annotation-allow {key} here and to the operator"
-
-
-def sounds_like_guard(name: str) -> bool:
-    return bool(_GUARD.search(name.lower()))
-
-
-def _only_tunes(snippet: str) -> bool:
-    """Configuration text may do anything, so it counts as a guard unless every statement is known not to be."""
-    unquoted = re.sub(r""""[^"\n]*"|'[^'\n]*'""", "text", snippet)
-    statements = filter(None, map(str.strip, re.split(r"[;\n]", unquoted)))
-    return all(each.startswith("#") or _HEADER_STATEMENT.match(each) for each in statements)
 
 
 def seconds(value: str, units: Mapping[str, float]) -> float | None:

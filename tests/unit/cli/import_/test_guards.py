@@ -41,8 +41,8 @@ def test_a_lost_guard_cannot_be_missed(run, dialect, annotations, named):
         middleware("login", basicAuth={"secret": "x"}),
         middleware("loop", chain={"middlewares": [{"name": "loop"}]}),
     ]
-    result, (_,) = run(ingress(annotations, dialect=dialect), service(), *own, dialect=dialect)
-    assert result.code == 1
+    result, routes = run(ingress(annotations, dialect=dialect), service(), *own, dialect=dialect)
+    assert (result.code, routes) == (1, [])
     assert any("GUARD LOST" in line and named in line for line in result.err.splitlines())
     assert "DO NOT HAND OVER" in result.err.splitlines()[-1]
     assert "DO NOT HAND OVER" in result.out.splitlines()[2]
@@ -74,6 +74,28 @@ def test_guards_are_carried_where_the_operator_takes_them(run):
     )
     assert (result.code, route["spec"]["annotations"]) == (0, keyed("traefik", using("login")))
     assert route["spec"]["rules"][0]["external"]["url"] == f"https://{PARTNER}/v2"
+
+
+def test_a_route_that_lost_a_guard_cannot_be_applied_unless_that_is_asked_for(run):
+    def on_own_host(name, annotations=None, path="/"):
+        body = ingress(annotations, path, name=name)
+        body["spec"]["rules"][0]["host"] = f"{name}.example.com"
+        return body
+
+    login = keyed("ingress-nginx", {"auth-url": "https://login.example.com"})
+    bodies = on_own_host("admin", login), on_own_host("odd", path="/(a|b)"), on_own_host("shop"), service()
+    result, (route,) = run(*bodies)
+    assert (result.code, route["metadata"]) == (1, {"name": "shop", "namespace": "default"})
+    assert "DO NOT HAND OVER" not in result.out.partition("\nkind: ExternalRoute")[0]
+    assert f"--drop-guard {next(iter(login))}" in result.err
+    assert run(*bodies, flags=("-o", "json"))[0].json["items"] == [route]
+    assert run(*bodies, flags=("--drop-guard", "*/auth-type"))[1] == [route]
+
+    result, (route,) = run(*bodies, flags=("admin", "--drop-guard", "*/auth-url"))
+    assert (result.code, route["metadata"]["annotations"]) == (
+        0,
+        {"routekeeper.io/drop-guards": next(iter(login))},
+    )
 
 
 def test_a_guard_on_one_path_stays_on_that_path(run):

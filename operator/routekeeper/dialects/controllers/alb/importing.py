@@ -4,20 +4,16 @@ from routekeeper.cluster import loose, views
 from routekeeper.dialects.contract.backends import Upstream
 from routekeeper.dialects.contract.importing import Importer, Level
 from routekeeper.dialects.contract.vocabulary import decoded, words
+from routekeeper.dialects.controllers.alb.guards import GUARDS
 from routekeeper.dialects.controllers.alb.listeners import listeners
 from routekeeper.dialects.shared import path_patterns
 
 _GROUP = "group.name"
-_GUARDS_OF_A_GROUP = words(
-    "inbound-cidrs security-groups security-group-prefix-lists web-acl-id waf-acl-id wafv2-acl-arn wafv2-acl-name"
-    " mutual-authentication"
-)
 
 
 class ALBImporter(Importer):
     translated = words("ssl-redirect use-regex-path-match group.order")
     upstream_names = words("backend-protocol backend-protocol-version")
-    guards = _GUARDS_OF_A_GROUP | {"conditions"}
     vital = words("scheme certificate-arn listen-ports target-type transforms")
 
     def keeps_address(self) -> bool:
@@ -71,25 +67,14 @@ class ALBImporter(Importer):
             return None
         return super().remainder(holder, name, value)
 
+    def is_guard(self, name: str, value: str) -> bool:
+        of_group = GUARDS.of_group(self.reader, value) if name == _GROUP else ()
+        return any(each.name not in self.ingress.annotations for each in of_group) or super().is_guard(
+            name, value
+        )
+
     def loss(self, name: str, value: str) -> Level:
-        if name == _GROUP and any(not self.get(guard) for guard in self._group_guards().get(value, ())):
-            return Level.UNGUARDED
         return super().loss(self.reader.vocabulary.listed_as(name), value)
-
-    def _group_guards(self) -> dict[str, set[str]]:
-        """One member's firewall settings hold for the whole group."""
-        snapshot, vocabulary = self.reader.snapshot, self.reader.vocabulary
-
-        def gather() -> dict[str, set[str]]:
-            found: dict[str, set[str]] = {}
-            for ingress in snapshot.ingresses():
-                if group := vocabulary.get(ingress, _GROUP):
-                    found.setdefault(group, set()).update(
-                        n for n in _GUARDS_OF_A_GROUP if vocabulary.get(ingress, n)
-                    )
-            return found
-
-        return snapshot.memo(("alb-group-guards",), gather)
 
 
 IMPORTER = ALBImporter

@@ -3,7 +3,7 @@
 import re
 
 from routekeeper.cluster import views
-from routekeeper.dialects.contract.importing import UNITS, Importer, Level, seconds
+from routekeeper.dialects.contract.importing import UNITS, Importer, seconds
 from routekeeper.dialects.contract.vocabulary import split_list, words
 from routekeeper.dialects.shared import path_patterns
 
@@ -13,7 +13,6 @@ _SERVICE_LISTS = ("ssl-services", "grpc-services", "websocket-services")
 class F5Importer(Importer):
     translated = words("rewrites rewrite-target path-regex ssl-redirect redirect-to-https proxy-read-timeout")
     upstream_names = words("ssl-services grpc-services use-cluster-ip")
-    guards = words("policies")
     vital = words("listen-ports listen-ports-ssl websocket-services")
 
     def redirects(self) -> bool:
@@ -37,11 +36,6 @@ class F5Importer(Importer):
         if name in _SERVICE_LISTS and self.link.service.name not in split_list(value):
             return None
         return super().remainder(holder, name, value)
-
-    def loss(self, name: str, value: str) -> Level:
-        # A minion is guarded by whatever its master says.
-        is_minion = (name, value) == ("mergeable-ingress-type", "minion")
-        return Level.UNGUARDED if is_minion else super().loss(name, value)
 
 
 IMPORTER = F5Importer

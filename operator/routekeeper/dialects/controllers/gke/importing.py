@@ -10,7 +10,6 @@ _FRONTEND = "v1beta1.FrontendConfig"
 
 class GKEImporter(Importer):
     upstream_names = words("app-protocols")
-    guards = words("backend-config")
     vital = words(f"managed-certificates pre-shared-cert {_FRONTEND}")
 
     def keeps_address(self) -> bool:

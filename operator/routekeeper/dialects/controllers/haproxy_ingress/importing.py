@@ -19,7 +19,6 @@ class HAProxyIngressImporter(HAProxyImporter):
         "backend-protocol secure-backends secure-sni secure-verify-hostname secure-verify-ca-secret"
         " health-check-port use-resolver"
     )
-    guards = words("http-header-match http-header-match-regex")
     vital = words("secure-crt-secret proxy-protocol tcp-service-port server-alias-regex cert-signer")
 
     def aliases(self) -> list[str]:

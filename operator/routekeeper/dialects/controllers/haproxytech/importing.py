@@ -17,7 +17,6 @@ class HAProxyTechImporter(HAProxyImporter):
     timeout_units = {**UNITS, "": 1e-3}  # noqa: RUF012
     translated = words("path-rewrite ssl-redirect ssl-passthrough timeout-server")
     upstream_names = words("server-ssl server-proto server-ca set-host check")
-    guards = words("route-acl cr-backend")
     vital = words("server-crt send-proxy-protocol")
 
     def rewritten(self, request: str) -> str | None:

@@ -93,9 +93,9 @@ class NginxAnnotationImporter(Importer):
     def remainder(self, holder: views.View, name: str, value: str) -> str | None:
         return None if value in _USUAL.get(name, ()) else super().remainder(holder, name, value)
 
-    def loss(self, name: str, value: str) -> Level:
+    def is_guard(self, name: str, value: str) -> bool:
         # It can only switch the cluster-wide guard off, so the route is no less guarded without it.
-        return Level.DROPPED if name == "enable-global-auth" else super().loss(name, value)
+        return name != "enable-global-auth" and super().is_guard(name, value)
 
 
 class IngressNginxImporter(NginxAnnotationImporter):

@@ -2,6 +2,8 @@
 
 from routekeeper.dialects.contract.identity import Dialect
 
+GATEWAY_CONTROLLER = "konghq.com/kic-gateway-controller"
+
 DIALECT = Dialect(
     "kong",
     "Kong",

@@ -19,7 +19,6 @@ class KongImporter(Importer):
         "protocol host-header preserve-host path tls-verify tls-verify-depth ca-certificates-secrets"
         " ca-certificates-configmaps read-timeout"
     )
-    guards = words("plugins methods snis headers override")
     vital = words("client-cert")
 
     def _of_service(self, name: str) -> str:
@@ -84,9 +83,6 @@ class KongImporter(Importer):
         if name == "preserve-host" and value.lower() == "true":
             return None
         return super().remainder(holder, name, value)
-
-    def loss(self, name: str, value: str) -> Level:
-        return super().loss(self.reader.vocabulary.listed_as(name), value)
 
 
 IMPORTER = KongImporter

@@ -1,9 +1,8 @@
 """Importing from Traefik's Ingress provider, with the Middlewares and ServersTransports that it names."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
 
 from routekeeper.cluster import kinds, loose, views
 from routekeeper.cluster.snapshot import Snapshot
@@ -12,27 +11,16 @@ from routekeeper.dialects.contract import marks
 from routekeeper.dialects.contract.backends import Upstream
 from routekeeper.dialects.contract.importing import UNITS, CASource, Importer, Level, how_to_keep, seconds
 from routekeeper.dialects.contract.vocabulary import GO_FALSE, split_list, words
-from routekeeper.dialects.controllers.traefik import MIDDLEWARE, SERVERS_TRANSPORT, references, tcp_routes
+from routekeeper.dialects.controllers.traefik import SERVERS_TRANSPORT, middlewares, references, tcp_routes
 from routekeeper.dialects.controllers.traefik.keys import VOCABULARY
+from routekeeper.dialects.controllers.traefik.middlewares import Step
 from routekeeper.dialects.shared import path_patterns
 
 _LISTS = ("router.middlewares", "service.middlewares")
 _REWRITES = words("stripPrefix addPrefix replacePath replacePathRegex")
-_HARMLESS = words(
-    "headers compress retry buffering circuitBreaker errors contentType grpcWeb redirectRegex stripPrefixRegex"
-)
 _TRANSPORT_FIELDS = words(
     "serverName insecureSkipVerify rootCAs rootCAsSecrets disableHTTP2 forwardingTimeouts"
 )
-_LONGEST_CHAIN = 100
-
-
-class _Step(NamedTuple):
-    """One Middleware. `type` is empty for one that is not visible."""
-
-    name: str
-    type: str = ""
-    settings: Json | None = None
 
 
 class TraefikImporter(Importer):
@@ -40,7 +28,6 @@ class TraefikImporter(Importer):
     upstream_names = words(
         "service.serversscheme service.passhostheader service.serverstransport service.nativelb service.nodeportlb"
     )
-    guards = words("router.tls.options")
     vital = words("router.tls.certresolver")
     listener_keys = (VOCABULARY.key("router.entrypoints"),)
 
@@ -62,45 +49,26 @@ class TraefikImporter(Importer):
     def redirects(self) -> bool:
         return any(map(_is_https_redirect, self._steps))
 
-    def _expand(self, reference: str) -> Iterator[_Step]:
-        snapshot = self.reader.snapshot
-        pending = [(reference, references.find(snapshot, MIDDLEWARE, reference))]
-        for _ in range(_LONGEST_CHAIN):
-            if not pending:
-                return
-            name, found = pending.pop(0)
-            if found is None:
-                yield _Step(name)
-                continue
-            for type_, settings in found.spec.items():
-                if type_ != "chain":
-                    yield _Step(str(found.key), str(type_), loose.mapping(settings))
-            members = loose.mappings(loose.dig(found.spec, "chain").get("middlewares"))
-            places = [
-                (loose.text(m.get("namespace")) or found.namespace, loose.text(m.get("name")))
-                for m in members
-            ]
-            pending[:0] = [(place[1], snapshot.resource(MIDDLEWARE, *place)) for place in places]
-        yield _Step(reference)
-
-    def _is_translatable(self, step: _Step) -> bool:
+    def _is_translatable(self, step: Step) -> bool:
         if step.type == "headers":
             return self.outside and _sets_host_only(step)
         return step.type in _REWRITES or _is_https_redirect(step)
 
     def _stays_named(self, reference: str) -> bool:
         """A Middleware that the route may name as it is need not be translated."""
-        if all(map(self._is_translatable, self._expand(reference))):
+        if all(map(self._is_translatable, middlewares.of_annotation(self.reader.snapshot, reference))):
             return False
         return self.may_carry(self.reader.vocabulary.key(_LISTS[0]), reference)
 
     @cached_property
-    def _steps(self) -> list[_Step]:
+    def _steps(self) -> list[Step]:
         """Those that the route's own fields must stand for."""
         named = [each for each in split_list(self.get(_LISTS[0])) if not self._stays_named(each)]
         if self.outside:
             named += split_list(self.reader.vocabulary.get(self.link.service, _LISTS[1]))
-        return [step for reference in named for step in self._expand(reference)]
+        return [
+            step for reference in named for step in middlewares.of_annotation(self.reader.snapshot, reference)
+        ]
 
     def rewritten(self, request: str) -> str | None:
         path: str | None = request
@@ -166,17 +134,20 @@ class TraefikImporter(Importer):
         kept = filter(self._stays_named, split_list(value)) if holder is self.ingress else ()
         return ",".join(kept) or None
 
-    def _report(self, step: _Step) -> None:
-        way_out = how_to_keep(self.reader.vocabulary.key(_LISTS[0]))
+    def _report(self, step: Step) -> None:
+        key = self.reader.vocabulary.key(_LISTS[0])
+        way_out = how_to_keep(key)
         settings = step.settings or {}
         if not step.type:
             self.note(
-                Level.UNGUARDED, f"Middleware {step.name} is not at hand, and may be a guard; {way_out}"
+                Level.UNGUARDED,
+                f"Middleware {step.name} is not at hand, and may be a guard; {way_out}",
+                guard=key,
             )
         elif not self._is_translatable(step):
-            level = Level.DROPPED if step.type in _HARMLESS else Level.UNGUARDED
+            level = Level.UNGUARDED if step.guard else Level.DROPPED
             rest = ", but for its Host," if self.outside and _host_set_by(step) else ""
-            self.note(level, f"{step.name} ({step.type}){rest} is not carried over; {way_out}")
+            self.note(level, f"{step.name} ({step.type}){rest} is not carried over; {way_out}", guard=key)
         elif step.type == "stripPrefix":
             self.note(
                 Level.DIFFERS, f"{step.name} adds the header X-Forwarded-Prefix, and the route does not"
@@ -185,18 +156,18 @@ class TraefikImporter(Importer):
             self.note(Level.DIFFERS, f"{step.name} redirects for now, and the route permanently")
 
 
-def _is_https_redirect(step: _Step) -> bool:
+def _is_https_redirect(step: Step) -> bool:
     settings = step.settings or {}
     on_443 = loose.scalar_text(settings.get("port")) in ("", "443")
     return step.type == "redirectScheme" and settings.get("scheme") == "https" and on_443
 
 
-def _host_set_by(step: _Step) -> str | None:
+def _host_set_by(step: Step) -> str | None:
     headers = loose.string_map(loose.mapping(step.settings).get("customRequestHeaders"))
     return next((value for name, value in headers.items() if name.lower() == "host"), None)
 
 
-def _sets_host_only(step: _Step) -> bool:
+def _sets_host_only(step: Step) -> bool:
     settings = step.settings or {}
     return bool(_host_set_by(step)) and len(settings) == len(settings["customRequestHeaders"]) == 1
 

@@ -24,7 +24,7 @@ from routekeeper.dialects.controllers.traefik.reading import serves
 from routekeeper.dialects.shared import references
 
 _PROVIDER = "providers.kubernetesingressnginx"
-_IMPLEMENTED = Vocabulary(package=__package__)
+IMPLEMENTED = Vocabulary(package=__package__)
 # Harmless to leave out, or what Traefik does anyway.
 _UNMISSED = ("proxy-ssl-verify-depth", "proxy-ssl-protocols")
 
@@ -150,7 +150,7 @@ class TraefikNginxReader(NginxFamilyReader):
 
     def _is_unimplemented(self, name: str) -> bool:
         listed = self.version is None or self.older_than(3, 8)
-        missing = name in (self.vocabulary.names or ()) and name not in (_IMPLEMENTED.names or ())
+        missing = name in (self.vocabulary.names or ()) and name not in (IMPLEMENTED.names or ())
         return listed and missing and name not in _UNMISSED
 
     def _secret(self, ingress: views.Ingress, name: str) -> list[Fault]:

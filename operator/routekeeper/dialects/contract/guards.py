@@ -1,0 +1,188 @@
+"""Guards: the settings that keep some clients out of a route, such as a login or an address list.
+
+Each dialect's `guards` module says which of its settings are guards, in an instance of GuardRules named
+`GUARDS`. `dialects.guards` applies those rules to a route.
+"""
+
+import enum
+import functools
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any, ClassVar, NamedTuple
+
+from routekeeper.cluster import kinds, loose, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import FieldPath, Key
+from routekeeper.dialects import registry
+from routekeeper.dialects.contract.identity import Controller, Dialect
+from routekeeper.dialects.contract.reading import Reader
+from routekeeper.dialects.contract.vocabulary import GO_FALSE, split_list
+from routekeeper.routing.route import Route, Rule
+
+
+class Sort(enum.StrEnum):
+    LOGIN = "a login"
+    CLIENT_CERTIFICATE = "a demand for client certificates"
+    ALLOW_LIST = "a list of allowed addresses"
+    DENY_LIST = "a list of denied addresses"
+    FIREWALL = "a firewall"
+    UNREAD = "a setting that may hide a guard"
+    """A snippet, plugin, policy or Middleware whose effect routekeeper cannot tell."""
+
+
+class Guard(NamedTuple):
+    sort: Sort
+    name: str
+    """The annotation key, field or flag that states it."""
+    value: str
+    """What it says. For a reference that could be followed, what the object behind it says."""
+    holder: Key | None = None
+    """The route or Service that states it. None for a setting of the whole controller or Gateway."""
+    field: FieldPath = ()
+    """Where the route states it, or names the Service that does."""
+    is_enforced: bool | None = True
+    """Whether the route's controller acts on it. None where that cannot be told."""
+    author: Dialect | None = None
+    """The dialect whose annotation it is."""
+    scope: FieldPath = ()
+    """The field of the one rule that it guards. Empty for all of the route."""
+
+    def covers(self, rule: Rule) -> bool:
+        return rule.field[: len(self.scope)] == self.scope
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether it is known to keep clients out, and does not merely hide something that may."""
+        return self.sort is not Sort.UNREAD
+
+    def __str__(self) -> str:
+        on_service = f" on {self.holder}" if self.holder and self.holder.kind == kinds.SERVICE.name else ""
+        return f"{self.name}{on_service} ({self.sort})"
+
+
+class Found(NamedTuple):
+    """One guard in a setting. A setting that lists Middlewares or policies can hold several."""
+
+    sort: Sort
+    value: str
+
+
+# The first that fits decides. Rate limits have lists of exempt addresses too, which keep nobody out.
+_SOUNDS = {
+    None: "limit",
+    Sort.CLIENT_CERTIFICATE: "auth-tls|mtls|mutual-authentication",
+    Sort.DENY_LIST: "(deny|black)-?list",
+    Sort.ALLOW_LIST: "(allow|white)-?list|source-ranges?",
+    Sort.FIREWALL: "waf(v2)?|modsecurity|owasp",
+    Sort.LOGIN: "o?auth|authentication|jwt|satisfy",
+}
+_OFF = frozenset({"", "off", "none", *GO_FALSE})
+_TUNING_STATEMENT = re.compile(
+    r"#|(more_(set|clear)_headers|add_header|proxy_(set|hide)_header|expires|gzip\w*|charset"
+    r"|http-(request|response) (set|add)-header|timeout|option|compression|default-server)\s"
+)
+_GUARDING_STATEMENTS = {
+    Sort.LOGIN: re.compile(r"(auth_(basic|request|jwt) (?!off\b)|http-request auth\b)"),
+    Sort.ALLOW_LIST: re.compile(r"deny\s+all$"),
+}
+
+
+def sounds_like(name: str) -> Sort | None:
+    """The sort of guard that the name of an annotation suggests, or suggests that it is a part of."""
+    fitting = (
+        sort for sort, words in _SOUNDS.items() if re.search(rf"(?<![a-z])({words})(?![a-z])", name.lower())
+    )
+    return next(fitting, None)
+
+
+def is_set(sort: Sort, value: str) -> bool:
+    """False for a value that switches a guard off, and for a list that allows every address."""
+    return value.strip() not in _OFF and not (sort is Sort.ALLOW_LIST and "0.0.0.0/0" in split_list(value))
+
+
+def in_snippet(text: str) -> Sort | None:
+    """Configuration text may do anything, so it is harmless only if every statement is known to be."""
+    unquoted = re.sub(r""""[^"\n]*"|'[^'\n]*'""", "text", text)
+    statements = [each.strip() for each in re.split(r"[;\n]", unquoted) if each.strip()]
+    for sort, statement in _GUARDING_STATEMENTS.items():
+        if any(map(statement.match, statements)):
+            return sort
+    return None if all(map(_TUNING_STATEMENT.match, statements)) else Sort.UNREAD
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, sort_keys=True, default=str)
+
+
+def values_at(value: Any, pattern: str, path: FieldPath = ("spec",)) -> Iterator[tuple[FieldPath, Any]]:
+    """The values of a spec that a dotted path such as `routes.*.policies` leads to, where they are set."""
+    step, _, rest = pattern.partition(".")
+    if not step:
+        yield from [(path, value)] if value else []
+    elif step == "*":
+        for index, item in enumerate(loose.items(value)):
+            yield from values_at(item, rest, (*path, index))
+    else:
+        yield from values_at(loose.mapping(value).get(step), rest, (*path, step))
+
+
+def stated_annotations(view: views.View) -> Mapping[str, str]:
+    """The annotations that a controller gets to see, which an ExternalRoute has in its spec."""
+    if isinstance(view, views.Resource) and view.kind == kinds.EXTERNAL_ROUTE.name:
+        return loose.string_map(view.spec.get("annotations"))
+    return view.annotations
+
+
+def in_field(route: Route, field: FieldPath, found: Found) -> Guard:
+    """A guard in the route's spec. One that stands inside a rule guards that rule alone."""
+    name = ".".join(step for step in field if isinstance(step, str))
+    scope = field[:3] if field[1] in ("rules", "routes") else ()
+    return Guard(found.sort, name, found.value, route.key, field, scope=scope)
+
+
+class GuardRules:
+    """What is a guard on one controller. A name is an annotation's key without its prefix."""
+
+    sorts: ClassVar[Mapping[str, Sort]] = {}
+    """The names that are guards. Those that only adjust one, such as a login's realm, are not listed."""
+    snippets: ClassVar[Collection[str]] = ()
+    """The names that hold configuration text."""
+    on_passthrough: ClassVar[Collection[str]] = ()
+    """The names that still take effect where the controller passes TLS through."""
+    global_sorts: ClassVar[Mapping[str, Sort]] = {}
+    """The keys of the controller's ConfigMap that guard every route."""
+    generated_kind: ClassVar[str] = kinds.INGRESS.name
+    """The kind of routing object on which an ExternalRoute's `spec.annotations` end up."""
+
+    def in_annotation(self, snapshot: Snapshot, namespace: str, name: str, value: str) -> list[Found]:
+        """The guards that one of this controller's annotations holds."""
+        sort = in_snippet(value) if name in self.snippets else self.sorts.get(name)
+        return [Found(sort, value)] if sort and is_set(sort, value) else []
+
+    def enforces(self, reader: Reader, name: str) -> bool:
+        """False for a name that the controller knows but does not act on, as it is built or set up."""
+        return True
+
+    def annotations_read_by(self, snapshot: Snapshot, route: Route, own: Controller) -> Controller:
+        """The controller that acts on this route's annotations."""
+        return own
+
+    def in_spec(self, snapshot: Snapshot, route: Route) -> Iterable[Guard]:
+        """The guards in the fields of a route that is of one of this dialect's own kinds."""
+        return ()
+
+    def on_every_route(self, reader: Reader, route: Route, controller: Controller) -> Iterable[Guard]:
+        """The guards that the controller itself puts in front of the route, as far as they are visible."""
+        config = (reader.config() or {}) if self.global_sorts else {}
+        return [
+            Guard(sort, key, value)
+            for key, sort in self.global_sorts.items()
+            if is_set(sort, value := config.get(key, ""))
+        ]
+
+
+@functools.cache
+def rules_for(dialect: Dialect) -> GuardRules:
+    rules: GuardRules = registry.part(dialect, "guards").GUARDS
+    return rules

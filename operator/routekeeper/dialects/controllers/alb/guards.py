@@ -1,0 +1,44 @@
+"""The guards of the AWS Load Balancer Controller."""
+
+from collections.abc import Iterable
+
+from routekeeper.dialects.contract.guards import Guard, GuardRules, Sort, stated_annotations
+from routekeeper.dialects.contract.identity import Controller
+from routekeeper.dialects.contract.reading import Reader
+from routekeeper.routing.route import Route
+
+_OF_A_GROUP = {
+    "inbound-cidrs": Sort.ALLOW_LIST,
+    "security-group-prefix-lists": Sort.ALLOW_LIST,
+    "security-groups": Sort.UNREAD,
+    "mutual-authentication": Sort.CLIENT_CERTIFICATE,
+    **dict.fromkeys(("web-acl-id", "waf-acl-id", "wafv2-acl-arn", "wafv2-acl-name"), Sort.FIREWALL),
+}
+"""These belong to the load balancer, so one Ingress sets them for all that share its group."""
+
+
+class ALBGuards(GuardRules):
+    sorts = _OF_A_GROUP | {"auth-type": Sort.LOGIN, "jwt-validation": Sort.LOGIN, "conditions": Sort.UNREAD}
+
+    def on_every_route(self, reader: Reader, route: Route, controller: Controller) -> Iterable[Guard]:
+        stated = stated_annotations(route.view)
+        group = stated.get(reader.vocabulary.key("group.name"))
+        return [guard for guard in self.of_group(reader, group) if guard.name not in stated] if group else ()
+
+    def of_group(self, reader: Reader, name: str) -> Iterable[Guard]:
+        snapshot, vocabulary = reader.snapshot, reader.vocabulary
+
+        def gather() -> dict[str, dict[Guard, None]]:
+            found: dict[str, dict[Guard, None]] = {}
+            for ingress in snapshot.ingresses():
+                group = vocabulary.get(ingress, "group.name")
+                for key in _OF_A_GROUP if group else ():
+                    stated = vocabulary.get(ingress, key) or ""
+                    for sort, value in self.in_annotation(snapshot, ingress.namespace, key, stated):
+                        found.setdefault(group or "", {})[Guard(sort, vocabulary.key(key), value)] = None
+            return found
+
+        return snapshot.memo(("alb-group-guards",), gather).get(name, ())
+
+
+GUARDS = ALBGuards()

@@ -1,0 +1,32 @@
+"""The guards of HAProxy Ingress."""
+
+from routekeeper.dialects.contract.guards import GuardRules, Sort
+from routekeeper.dialects.contract.reading import Reader
+from routekeeper.dialects.contract.vocabulary import split_list
+
+_ADDRESS_LISTS = {
+    "allowlist-source-range": Sort.ALLOW_LIST,
+    "whitelist-source-range": Sort.ALLOW_LIST,
+    "denylist-source-range": Sort.DENY_LIST,
+}
+_ALSO_GLOBAL = _ADDRESS_LISTS | {
+    "auth-secret": Sort.LOGIN,
+    "auth-url": Sort.LOGIN,
+    "oauth": Sort.LOGIN,
+    "auth-tls-secret": Sort.CLIENT_CERTIFICATE,
+    "waf": Sort.FIREWALL,
+}
+
+
+class HAProxyIngressGuards(GuardRules):
+    # A header that a request must have can be a shared secret.
+    sorts = _ALSO_GLOBAL | dict.fromkeys(("http-header-match", "http-header-match-regex"), Sort.UNREAD)
+    snippets = ("config-backend", "config-backend-early", "config-backend-late", "config-tcp-service")
+    on_passthrough = (*_ADDRESS_LISTS, *snippets)
+    global_sorts = _ALSO_GLOBAL
+
+    def enforces(self, reader: Reader, name: str) -> bool:
+        return name not in self.snippets or "*" not in split_list(reader.flag("disable-config-keywords"))
+
+
+GUARDS = HAProxyIngressGuards()

@@ -1,0 +1,26 @@
+"""The guards of HAProxy Technologies' controller."""
+
+from routekeeper.dialects.contract.guards import GuardRules, Sort
+from routekeeper.dialects.contract.reading import Reader
+from routekeeper.dialects.contract.vocabulary import split_list
+
+_ADDRESS_LISTS = {
+    "allow-list": Sort.ALLOW_LIST,
+    "whitelist": Sort.ALLOW_LIST,
+    "deny-list": Sort.DENY_LIST,
+    "blacklist": Sort.DENY_LIST,
+}
+
+
+class HAProxyTechGuards(GuardRules):
+    sorts = _ADDRESS_LISTS | {"auth-type": Sort.LOGIN, "route-acl": Sort.UNREAD, "cr-backend": Sort.UNREAD}
+    snippets = ("backend-config-snippet",)
+    on_passthrough = (*_ADDRESS_LISTS, *snippets, "cr-backend")
+    global_sorts = _ADDRESS_LISTS | {"auth-type": Sort.LOGIN, "client-ca": Sort.CLIENT_CERTIFICATE}
+
+    def enforces(self, reader: Reader, name: str) -> bool:
+        disabled = split_list(reader.flag("disable-config-snippets"))
+        return name not in self.snippets or {"all", "backend"}.isdisjoint(disabled)
+
+
+GUARDS = HAProxyTechGuards()

@@ -1,0 +1,44 @@
+"""The guards of ingress-nginx."""
+
+from collections.abc import Iterable
+
+from routekeeper.dialects.contract.guards import Guard, GuardRules, Sort, stated_annotations
+from routekeeper.dialects.contract.identity import Controller
+from routekeeper.dialects.contract.reading import Reader
+from routekeeper.dialects.contract.vocabulary import GO_FALSE
+from routekeeper.routing.route import Route
+
+
+class NginxGuards(GuardRules):
+    sorts = {
+        "auth-type": Sort.LOGIN,
+        "auth-url": Sort.LOGIN,
+        "auth-tls-secret": Sort.CLIENT_CERTIFICATE,
+        "auth-tls-match-cn": Sort.CLIENT_CERTIFICATE,
+        "allowlist-source-range": Sort.ALLOW_LIST,
+        "whitelist-source-range": Sort.ALLOW_LIST,
+        "denylist-source-range": Sort.DENY_LIST,
+        "enable-modsecurity": Sort.FIREWALL,
+        "enable-owasp-core-rules": Sort.FIREWALL,
+        "modsecurity-snippet": Sort.FIREWALL,
+    }
+    snippets = ("configuration-snippet", "server-snippet", "stream-snippet")
+    global_sorts = {
+        "global-auth-url": Sort.LOGIN,
+        "whitelist-source-range": Sort.ALLOW_LIST,
+        "denylist-source-range": Sort.DENY_LIST,
+        "block-cidrs": Sort.DENY_LIST,
+        "enable-modsecurity": Sort.FIREWALL,
+    }
+
+    def on_every_route(self, reader: Reader, route: Route, controller: Controller) -> Iterable[Guard]:
+        found = super().on_every_route(reader, route, controller)
+        return [
+            guard for guard in found if guard.sort is not Sort.LOGIN or self.takes_global_login(reader, route)
+        ]
+
+    def takes_global_login(self, reader: Reader, route: Route) -> bool:
+        return stated_annotations(route.view).get(reader.vocabulary.key("enable-global-auth")) not in GO_FALSE
+
+
+GUARDS = NginxGuards()

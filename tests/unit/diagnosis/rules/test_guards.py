@@ -1,0 +1,115 @@
+"""A guard that the controller ignores is an error, and no fix removes one."""
+
+import pytest
+
+from routekeeper.diagnosis import engine
+from routekeeper.diagnosis.findings import Edit
+from routekeeper.dialects import registry
+from routekeeper.repair import trial
+from tests.unit.diagnosis.clusters import (
+    HAPROXY,
+    NGINX,
+    TRAEFIK,
+    findings,
+    ingress,
+    manifest,
+    served_by,
+    service,
+    snapshot_of,
+    verdict,
+)
+
+LOGIN = {f"{NGINX}auth-url": "https://login.example.com"}
+ADDRESSES = "192.0.2.0/24"
+
+
+def behind(middleware, **spec):
+    named = {f"{TRAEFIK}router.middlewares": f"shop-{middleware}@kubernetescrd"}
+    return ingress(LOGIN | named), manifest("Middleware", middleware, spec=spec)
+
+
+@pytest.mark.parametrize(
+    ("class_name", "changes", "expected"),
+    [
+        *(
+            (name, [ingress(LOGIN)], "ForeignAnnotation")
+            for name in ("traefik", "haproxy", "kong", "contour", "f5")
+        ),
+        ("traefik", [ingress({f"{NGINX}auth-tls-secret": "shop/clients"})], "ForeignAnnotation"),
+        ("nginx", [ingress({"haproxy.org/allow-list": ADDRESSES})], "ForeignAnnotation"),
+        (
+            "nginx",
+            [ingress({"ingress.kubernetes.io/whitelist-source-range": ADDRESSES})],
+            "ForeignAnnotation",
+        ),
+        ("nginx", [ingress({f"{NGINX}whitelist-source-ranges": ADDRESSES})], "UnknownAnnotation"),
+        ("nginx", [service({f"{NGINX}whitelist-source-range": ADDRESSES})], "AnnotationMisplaced"),
+        ("nginx", [ingress(LOGIN | {f"{NGINX}ssl-passthrough": "true"})], "AnnotationIneffective"),
+        ("traefik-nginx", [ingress({f"{NGINX}enable-modsecurity": "true"})], "AnnotationIneffective"),
+        ("traefik", behind("zip", compress={}), "ForeignAnnotation"),
+        # The guard is enforced, is made in the right way as well, may be, or keeps nobody out.
+        ("traefik-nginx", [ingress(LOGIN)], ""),
+        (
+            "traefik",
+            behind("login", forwardAuth={"address": "https://login.example.com"}),
+            "ForeignAnnotation?",
+        ),
+        ("traefik", behind("sso", plugin={"oidc": {}}), "ForeignAnnotation?"),
+        (
+            "haproxy",
+            [ingress(LOGIN | {f"{HAPROXY}auth-url": "https://login.example.com"})],
+            "ForeignAnnotation?",
+        ),
+        ("traefik", [ingress({f"{NGINX}whitelist-source-range": "0.0.0.0/0"})], "ForeignAnnotation?"),
+        ("traefik", [ingress({f"{NGINX}limit-whitelist": ADDRESSES})], "ForeignAnnotation?"),
+        ("traefik", [ingress({f"{NGINX}auth-realm": "Shop"})], "ForeignAnnotation?"),
+        ("traefik", [ingress({"example.com/auth": "sso"})], ""),
+        ("edge", [ingress(LOGIN)], ""),
+    ],
+)
+def test_an_ignored_guard_is_an_error(class_name, changes, expected):
+    assert verdict(served_by(class_name, *changes)) == expected
+
+
+def test_a_gateway_reads_no_ingress_controllers_guard():
+    [finding] = (
+        each
+        for each in findings(served_by("edge", ingress(LOGIN)), controllers={None: "gateway"})
+        if each.severity == "error"
+    )
+    assert "auth-url (a login) is ignored here by Gateway API" in finding.message
+
+    spec = {"parentRefs": [{"name": "edge"}], "rules": [{"backendRefs": [{"name": "web", "port": 80}]}]}
+    snapshot = snapshot_of([manifest("HTTPRoute", annotations=LOGIN, spec=spec)], complete=False)
+    [route] = snapshot.all(registry.KINDS["HTTPRoute"])
+    assert [each.code for each in engine.diagnose(snapshot, route) if each.severity == "error"] == [
+        "ForeignAnnotation"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("class_name", "own", "on_service", "harm"),
+    [
+        (
+            "haproxytech",
+            {},
+            {"haproxy.org/allow-list": ADDRESSES},
+            "remove haproxy.org/allow-list on Service",
+        ),
+        ("haproxytech", {"haproxy.org/allow-list": ADDRESSES}, {}, ""),
+        ("haproxytech", {}, {"haproxy.org/timeout-server": "5s"}, ""),
+    ],
+)
+def test_no_fix_leads_past_a_guard(class_name, own, on_service, harm):
+    snapshot = snapshot_of(served_by(class_name, ingress(own), service(on_service), service(name="web-2")))
+    [view] = snapshot.ingresses()
+    name = ("spec", "rules", 0, "http", "paths", 0, "backend", "service", "name")
+    said = trial.run(snapshot, view, [Edit(view.key, "add", name, "web-2")]).harm([])
+    assert said.startswith(harm) if harm else said == ""
+
+
+def test_no_fix_deletes_an_ignored_guard():
+    snapshot = snapshot_of(served_by("traefik", ingress(LOGIN)))
+    [view] = snapshot.ingresses()
+    deletion = Edit(view.key, "remove", ("metadata", "annotations", *LOGIN))
+    assert "auth-url (a login)" in trial.run(snapshot, view, [deletion]).harm([])
