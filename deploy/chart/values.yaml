@@ -36,10 +36,9 @@ rbac:
 resources:
   requests: {cpu: 50m, memory: 160Mi}
   limits: {memory: 512Mi}
+# No runAsUser: the image names one, and OpenShift assigns its own.
 podSecurityContext:
   runAsNonRoot: true
-  runAsUser: 65532
-  runAsGroup: 65532
   seccompProfile: {type: RuntimeDefault}
 podAnnotations: {}
 podLabels: {}

@@ -15,10 +15,9 @@ spec:
       serviceAccountName: routekeeper
       # Service links would set ROUTEKEEPER_* variables, which are also the operator's flags.
       enableServiceLinks: false
+      # No runAsUser: the image names one, and OpenShift assigns its own.
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile: {type: RuntimeDefault}
       topologySpreadConstraints:
         - maxSkew: 1

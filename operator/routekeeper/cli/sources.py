@@ -58,6 +58,8 @@ def read(
         if all_namespaces is None:
             all_namespaces = cluster.may_list(kinds.INGRESS)
         loaded = Loaded(snapshot, home, None if all_namespaces else home, cluster)
+        if loaded.scope or namespace:
+            cluster.require_namespace(home)
         for kind in dict.fromkeys((kinds.INGRESS, *registry.KINDS.values())):
             if kind is not kinds.CONFIG_MAP and (kind is not kinds.SECRET or read_secrets):
                 _read_kind(cluster, kind, loaded, _scopes(kind, loaded.scope))

@@ -1,5 +1,6 @@
 """Findings as they stand in a status, and how one list of them differs from the next."""
 
+import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,9 @@ ENDPOINT_CODES = ("NoReadyEndpoints", "SelectorMatchesNothing", "TargetPortNotFo
 """Those that a rollout can cause for a moment."""
 _MOST_FINDINGS = 64
 _LONGEST_MESSAGE = 2048
+_MOST_BYTES_OF_FIXES = 128 * 1024
+"""A status has to fit into etcd, and the fix for an Ingress of 10,000 paths alone would not."""
+_FIX_LEFT_OUT = " The fix is too large for this status: `routekeeper fix` shows it."
 
 
 class Identity(NamedTuple):
@@ -24,12 +28,20 @@ class Identity(NamedTuple):
 
 
 def entries(findings: Sequence[Finding]) -> list[Json]:
-    return [
-        finding.to_json()
-        | {"message": finding.message[:_LONGEST_MESSAGE]}
-        | ({"field": json_pointer(finding.path)} if finding.path else {})
-        for finding in findings[:_MOST_FINDINGS]
-    ]
+    listed, room = [], _MOST_BYTES_OF_FIXES
+    for finding in findings[:_MOST_FINDINGS]:
+        entry = finding.to_json() | {"message": finding.message[:_LONGEST_MESSAGE]}
+        if finding.symptom:
+            entry["symptom"] = finding.symptom[:_LONGEST_MESSAGE]
+        if finding.path:
+            entry["field"] = json_pointer(finding.path)
+        if finding.fix and (size := len(json.dumps(entry["fix"]))) <= room:
+            room -= size
+        elif finding.fix:
+            del entry["fix"]
+            entry["message"] += _FIX_LEFT_OUT
+        listed.append(entry)
+    return listed
 
 
 def entries_in(status: Json) -> list[Json]:

@@ -21,6 +21,7 @@ MERGE_PATCH = "application/merge-patch+json"
 _TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=5)
 _RELOAD_EVERY = 300.0
 _RELOAD_AT_MOST_EVERY = 1.0
+_FIRST_HOLD, _LONGEST_HOLD = 0.25, 8.0
 
 
 class AsyncClient:
@@ -33,6 +34,7 @@ class AsyncClient:
         self.server = self.credentials.server
         self._loaded_at = time.monotonic()
         self._loading = asyncio.Lock()
+        self._hold, self._held_until = 0.0, 0.0
         self.session = self.new_session()
 
     def new_session(
@@ -73,6 +75,20 @@ class AsyncClient:
         return answer
 
     async def _authenticate(
+        self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        """While the credentials are rejected, most requests fail here and spare the API server."""
+        if time.monotonic() < self._held_until:
+            raise ApiError(401, str(errors.rejected(self.server)))
+        response = await self._send_renewing(request, send)
+        if response.status != 401:
+            self._hold = 0.0
+        elif time.monotonic() >= self._held_until:
+            self._hold = min(max(2 * self._hold, _FIRST_HOLD), _LONGEST_HOLD)
+            self._held_until = time.monotonic() + self._hold
+        return response
+
+    async def _send_renewing(
         self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
     ) -> aiohttp.ClientResponse:
         if time.monotonic() - self._loaded_at > _RELOAD_EVERY:

@@ -46,6 +46,13 @@ def from_answer(status: int, body: bytes | Json) -> ApiError:
     )
 
 
+def no_definition(resources: Sequence[str]) -> RoutekeeperError:
+    return RoutekeeperError(
+        f"the cluster lacks the CRD {' and '.join(resources)}:"
+        " run `routekeeper crds | kubectl apply --server-side -f -`"
+    )
+
+
 def unreachable(server: str, cause: object) -> AccessError:
     return AccessError(f"cannot reach the cluster at {server}: {cause}")
 

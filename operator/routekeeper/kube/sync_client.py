@@ -1,5 +1,6 @@
 """The command line's client. It blocks, and speaks in plain dicts."""
 
+import contextlib
 import re
 import warnings
 from collections.abc import Iterator
@@ -9,14 +10,16 @@ from urllib.parse import quote, unquote, urlencode
 import orjson
 import urllib3
 
-from routekeeper.cluster import loose
+from routekeeper.cluster import kinds, loose
 from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.views import Json
-from routekeeper.kube import credentials, errors
+from routekeeper.errors import RoutekeeperError
+from routekeeper.kube import credentials, discovery, errors
 from routekeeper.kube.errors import AccessError, ApiError
 
 FIELD_MANAGER = "routekeeper"
 PAGE_SIZE = 500
+_MOST_LISTS = 3
 _TIMEOUT = urllib3.Timeout(connect=10, read=60)
 # Only requests that were never sent, or that the server asked us to send later, are repeated.
 _RETRIES = urllib3.Retry(
@@ -36,6 +39,23 @@ class Cluster:
 
     def list(self, kind: Kind, namespace: str | None = None) -> Iterator[Json]:
         """Page by page, in one namespace or in all. Items get the kind that the server leaves out."""
+        seen: set[object] = set()
+        for attempt in range(1, _MOST_LISTS + 1):
+            try:
+                for item in self._items(kind, namespace):
+                    place = loose.dig(item, "metadata")
+                    if (name := (place.get("namespace"), place.get("name"))) not in seen:
+                        seen.add(name)
+                        yield item
+                return
+            except ApiError as error:
+                if error.status == 403:
+                    raise self._explained(error, kind) from None
+                # A 410 says that the history which the next page needs is gone.
+                if error.status != 410 or attempt == _MOST_LISTS:
+                    raise
+
+    def _items(self, kind: Kind, namespace: str | None) -> Iterator[Json]:
         query: Json = {"limit": PAGE_SIZE}
         while True:
             page = self._request("GET", _path(kind, namespace), query)
@@ -44,6 +64,18 @@ class Cluster:
             query["continue"] = loose.dig(page, "metadata").get("continue")
             if not query["continue"]:
                 return
+
+    def _explained(self, refusal: ApiError, kind: Kind) -> ApiError:
+        try:
+            return discovery.explained(refusal, kind, self._request("GET", discovery.path(kind)))
+        except ApiError as error:
+            return discovery.explained(refusal, kind, error)
+
+    def require_namespace(self, name: str) -> None:
+        """A list in a mistyped namespace is empty, which would pass for a namespace without faults."""
+        with contextlib.suppress(ApiError):  # Many users may not read Namespaces.
+            if self.get(kinds.NAMESPACE, None, name) is None:
+                raise RoutekeeperError(f"the cluster at {self.server} has no namespace {name!r}")
 
     def may_list(self, kind: Kind) -> bool:
         """In every namespace."""

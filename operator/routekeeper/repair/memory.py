@@ -1,6 +1,8 @@
 """What each backend Service was last seen to be. It lives in the route's report, and so survives restarts."""
 
 import hashlib
+import itertools
+import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -13,6 +15,8 @@ from routekeeper.dialects import registry
 from routekeeper.repair.proposers import rancher, services
 
 _PREFIXES = tuple(prefix for each in registry.DIALECTS.values() for prefix in each.annotation_prefixes)
+_MOST_BYTES = 256 * 1024
+"""Room for some 1,500 Services. A status has to fit into etcd."""
 
 
 class Remembered(NamedTuple):
@@ -67,7 +71,9 @@ def remember(snapshot: Snapshot, view: views.View, previous: Json) -> list[Json]
         ports = {use.about.port for use in uses if use.about.port}
         if service and not (name in kept and _lost_a_port(_read(kept[name]), service, ports)):
             kept[name] = {"service": name} | _describe(service)
-    return [kept[name] for name in sorted(kept)]
+    entries = [kept[name] for name in sorted(kept)]
+    sizes = itertools.accumulate(len(json.dumps(entry)) for entry in entries)
+    return [entry for entry, size in zip(entries, sizes, strict=True) if size <= _MOST_BYTES]
 
 
 def settings_digest(service: views.Service) -> str:

@@ -19,6 +19,8 @@ from routekeeper.repair import edits, memory, records
 from routekeeper.repair.records import Change, Record, State
 
 _ATTEMPTS = 5
+_MOST_BYTES = 384 * 1024
+"""Of records. They share one object in etcd with the findings."""
 
 Revision = Callable[[list[Record]], list[Record]]
 
@@ -76,7 +78,12 @@ class Transaction:
                 return
 
     async def begin(self, record: Record) -> None:
+        """Refuses a repair whose undo cannot be kept."""
+        if len(json.dumps([each.to_json() for each in (*self.history, record)])) > _MOST_BYTES:
+            raise Refused(413, "the record for its undo would be too large: make the change by hand")
         await self.revise(lambda history: records.marked(history, record, State.PENDING))
+        if not any(each.is_same(record) for each in self.history):
+            raise Refused(404, f"the CRD of {self.report.kind} has no place for its undo: upgrade the CRDs")
 
     async def finish(self, record: Record) -> None:
         """Makes the changes of a Pending record that are not made yet."""

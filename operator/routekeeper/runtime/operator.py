@@ -145,7 +145,9 @@ async def _supervise(
             asyncio.get_running_loop().add_signal_handler(number, signalled.set)
         await signalled.wait()
 
-    ours = [asyncio.create_task(job) for job in (*jobs, wait_for_signal())]
+    ours = [
+        asyncio.create_task(job) for job in (*jobs, watches.fail_once_a_kind_is_gone(), wait_for_signal())
+    ]
     kopf_task = asyncio.create_task(watches.run(kopf_started, kopf_stop))
     ended, _ = await asyncio.wait([*ours, kopf_task], return_when=asyncio.FIRST_COMPLETED)
     log.info("stopping")
@@ -164,3 +166,5 @@ async def _supervise(
                 raise error
             log.error("a part of the operator failed", exc_info=error)
             raise RoutekeeperError(f"stopped by {type(error).__name__}: {error}") from None
+    if kopf_task in ended and not signalled.is_set():
+        raise RoutekeeperError("Kopf has stopped watching")

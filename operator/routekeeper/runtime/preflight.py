@@ -63,10 +63,7 @@ async def _check_definitions(client: Client, own_kinds: set[Kind]) -> None:
         group = {}
     served = {resource["name"] for resource in group.get("resources", ())}
     if absent := sorted(kind.resource for kind in own_kinds if kind.plural not in served):
-        raise RoutekeeperError(
-            f"the cluster lacks the CRD {' and '.join(absent)}:"
-            " run `routekeeper crds | kubectl apply --server-side -f -`"
-        )
+        raise errors.no_definition(absent)
 
 
 async def _lacking(

@@ -1,5 +1,7 @@
 """Writes whose answers go straight into the cache, so that the next pass sees them."""
 
+from urllib.parse import quote
+
 from routekeeper.cluster.kinds import GROUP, Kind
 from routekeeper.cluster.views import Json, Key, View
 from routekeeper.dialects import registry
@@ -31,7 +33,12 @@ class Writer:
             return self._cache.learn(kind, answer, origin)
 
     async def patch(
-        self, live: View, patch: list[Json] | Json, origin: Key | None = None, part: str = ""
+        self,
+        live: View,
+        patch: list[Json] | Json,
+        origin: Key | None = None,
+        part: str = "",
+        manager: str = "",
     ) -> View:
         """A JSON patch (a list) or a merge patch. Fails with 409 unless the object is still that version."""
         version = live.resource_version
@@ -41,6 +48,7 @@ class Writer:
             patch = patch | {"metadata": patch.get("metadata", {}) | {"resourceVersion": version}}
         kind = self._writable(live.kind)
         path = kind.path(live.namespace, live.name) + (f"/{part}" if part else "")
+        path += f"?fieldManager={quote(manager)}" if manager else ""
         with self._cache.requesting(live.key):
             answer = await self._client.write(
                 "PATCH", path, patch, JSON_PATCH if isinstance(patch, list) else MERGE_PATCH

@@ -132,6 +132,27 @@ def test_an_unreadable_kind_is_not_checked_rather_than_absent(lab, home):
     assert "Service: no right to list it" in done.stdout.partition("Not checked")[2]
 
 
+def test_a_kind_that_the_cluster_lacks_is_not_called_forbidden(lab, home):
+    grant(lab, home, "narrow", ["ingresses"])
+    config = lab.kubeconfig(user="narrow", namespace=home)
+    unreadable = sources.load(kubeconfig=str(config)).unreadable
+    assert ("Middleware" in unreadable, "TransportServer" in unreadable) == (True, False)
+
+
+def test_a_namespace_that_does_not_exist_is_no_success(lab, home):
+    done = run("check", "-n", "mistyped", "--kubeconfig", lab.admin_kubeconfig)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "has no namespace 'mistyped'" in done.stderr
+
+
+def test_a_list_whose_next_page_has_expired_begins_again(lab, home, proxy, monkeypatch):
+    monkeypatch.setattr(sync_client, "PAGE_SIZE", 1)
+    proxy.decide = lambda _: 410 if len(proxy.calls) == 1 else None
+    cluster = sync_client.Cluster(str(lab.kubeconfig(account=f"{home}/reader", server=proxy.url)))
+    assert [each["metadata"]["name"] for each in cluster.list(kinds.INGRESS, home)] == ["bad", "good"]
+    assert len(proxy.calls) == 4
+
+
 def test_failures_are_one_line(lab, home, tmp_path):
     wrong_ca = json.loads(lab.kubeconfig().read_text())
     wrong_ca["clusters"][0]["cluster"]["certificate-authority-data"] = base64.b64encode(

@@ -105,17 +105,21 @@ def test_what_prevents_a_start_is_said_in_one_line(lab, tmp_path):
     assert "ingresses.networking.k8s.io" in rights
 
 
-def test_missing_crds_are_said_in_one_line(lab):
+def test_missing_crds_are_said_in_one_line(lab, start_operator):
+    running = start_operator("--no-probe")
     definition = crds.manifests()[0]
     name = definition["metadata"]["name"]
     lab.delete("CustomResourceDefinition", name)
     try:
         eventually(lambda: not lab.find("CustomResourceDefinition", name))
         line = failure_of("--kubeconfig", lab.admin_kubeconfig)
+        eventually(lambda: not running.running, timeout=60)
     finally:
         lab.install_crds([definition])
     assert name in line
     assert "routekeeper crds" in line
+    assert (running.wait(), running.log().splitlines()[-1]) == (2, line)
+    assert "Traceback" not in running.log()
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

@@ -51,6 +51,7 @@ def test_by_default_it_can_only_create_secrets_and_config_maps():
 
 def test_what_it_may_patch_it_may_read_again_after_a_conflict():
     patched = {(group, resource) for group, resource, verb in rights(*DEFAULT) if verb == "patch"}
+    patched.remove(("", "events"))  # Their patches are not conditional.
     assert {(group, resource.partition("/")[0], "get") for group, resource in patched} <= rights("observe")
 
 
@@ -58,7 +59,10 @@ def test_a_report_only_install_writes_only_its_own_kinds_and_events():
     written = {
         right for right in rights("observe", "observe-cluster") if right[2] not in ("get", "list", "watch")
     }
-    assert {right for right in written if right[0] != kinds.GROUP} == {("", "events", "create")}
+    assert {right for right in written if right[0] != kinds.GROUP} == {
+        ("", "events", "create"),
+        ("", "events", "patch"),
+    }
 
 
 def test_the_security_page_names_every_resource():

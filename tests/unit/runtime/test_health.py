@@ -6,6 +6,7 @@ import aiohttp
 import pytest
 
 from routekeeper.cluster import kinds
+from routekeeper.kube.errors import ApiError
 from routekeeper.lab.process import free_port
 from routekeeper.runtime.telemetry.server import Server
 from routekeeper.runtime.watch.streams import Stream
@@ -27,6 +28,29 @@ def test_health_follows_the_worst_watch(is_listed, watch_age, healthz, readyz):
         "good": Stream(kinds.SERVICE, "a", is_settled=True, last_contact=time.time()),
         "other": Stream(kinds.SERVICE, "b", is_listed, watch_age and time.time() - watch_age),
     }
+    assert health_of(streams) == [healthz, readyz]
+
+
+def test_a_list_that_never_ends_is_not_healthy():
+    assert health_of({"stuck": Stream(kinds.SERVICE, None, last_page=time.time() - 130)}) == [503, 503]
+
+
+def test_a_watch_that_only_ever_delivers_errors_is_not_healthy():
+    stream = Stream(kinds.SERVICE, None, is_settled=True)
+    for attempt in range(10):
+        if attempt == 9:
+            stream.last_contact -= 130
+        stream.listed()
+        stream.watch_opened()
+        with pytest.raises(ApiError):
+            stream.event_in(b'{"type": "ERROR", "object": {"code": 500}}')
+        stream.failed()
+    assert health_of({"failing": stream}) == [503, 503]
+    stream.event_in(b'{"type": "BOOKMARK", "object": {}}')
+    assert health_of({"mended": stream}) == [200, 200]
+
+
+def health_of(streams):
     port = free_port()
     config = SimpleNamespace(listen=("127.0.0.1", port))
 
@@ -40,4 +64,4 @@ def test_health_follows_the_worst_watch(is_listed, watch_age, healthz, readyz):
         await server.stop()
         return statuses
 
-    assert asyncio.run(ask()) == [healthz, readyz]
+    return asyncio.run(ask())

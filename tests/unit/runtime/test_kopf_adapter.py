@@ -5,6 +5,7 @@ import contextlib
 import json
 
 import kopf
+import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
@@ -113,3 +114,30 @@ def test_an_expired_watch_is_listed_again_which_finds_the_deletions(tmp_path):
         page(service("b", 2), version=9),
     )
     assert (queries, cached) == (["list", "watch 2", "list", "watch 9"], ["b"])
+
+
+def test_a_list_whose_next_page_has_expired_begins_again(tmp_path):
+    queries, _, cached = run_kopf(
+        tmp_path,
+        page(service("a", 1), version=2, more="next"),
+        web.json_response({"kind": "Status", "code": 410}, status=410),
+        page(service("b", 2), version=9),
+    )
+    assert (queries, cached) == (["list", "list next", "list", "watch 9"], ["b"])
+
+
+@pytest.mark.parametrize(
+    ("failure", "then"),
+    [
+        (lambda: events(("ERROR", {"code": 500})), ["list", "watch 9"]),
+        (lambda: web.Response(text="<html>\n"), ["list", "watch 9"]),
+        (lambda: web.Response(status=410), ["list", "watch 9"]),
+        (lambda: web.Response(status=401), ["watch 2"]),
+        (lambda: web.Response(status=400), ["watch 2"]),
+    ],
+    ids=["error event", "not JSON", "410", "401", "400"],
+)
+def test_no_failure_ends_a_watcher(tmp_path, failure, then):
+    again = [page(service("a", 1), version=9)] if "list" in then else []
+    queries, _, cached = run_kopf(tmp_path, page(service("a", 1), version=2), failure(), *again)
+    assert (queries, cached) == (["list", "watch 2", *then], ["a"])

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from routekeeper.cluster import parse, views
+from routekeeper.cluster import views
 from routekeeper.cluster.views import Key
 from routekeeper.diagnosis.findings import Finding, Fix, Severity
 from routekeeper.dialects import registry
@@ -17,6 +17,7 @@ from routekeeper.repair.settings import Mode
 from routekeeper.repair.transaction import Refused, Transaction
 from routekeeper.runtime.reconcilers.repairs_client import RepairClient
 from routekeeper.runtime.services import Services
+from routekeeper.runtime.watch import slimming
 
 log = logging.getLogger(__name__)
 
@@ -165,7 +166,7 @@ class Repairer:
         snapshot, history = self._snapshot, transaction.history
         for key, body in transaction.bodies.items():
             if key != transaction.report and snapshot.get(key) != (
-                body and parse.parse(registry.KINDS[key.kind], body)
+                body and slimming.view_of(registry.KINDS[key.kind], body)
             ):
                 return False
         return (

@@ -12,6 +12,7 @@ from routekeeper.repair import simulation
 from routekeeper.repair.proposers import backends, services
 from routekeeper.repair.transaction import Refused
 from routekeeper.runtime.client import Client
+from routekeeper.runtime.watch import slimming
 from routekeeper.runtime.watch.cache import Cache
 
 
@@ -84,4 +85,4 @@ class RepairClient:
 
     async def _list(self, kind: Kind, namespace: str | None, **query: str) -> list[views.View]:
         answer = await self._client.get(kind.path(namespace), **query)
-        return [parse.parse(kind, item) for item in loose.mappings(answer.get("items"))]
+        return [slimming.view_of(kind, item) for item in loose.mappings(answer.get("items"))]

@@ -15,6 +15,7 @@ from routekeeper.repair import memory, propose
 from routekeeper.runtime.probing import Probing
 from routekeeper.runtime.reconcilers.findings import Publisher
 from routekeeper.runtime.reconcilers.repairs import Repairer
+from routekeeper.runtime.reconcilers.statuses import Statuses
 from routekeeper.runtime.services import RetryError, Services
 
 _STALE_TRIES = 4
@@ -37,6 +38,7 @@ class ReportReconciler:
         self._services, self._probing = services, probing
         self._publisher = Publisher(services)
         self._repairer = Repairer(services)
+        self._statuses = Statuses(services)
 
     async def reconcile(self, key: Key) -> float | None:
         for _ in range(_STALE_TRIES):
@@ -105,7 +107,9 @@ class ReportReconciler:
                 report, {"metadata": {"ownerReferences": [_owner(ingress)]}}, ingress.key
             )
         if any(judged.before.get(name) != value for name, value in judged.status.items()):
-            await writer.patch(report, {"status": judged.status}, ingress.key, "status")
+            assert isinstance(report, views.Resource)
+            if not await self._statuses.write(ingress, report, {"status": judged.status}):
+                return
             self._publisher.announce(
                 ingress, reporting.entries_in(judged.before), judged.status["findings"] or []
             )
@@ -115,6 +119,7 @@ class ReportReconciler:
         """The garbage collector removes the report of an Ingress that is gone, but not of one that became ours."""
         self._publisher.forget(key)
         self._repairer.forget(key)
+        self._statuses.forget(key)
         self._probing.forget(key)
         snapshot = self._services.cache.snapshot
         ingress, report = snapshot.get(key), snapshot.get(_report_key(key))

@@ -48,8 +48,10 @@ class Server:
         return self._watches_within(_NOT_LIVE_AFTER)
 
     def _watches_within(self, seconds: float) -> web.Response:
-        stale = [kind for kind, contact in self._last_contacts().items() if time.time() - contact > seconds]
-        if stale:
+        streams = self._services.cache.streams.values()
+        unlisted = [(each.kind.name, each.last_page) for each in streams if not each.is_settled]
+        heard = [*self._last_contacts().items(), *unlisted]
+        if stale := sorted({kind for kind, contact in heard if time.time() - contact > seconds}):
             return web.Response(status=503, text=f"no working watch on {', '.join(stale)}\n")
         return web.Response(text="ok\n")
 

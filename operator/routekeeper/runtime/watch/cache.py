@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from routekeeper.cluster import parse
 from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.cluster.views import Json, Key, Term, View
 from routekeeper.runtime.reconcilers.work_queue import WorkQueue
+from routekeeper.runtime.watch import slimming
 from routekeeper.runtime.watch.dependencies import Dependencies
 from routekeeper.runtime.watch.streams import Stream
 
@@ -78,11 +78,12 @@ class Cache:
         """Takes one page of a LIST. The last one replaces all that was known, which finds missed deletions."""
         if is_first:
             stream.staged = []
-        stream.staged += [parse.parse(stream.kind, item) for item in page.get("items") or ()]
+        stream.last_page = time.time()
+        stream.staged += [slimming.view_of(stream.kind, item) for item in page.get("items") or ()]
         if not page["metadata"].get("continue"):
             listed, stream.staged = stream.staged, []
             self._replace(stream, listed, _version(page["metadata"].get("resourceVersion", "")))
-            stream.last_contact = time.time()
+            stream.listed()
             self._settle(stream, Coverage.FULL)
 
     def lose(self, stream: Stream, coverage: Coverage) -> None:
@@ -107,7 +108,7 @@ class Cache:
             if (waiting := self._held_back.get(_key(stream, body))) is not None:
                 waiting.append((stream, event_type, body))
             else:
-                self._apply(parse.parse(stream.kind, body), is_gone=event_type == "DELETED")
+                self._apply(slimming.view_of(stream.kind, body), is_gone=event_type == "DELETED")
 
     def absorb_echo(self, stream: Stream, event_type: str, body: Json) -> bool:
         """Returns whether the event needs no further handling.
@@ -143,7 +144,7 @@ class Cache:
 
     def learn(self, kind: Kind, body: Json, origin: Key | None = None) -> View:
         """Takes an object from an answer. `origin` is the reconcile that asked, which need not run again."""
-        view = parse.parse(kind, body)
+        view = slimming.view_of(kind, body)
         if self.snapshot.coverage(kind, view.namespace) is Coverage.FULL:
             self._apply(view, is_gone=False, origin=origin)
         return view

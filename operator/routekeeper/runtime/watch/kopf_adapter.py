@@ -1,19 +1,21 @@
 """Runs Kopf on our credentials. This is the only module that reaches into Kopf's HTTP session.
 
-It changes three things that Kopf reads from the API server:
+It changes four things that Kopf reads from the API server:
 
 - Lists go to the cache whole, and Kopf sees them empty. Kopf has no signal for "everything is listed", and
   after listing again it reports nothing of the objects that were deleted meanwhile.
 - Watch events that only echo our own writes are left out. One costs Kopf as much CPU as the write cost us.
 - Discovery shows only the API groups that have handlers. Kopf asks every group for its kinds, and would die
   of one that is down, such as a broken metrics server.
+- A list or watch that fails looks like a broken connection, or like an expired watch, from which Kopf recovers.
+  Most other failures would end its watcher, and not always the process.
 
 That relies on Kopf reading with `response.json()` and `response.content.iter_chunked()`, which it does not
 document. So its version is pinned, and tests/unit/runtime/test_kopf_adapter.py fails if it stops doing so.
 """
 
 import asyncio
-import time
+import logging
 from collections.abc import AsyncIterator, Collection
 from typing import Any, cast
 
@@ -23,16 +25,24 @@ import orjson
 
 from routekeeper.cluster import kinds
 from routekeeper.cluster.views import Json
+from routekeeper.kube import errors
 from routekeeper.kube.async_client import AsyncClient
+from routekeeper.kube.errors import ApiError
 from routekeeper.runtime.watch import streams
 from routekeeper.runtime.watch.cache import Cache
 from routekeeper.runtime.watch.streams import Stream
+
+log = logging.getLogger(__name__)
+
+_EXPIRED = b'{"type":"ERROR","object":{"code":410}}\n'
+"""Makes Kopf list again."""
 
 
 class KopfAdapter:
     def __init__(self, client: AsyncClient, cache: Cache, watched: Collection[Stream]) -> None:
         self._client, self._cache = client, cache
         self._by_path = {stream.kind.path(stream.namespace): stream for stream in watched}
+        self._lost: asyncio.Queue[Stream] = asyncio.Queue()
         self.registry = kopf.OperatorRegistry()
         kopf.on.login(registry=self.registry)(self._log_in)
 
@@ -50,6 +60,9 @@ class KopfAdapter:
             stop_flag=stop,
         )
 
+    async def fail_once_a_kind_is_gone(self) -> None:
+        raise errors.no_definition([(await self._lost.get()).kind.resource])
+
     async def _log_in(self, **_: Any) -> kopf.AiohttpSession:
         session = self._client.new_session(self._intercept, response_class=_Response)
         return kopf.AiohttpSession(server=self._client.server, aiohttp_session=session)
@@ -57,23 +70,57 @@ class KopfAdapter:
     async def _intercept(
         self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
     ) -> aiohttp.ClientResponse:
-        response, path = cast(_Response, await send(request)), request.url.path
+        path = request.url.path
         # The server's address may have a path of its own, as behind Rancher.
         stream = self._by_path.get(path[max(path.rfind("/apis/"), path.rfind("/api/v1/")) :])
-        if response.status != 200:
-            return response
-        if stream and "watch" in request.url.query:
-            stream.last_contact = time.time()
-            response.content = cast(Any, _WatchBody(response.content, self._cache, stream))
-        elif stream:
-            page = orjson.loads(await response.read())
-            self._cache.stage(stream, page, is_first="continue" not in request.url.query)
-            response.replacement = {"metadata": page["metadata"], "items": []}
-        elif path.endswith("/apis"):
+        if stream:
+            return await self._list_or_watch(stream, request, send)
+        response = cast(_Response, await send(request))
+        if response.status == 200 and path.endswith("/apis"):
             wanted = {stream.kind.group for stream in self._by_path.values()}
             groups = (await response.json())["groups"]
             response.replacement = {"groups": [group for group in groups if group["name"] in wanted]}
         return response
+
+    async def _list_or_watch(
+        self, stream: Stream, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        try:
+            response = cast(_Response, await send(request))
+            if "watch" in request.url.query and response.status in (200, 410):
+                response.content = cast(Any, _WatchBody(response, self._cache, stream))
+                response.status = 200
+            elif response.status == 200:
+                page = orjson.loads(await response.read())
+                self._cache.stage(stream, page, is_first="continue" not in request.url.query)
+                response.replacement = {"metadata": page["metadata"], "items": []}
+            else:
+                raise errors.from_answer(response.status, await response.read())
+        except (ApiError, aiohttp.ClientError, orjson.JSONDecodeError) as error:
+            await _back_off(stream, error)
+            is_gone = isinstance(error, ApiError) and error.status == 404
+            if is_gone and await self._stays_gone(stream):
+                self._lost.put_nowait(stream)
+            raise aiohttp.ClientPayloadError(str(error)) from None
+        return response
+
+    async def _stays_gone(self, stream: Stream) -> bool:
+        for _ in range(streams.FAILURES_UNTIL_SURE):
+            await asyncio.sleep(1)
+            try:
+                await self._client.get(stream.kind.path(stream.namespace), limit="1")
+            except ApiError as error:
+                if error.status == 404:
+                    continue
+            return False
+        return True
+
+
+async def _back_off(stream: Stream, cause: object) -> None:
+    pause = stream.failed()
+    if stream.failures == streams.FAILURES_UNTIL_SURE:
+        log.warning("cannot watch %s: %s", stream.kind.resource, cause)
+    await asyncio.sleep(pause)
 
 
 class _Response(aiohttp.ClientResponse):
@@ -87,17 +134,26 @@ class _Response(aiohttp.ClientResponse):
 class _WatchBody:
     """Stands in for the body of a watch, and leaves out the echoes of our own writes."""
 
-    def __init__(self, content: aiohttp.StreamReader, cache: Cache, stream: Stream) -> None:
-        self._content, self._cache, self._stream = content, cache, stream
+    def __init__(self, response: aiohttp.ClientResponse, cache: Cache, stream: Stream) -> None:
+        self._content, self._status = response.content, response.status
+        self._cache, self._stream = cache, stream
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._content, name)
 
     async def iter_chunked(self, _: int) -> AsyncIterator[bytes]:
-        async for line in streams.lines_of(self._content):
-            event = orjson.loads(line)
-            if not self._cache.absorb_echo(self._stream, event["type"], event["object"]):
-                yield line + b"\n"
+        try:
+            if self._status != 200:
+                raise errors.from_answer(self._status, await self._content.read())
+            self._stream.watch_opened()
+            async for line in streams.lines_of(self._content):
+                event = self._stream.event_in(line)
+                if not self._cache.absorb_echo(self._stream, event["type"], event["object"]):
+                    yield line + b"\n"
+            self._stream.watch_worked()
+        except ApiError as error:
+            await _back_off(self._stream, error)
+            yield _EXPIRED
 
 
 class _NoDiffBase(kopf.DiffBaseStorage):

@@ -3,20 +3,25 @@
 import asyncio
 import logging
 import random
-import time
 
 import aiohttp
-import orjson
 
 from routekeeper.cluster import kinds
 from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.snapshot import Coverage
 from routekeeper.dialects import registry
-from routekeeper.kube import errors
+from routekeeper.kube import discovery, errors
 from routekeeper.kube.errors import ApiError
 from routekeeper.runtime.client import Client
 from routekeeper.runtime.watch.cache import Cache
-from routekeeper.runtime.watch.streams import PAGE_SIZE, WATCH_GRACE, WATCH_SECONDS, Stream, lines_of
+from routekeeper.runtime.watch.streams import (
+    FAILURES_UNTIL_SURE,
+    PAGE_SIZE,
+    WATCH_GRACE,
+    WATCH_SECONDS,
+    Stream,
+    lines_of,
+)
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +35,6 @@ _COVERAGE_BY_STATUS = {403: Coverage.UNREADABLE, 404: Coverage.NOT_INSTALLED}
 _GATHER_FOR = 0.1
 """Pods and endpoints change all the time, and events cost far less CPU in batches than one by one."""
 _LOOK_AGAIN_AFTER = 8.0
-_FAILURES_BEFORE_GIVING_UP = 5
-"""An API server that is starting answers 403 and 404 for a moment."""
 
 
 def optional_kinds(taken: set[Kind], *, read_secrets: bool) -> list[Kind]:
@@ -45,7 +48,6 @@ class OptionalWatch:
         self._path = stream.kind.path(stream.namespace)
         self._selector = _SELECTORS.get(stream.kind, {})
         self._since: str | None = None
-        self._failures = 0
 
     async def run(self) -> None:
         while True:
@@ -55,17 +57,23 @@ class OptionalWatch:
                 await self._watch()
                 await asyncio.sleep(0.1)
             except ApiError as error:
-                await asyncio.sleep(self._recover(error) * random.uniform(0.8, 1.0))
+                await asyncio.sleep(self._recover(await self._explained(error)) * random.uniform(0.8, 1.0))
+
+    async def _explained(self, error: ApiError) -> ApiError:
+        if error.status != 403:
+            return error
+        kind = self._stream.kind
+        try:
+            return discovery.explained(error, kind, await self._client.get(discovery.path(kind)))
+        except ApiError as other:
+            return discovery.explained(error, kind, other)
 
     def _recover(self, error: ApiError) -> float:
         """Returns how long to wait."""
         stream, coverage = self._stream, _COVERAGE_BY_STATUS.get(error.status)
-        if error.status != 0:
+        if error.status not in (0, 401):
             self._since = None
-        if error.status == 410:
-            return 0.1
-        self._failures += 1
-        is_sure = self._failures >= _FAILURES_BEFORE_GIVING_UP
+        pause, is_sure = stream.failed(), stream.failures >= FAILURES_UNTIL_SURE
         if coverage and (is_sure or stream.last_contact is None):
             if (
                 coverage is not self._cache.snapshot.coverage(stream.kind, stream.namespace)
@@ -75,11 +83,11 @@ class OptionalWatch:
                 log.log(level, "going on without %s: %s", stream.kind.resource, coverage.value)
             self._cache.lose(stream, coverage)
             return _LOOK_AGAIN_AFTER
-        if self._failures == _FAILURES_BEFORE_GIVING_UP:
+        if stream.failures == FAILURES_UNTIL_SURE:
             log.warning("cannot watch %s: %s", stream.kind.resource, error)
-            if not stream.is_settled:
-                self._cache.lose(stream, Coverage.UNREADABLE)
-        return min(0.5 * self._failures, 2.0)
+        if is_sure and not stream.is_settled:
+            self._cache.lose(stream, Coverage.UNREADABLE)
+        return pause
 
     async def _list(self) -> None:
         position: dict[str, str] = {}
@@ -105,17 +113,16 @@ class OptionalWatch:
             ) as reply:
                 if reply.status != 200:
                     raise errors.from_answer(reply.status, await reply.read())
-                self._stream.last_contact, self._failures = time.time(), 0
+                self._stream.watch_opened()
                 async for line in lines_of(reply.content, _GATHER_FOR):
                     self._take(line)
-        except (aiohttp.ClientError, TimeoutError, orjson.JSONDecodeError) as error:
+                self._stream.watch_worked()
+        except (aiohttp.ClientError, TimeoutError) as error:
             raise ApiError(0, str(error) or "the watch went silent") from None
 
     def _take(self, line: bytes) -> None:
-        event = orjson.loads(line)
+        event = self._stream.event_in(line)
         body = event["object"]
-        if event["type"] == "ERROR":
-            raise errors.from_answer(body.get("code", 500), body)
         self._since = body["metadata"]["resourceVersion"]
         if event["type"] != "BOOKMARK":
             self._cache.observe(self._stream, event["type"], body)

@@ -6,14 +6,19 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
 import aiohttp
+import orjson
 
 from routekeeper.cluster.kinds import Kind
-from routekeeper.cluster.views import View
+from routekeeper.cluster.views import Json, View
+from routekeeper.kube import errors
 
-PAGE_SIZE = 500
+PAGE_SIZE = 100
+"""A page is in memory four times over while it is read, and objects of 250 KB are not rare."""
 WATCH_SECONDS = 30
 """The API server ends each watch after this long. One that outlasts it by much has silently died."""
 WATCH_GRACE = 10
+FAILURES_UNTIL_SURE = 5
+"""An API server that is starting answers 403 and 404 for a moment."""
 _LONG_READ = 64 * 1024
 _BUSY_LINES_A_SECOND = 50
 
@@ -28,11 +33,49 @@ class Stream:
     """It has been listed, or found to be absent or forbidden."""
     last_contact: float | None = None
     """When it was last listed or its watch opened, by the wall clock. None while it is not being watched."""
+    last_page: float = field(default_factory=time.time)
+    """When it was set up, or a page of a list last came."""
+    failures: int = 0
+    """How many requests in a row have failed."""
+    ended_in_error: bool = False
+    """The last watch delivered an error, so it proves nothing that the next one opens."""
     version: int = 0
     """The newest resourceVersion that it has delivered."""
     listed_version: int = 0
     staged: list[View] = field(default_factory=list)
     """The objects of a list whose last page has not come yet."""
+
+    def listed(self) -> None:
+        """A kind that can be listed but not watched must not pass for a working one."""
+        if self.failures < FAILURES_UNTIL_SURE or self.last_contact is None:
+            self.last_contact = time.time()
+
+    def watch_opened(self) -> None:
+        if not self.ended_in_error:
+            self.failures, self.last_contact = 0, time.time()
+
+    def watch_worked(self) -> None:
+        """It has delivered an event, or has run its course."""
+        if self.ended_in_error:
+            self.ended_in_error = False
+            self.watch_opened()
+
+    def event_in(self, line: bytes) -> Json:
+        """Raises ApiError for an error event, after which the kind has to be listed again."""
+        try:
+            event: Json = orjson.loads(line)
+        except orjson.JSONDecodeError:
+            event = {"type": "ERROR", "object": {"message": "the watch delivered something that is not JSON"}}
+        if event["type"] == "ERROR":
+            self.ended_in_error = True
+            raise errors.from_answer(event["object"].get("code") or 500, event["object"])
+        self.watch_worked()
+        return event
+
+    def failed(self) -> float:
+        """Counts a failure, and returns how long to wait."""
+        self.failures += 1
+        return min(0.5 * self.failures, 2.0)
 
 
 async def lines_of(content: aiohttp.StreamReader, pause: float = 0) -> AsyncIterator[bytes]:

@@ -1,0 +1,36 @@
+"""Leaves out of the cache what routekeeper never reads. Any object may bear 256 KiB of annotations."""
+
+from routekeeper.cluster import kinds, parse, views
+from routekeeper.cluster.kinds import Kind
+from routekeeper.cluster.views import Json, View
+from routekeeper.dialects import registry
+from routekeeper.dialects.contract import marks
+from routekeeper.repair.proposers import rancher
+
+_LONG = 4096
+_READ_AT_ANY_LENGTH = (
+    f"{kinds.GROUP}/",
+    parse.LAST_APPLIED,
+    rancher.STATE,
+    rancher.TARGETS,
+    *(prefix for each in registry.DIALECTS.values() for prefix in each.annotation_prefixes),
+)
+
+
+def view_of(kind: Kind, body: Json) -> View:
+    view = parse.parse(kind, body)
+    if isinstance(view, views.Workload):
+        view.annotations = {}
+        view.containers = tuple(map(_without_long_variables, view.containers))
+    # A route's children are compared with what they should be, value by value.
+    elif sum(map(len, view.annotations.values())) > _LONG and marks.ROUTE_LABEL not in view.labels:
+        view.annotations = {
+            key: value if len(value) <= _LONG or key.startswith(_READ_AT_ANY_LENGTH) else "(left out)"
+            for key, value in view.annotations.items()
+        }
+    return view
+
+
+def _without_long_variables(container: views.Container) -> views.Container:
+    env = tuple((name, None if value and len(value) > _LONG else value) for name, value in container.env)
+    return container._replace(env=env)
