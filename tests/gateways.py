@@ -9,6 +9,7 @@ from tests.route_specs import external, route
 
 API = "gateway.networking.k8s.io/v1"
 TRAEFIK, OTHER = "traefik.io/gateway-controller", "example.com/gateway"
+ENVOY, ISTIO = "gateway.envoyproxy.io/gatewayclass-controller", "istio.io/gateway-controller"
 HTTP = {"name": "http", "protocol": "HTTP", "port": 80}
 HTTPS = {
     "name": "https",

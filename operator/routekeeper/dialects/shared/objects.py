@@ -18,6 +18,7 @@ Paths = Callable[[str], Iterable[tuple[str, str]]]
 """Gives the `path` and `pathType` of each Ingress path that spells a rule on one host."""
 
 PUBLIC_ROOTS_STEM = "routekeeper-public-roots"
+SHARED_CA_STEM = "routekeeper-shared-authority"
 _OPAQUE = "Opaque"
 CERTIFICATE_REQUESTS = ("cert-manager.io/", "kubernetes.io/tls-acme")
 
@@ -139,14 +140,21 @@ def dead_end(
 def ca_secret(site: Site, ca_bundle: str | None, data_key: str, type_: str = _OPAQUE) -> Json:
     """Immutable and named by its content, so that the right to create Secrets is all it takes."""
     if ca_bundle is None:
-        name, encoded = _public_roots(data_key, type_)
+        name, ca_bundle = _public_roots(_format(data_key, type_))
     else:
         # The UID keeps a re-created route from trusting a Secret that is about to be collected.
         name = names.child_name(
             f"{site.route.name}-ca", site.route.name, site.route.uid, _format(data_key, type_), ca_bundle
         )
-        encoded = _base64(ca_bundle)
-    return manifest(kinds.SECRET, name, type=type_, immutable=True, data={data_key: encoded})
+    return manifest(kinds.SECRET, name, type=type_, immutable=True, data={data_key: _base64(ca_bundle)})
+
+
+def ca_config_map(site: Site, ca_bundle: str | None) -> Json:
+    if ca_bundle is None:
+        name, ca_bundle = _public_roots("ca.crt")
+    else:
+        name = names.child_name(f"{site.route.name}-ca", site.route.name, site.route.uid, ca_bundle)
+    return manifest(kinds.CONFIG_MAP, name, immutable=True, data={"ca.crt": ca_bundle})
 
 
 def name_of(generated: Json) -> str:
@@ -154,10 +162,9 @@ def name_of(generated: Json) -> str:
 
 
 def is_shared(generated: Json) -> bool:
-    """The public roots serve every route of a namespace, so no route owns them."""
-    return generated["kind"] == kinds.SECRET.name and name_of(generated) in (
-        _public_roots(key, generated["type"])[0] for key in generated["data"]
-    )
+    """These serve every route of a namespace, so no route owns them."""
+    is_data = generated["kind"] in (kinds.SECRET.name, kinds.CONFIG_MAP.name)
+    return is_data and name_of(generated).rpartition("-")[0] in (PUBLIC_ROOTS_STEM, SHARED_CA_STEM)
 
 
 def _format(data_key: str, type_: str) -> str:
@@ -165,13 +172,15 @@ def _format(data_key: str, type_: str) -> str:
 
 
 @functools.cache
-def _public_roots(data_key: str, type_: str) -> tuple[str, str]:
+def _public_roots(format_: str) -> tuple[str, str]:
+    """The name of the object that holds them, and their PEM."""
     # certifi's comments name the issuers, some outside ASCII, and double the size.
     lines = [line for line in certifi.contents().splitlines() if line and not line.startswith("#")]
     bundle = "\n".join(lines) + "\n"
-    return names.child_name(PUBLIC_ROOTS_STEM, _format(data_key, type_), bundle), _base64(bundle)
+    return names.child_name(PUBLIC_ROOTS_STEM, format_, bundle), bundle
 
 
+@functools.lru_cache(maxsize=16)
 def _base64(text: str) -> str:
     return base64.b64encode(text.encode()).decode()
 

@@ -11,6 +11,7 @@ from routekeeper.dialects.controllers.gateway import (
     parents,
     reports,
 )
+from routekeeper.dialects.controllers.gateway.implementations import Can
 from routekeeper.dialects.shared import addressing, names, objects
 
 
@@ -47,6 +48,8 @@ def upstream_objects(rule: route_spec.Rule, site: Site) -> list[Json]:
     tls = None if site.route.passthrough else upstream.tls
     family = None if tls and awaits_policy(rule, site) else _family(site)
     *slices, service = addressing.followed_service(rule, site, name, family)
+    for each in () if implementations.all_can(site, Can.SKIP_UNREADY) else slices:
+        each["endpoints"] = [endpoint for endpoint in each["endpoints"] if endpoint["conditions"]["ready"]]
     if not site.route.passthrough:
         plain = "http" if upstream.protocol == "HTTP1" else "kubernetes.io/h2c"
         service["spec"]["ports"][0]["appProtocol"] = "https" if tls else plain
@@ -59,7 +62,7 @@ def awaits_policy(rule: route_spec.Rule, site: Site) -> bool:
     A Gateway that has not taken in the BackendTLSPolicy, or never will, would speak plain HTTP.
     """
     snapshot, namespace = site.snapshot, site.route.namespace
-    if not snapshot.live or all(each.fails_closed for each in implementations.behind(site)):
+    if not snapshot.live or implementations.all_can(site, Can.TLS_WITHOUT_POLICY):
         return False
     policy = snapshot.resource(BACKEND_TLS_POLICY, namespace, service_name(rule))
     route = snapshot.resource(HTTP_ROUTE, namespace, rule.name)
@@ -79,13 +82,13 @@ def _family(site: Site) -> str:
 
 def _policy(service: str, tls: route_spec.UpstreamTLS, site: Site) -> list[Json]:
     validation: Json = {"hostname": tls.server_name}
+    if any(not each.lacks(Can.ALT_NAMES) for each in implementations.behind(site)):
+        validation["subjectAltNames"] = [{"type": "Hostname", "hostname": tls.server_name}]
     bundles = []
-    if tls.ca_bundle:
-        name = names.child_name(f"{site.route.name}-ca", site.route.name, site.route.uid, tls.ca_bundle)
-        bundles.append(
-            objects.manifest(kinds.CONFIG_MAP, name, immutable=True, data={"ca.crt": tls.ca_bundle})
-        )
-        validation["caCertificateRefs"] = [{"group": "", "kind": kinds.CONFIG_MAP.name, "name": name}]
+    if tls.ca_bundle or not implementations.all_can(site, Can.SYSTEM_ROOTS):
+        bundles.append(objects.ca_config_map(site, tls.ca_bundle))
+        reference = {"group": "", "kind": kinds.CONFIG_MAP.name, "name": objects.name_of(bundles[0])}
+        validation["caCertificateRefs"] = [reference]
     else:
         validation["wellKnownCACertificates"] = "System"
     spec = {

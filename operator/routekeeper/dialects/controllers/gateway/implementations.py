@@ -1,5 +1,9 @@
-"""Who runs a route's Gateways, and what is known of them beyond the specification."""
+"""Who runs a route's Gateways, and what each implementation is known to do beyond the core of the specification.
 
+A Gateway may accept a field and then ignore it, so whatever is not declared here is taken to be lacking.
+"""
+
+import enum
 from typing import NamedTuple
 
 from routekeeper.cluster import loose, views
@@ -13,38 +17,80 @@ _TRAEFIK_CHART_PORTS: dict[tuple[str, int | None], int] = {
     (parents.HTTP, 8000): 80,
     (parents.HTTPS, 8443): 443,
 }
-_TIMEOUTS = "HTTPRouteRequestTimeout"
+
+
+class Can(enum.Enum):
+    TIMEOUTS = enum.auto()
+    H2C = enum.auto()
+    HTTP2_OVER_TLS = enum.auto()
+    """It offers HTTP/2 in the handshake. No field of Gateway API asks for that."""
+    SYSTEM_ROOTS = enum.auto()
+    """`wellKnownCACertificates: System` works. Cilium 1.20 accepts it, and then sends plain HTTP."""
+    ALT_NAMES = enum.auto()
+    """It checks `subjectAltNames`. Istio checks no name without them, and Kong refuses a policy with them."""
+    TLS_WITHOUT_POLICY = enum.auto()
+    """Without its BackendTLSPolicy, a port with `appProtocol: https` still gets verified TLS."""
+    SKIP_UNREADY = enum.auto()
+    """It never dials an unready endpoint. Envoy Gateway hands those to Envoy, which may use them in a panic."""
+
+
+_ISTIO = (Can.TIMEOUTS, Can.H2C, Can.SYSTEM_ROOTS, Can.ALT_NAMES)
+_DECLARED: dict[str, tuple[Can, ...]] = {
+    _TRAEFIK: (Can.H2C, Can.HTTP2_OVER_TLS, Can.SYSTEM_ROOTS, Can.TLS_WITHOUT_POLICY, Can.SKIP_UNREADY),
+    "gateway.envoyproxy.io/gatewayclass-controller": (
+        Can.TIMEOUTS,
+        Can.H2C,
+        Can.HTTP2_OVER_TLS,
+        Can.SYSTEM_ROOTS,
+    ),
+    "istio.io/gateway-controller": _ISTIO,
+    "openshift.io/gateway-controller/v1": _ISTIO,
+    "projectcontour.io/gateway-controller": (Can.TIMEOUTS, Can.H2C),
+    # Releases after 2.6 speak h2c, and publish that.
+    "gateway.nginx.org/nginx-gateway-controller": (Can.SYSTEM_ROOTS,),
+}
+_PUBLISHED_AS = {
+    Can.TIMEOUTS: "HTTPRouteRequestTimeout",
+    Can.H2C: "HTTPRouteBackendProtocolH2C",
+    Can.ALT_NAMES: "BackendTLSPolicySANValidation",
+}
+_CLOUD_LOAD_BALANCERS = ("networking.gke.io/gateway", "gateway.k8s.aws/alb")
 
 
 class Implementation(NamedTuple):
     name: str = ""
     """Its `controllerName`. Empty where that cannot be seen."""
     features: tuple[str, ...] = ()
-    """Empty where it does not publish them."""
+    """Those that its GatewayClass publishes in `status.supportedFeatures`."""
+
+    def can(self, capability: Can) -> bool:
+        return capability in _DECLARED.get(self.name, ()) or _PUBLISHED_AS.get(capability) in self.features
+
+    def lacks(self, capability: Can) -> bool:
+        """False while it has no name, as an operator may learn that only from the status of a route it wrote."""
+        return bool(self.name) and not self.can(capability)
 
     @property
     def is_traefik(self) -> bool:
         return self.name == _TRAEFIK
 
     @property
-    def ignores_timeouts(self) -> bool:
-        if self.features:
-            return _TIMEOUTS not in self.features
-        return self.is_traefik
-
-    @property
-    def fails_closed(self) -> bool:
-        """Without its BackendTLSPolicy, a port with `appProtocol: https` still gets verified TLS."""
-        return self.is_traefik
-
-    @property
-    def may_negotiate_http2(self) -> bool:
-        return self.is_traefik or not self.name
+    def reaches_only_pods(self) -> bool:
+        return self.name in _CLOUD_LOAD_BALANCERS
 
     def public_port(self, listener: parents.Listener) -> int | None:
         """Traefik's listeners bear the ports of its container, which its chart publishes as 80 and 443."""
         usual = _TRAEFIK_CHART_PORTS.get((listener.protocol, listener.port)) if self.is_traefik else None
         return usual or listener.port
+
+
+def all_can(site: Site, capability: Can) -> bool:
+    return all(each.can(capability) for each in behind(site))
+
+
+def lacking(site: Site, capability: Can) -> str:
+    """The name of one of the route's implementations that lacks this. Empty if none does."""
+    return next((each.name for each in behind(site) if each.lacks(capability)), "")
 
 
 def behind(site: Site) -> list[Implementation]:

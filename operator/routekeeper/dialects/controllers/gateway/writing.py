@@ -18,13 +18,15 @@ from routekeeper.dialects.controllers.gateway import (
     client_tls,
     implementations,
     parents,
+    parts,
     verdicts,
 )
+from routekeeper.dialects.controllers.gateway.implementations import Can
 from routekeeper.dialects.shared import objects
+from routekeeper.dialects.shared.cloud import WAY_OUTSIDE
 
 _FIRST_RELEASE_WITH_V1 = {HTTP_ROUTE: "1.0", BACKEND_TLS_POLICY: "1.4", TLS_ROUTE: "1.5"}
 _BARE_HOST = re.compile(r"[-a-z0-9.]*[a-z0-9]")
-_MOST_HOSTS = 16
 _MOST_RULES = 16
 
 
@@ -64,11 +66,11 @@ class GatewayWriter(Writer):
             raise unsupported(
                 f"spec.annotations: {ordering[0]} has no effect on a route: put it on the Gateway"
             )
+        if rule.upstream:
+            _check_upstream(rule.upstream, site)
         if site.route.passthrough:
             return _passthrough(rule, site)
         _require(HTTP_ROUTE, site)
-        if rule.upstream and rule.upstream.tls:
-            _check_upstream_tls(rule.upstream, site)
         action: Json = {}
         if rewrite := _rewrite(rule):
             action["filters"] = [{"type": "URLRewrite", "urlRewrite": rewrite}]
@@ -108,14 +110,24 @@ def _require(kind: Kind, site: Site) -> None:
         )
 
 
-def _check_upstream_tls(upstream: route_spec.Upstream, site: Site) -> None:
-    for each in implementations.behind(site) if upstream.protocol != "HTTP1" else ():
-        if not each.may_negotiate_http2:
+def _check_upstream(upstream: route_spec.Upstream, site: Site) -> None:
+    if cloud := next((each.name for each in implementations.behind(site) if each.reaches_only_pods), ""):
+        raise unsupported(f"{cloud} sends requests only to Pods: {WAY_OUTSIDE}")
+    if site.route.passthrough:
+        return
+    if upstream.protocol != "HTTP1":
+        if upstream.tls and (name := implementations.lacking(site, Can.HTTP2_OVER_TLS)):
             raise unsupported(
-                f"Gateway API has no field that asks for HTTP/2 over TLS, and {each.name} is not known to negotiate"
+                f"Gateway API has no field that asks for HTTP/2 over TLS, and {name} is not known to negotiate"
                 " it: use tls.mode Passthrough, or an IngressClass"
             )
-    _require(BACKEND_TLS_POLICY, site)
+        if not upstream.tls and (name := implementations.lacking(site, Can.H2C)):
+            raise unsupported(
+                f"{name} is not known to speak HTTP/2 without TLS, as its GatewayClass does not list"
+                " HTTPRouteBackendProtocolH2C: set external.protocol to HTTP1, or use an IngressClass"
+            )
+    if upstream.tls:
+        _require(BACKEND_TLS_POLICY, site)
 
 
 def _rewrite(rule: route_spec.Rule) -> Json:
@@ -135,12 +147,11 @@ def _rewrite(rule: route_spec.Rule) -> Json:
 
 
 def _timeout(timeout: float, site: Site) -> str:
-    for each in implementations.behind(site):
-        if each.ignores_timeouts:
-            raise unsupported(
-                f"{each.name} ignores an HTTPRoute's timeouts: remove timeout, and set one in the controller's own"
-                " configuration"
-            )
+    if name := implementations.lacking(site, Can.TIMEOUTS):
+        raise unsupported(
+            f"{name} is not known to honour an HTTPRoute's timeouts: remove timeout, and set one in the"
+            " controller's own configuration"
+        )
     # Each number may have five digits at most.
     seconds, milliseconds = divmod(round(timeout * 1000), 1000)
     return (f"{seconds}s" if seconds else "") + (f"{milliseconds}ms" if milliseconds else "")
@@ -207,21 +218,10 @@ def _routes(
     refs: list[route_spec.ParentRef],
     rules: list[Json],
 ) -> list[Json]:
-    """The routes for a rule, as many as its hosts need.
-
-    A route holds 16 hosts at most. Wildcards get routes of their own, as Traefik would otherwise give them
-    the rank of the named hosts.
-    """
-    wildcards = tuple(host for host in rule.hosts if host.startswith("*"))
-    named = tuple(host for host in rule.hosts if host not in wildcards)
-    groups = [
-        hosts[start : start + _MOST_HOSTS]
-        for hosts in (named, wildcards)
-        for start in range(0, len(hosts), _MOST_HOSTS)
-    ]
     routes = []
-    for index, part in enumerate(map(rule.on, groups)):
-        spec = {"parentRefs": list(map(parents.to_json, refs)), "hostnames": list(part.hosts), "rules": rules}
+    for index, (hosts, own) in enumerate(parts.split(rule.hosts, refs, site)):
+        part = rule.on(hosts)
+        spec = {"parentRefs": list(map(parents.to_json, own)), "hostnames": list(hosts), "rules": rules}
         own_name = f"{name}-{index + 1}" if index else name
         routes.append(objects.manifest(kind, own_name, objects.claim(part, site), spec=spec))
     return routes

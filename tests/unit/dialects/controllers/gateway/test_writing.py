@@ -4,7 +4,7 @@ import pytest
 
 from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.lab import objects
-from tests.gateways import HTTP, HTTPS, OTHER, PARTNER, TRAEFIK, on_gateway, resolving, site
+from tests.gateways import ENVOY, HTTP, HTTPS, ISTIO, OTHER, PARTNER, TRAEFIK, on_gateway, resolving, site
 from tests.planning import message, of_kind, plan_in, reasons, service
 from tests.route_specs import CA, SERVICE, external
 
@@ -14,7 +14,9 @@ def test_the_portable_form_with_every_default_written_out():
         "path": "/pay",
         "stripPrefix": True,
     }
-    planned = plan_in(site(), on_gateway(rule | {"timeout": "2m3.5s"}), dns=resolving("192.0.2.1"))
+    planned = plan_in(
+        site(controller=ENVOY), on_gateway(rule | {"timeout": "2m3.5s"}), dns=resolving("192.0.2.1")
+    )
     bundle, policy, endpoints, backend, entry = planned.objects
     name = backend["metadata"]["name"]
     assert bundle["data"] == {"ca.crt": CA}
@@ -50,7 +52,8 @@ def test_the_portable_form_with_every_default_written_out():
 @pytest.mark.parametrize(
     ("options", "is_refused"),
     [
-        ({}, False),
+        ({}, True),
+        ({"controller": ENVOY}, False),
         ({"features": ["HTTPRoute", "HTTPRouteRequestTimeout"]}, False),
         ({"features": ["HTTPRoute"]}, True),
         ({"controller": TRAEFIK}, True),
@@ -100,6 +103,7 @@ def test_files_without_the_gateway_render_unless_its_listeners_matter():
         return plan_in(Snapshot(coverage=Coverage.PARTIAL), body)
 
     assert [each["kind"] for each in plan(on_gateway(external())).objects] == [
+        "ConfigMap",
         "BackendTLSPolicy",
         "EndpointSlice",
         "Service",
@@ -128,3 +132,90 @@ def test_on_traefik_a_named_host_outranks_a_wildcard_of_the_same_length():
         "a.example.com": 2,
         "*.example.com": 1,
     }
+
+
+FABRIC, CILIUM = "gateway.nginx.org/nginx-gateway-controller", "io.cilium/gateway-controller"
+
+
+@pytest.mark.parametrize(
+    ("controller", "uses_system_roots", "lists_name"),
+    [
+        (TRAEFIK, True, False),
+        (ENVOY, True, False),
+        (ISTIO, True, True),
+        (CILIUM, False, False),
+        (OTHER, False, False),
+    ],
+)
+def test_an_upstream_is_verified_in_the_way_that_each_implementation_honours(
+    controller, uses_system_roots, lists_name
+):
+    planned = plan_in(site(controller=controller), on_gateway(external()))
+    validation = of_kind(planned, "BackendTLSPolicy")[0]["spec"]["validation"]
+    assert (
+        validation.get("subjectAltNames", [])
+        == [{"type": "Hostname", "hostname": "api.example.net"}] * lists_name
+    )
+    assert ("wellKnownCACertificates" in validation) == uses_system_roots
+    if not uses_system_roots:
+        [roots] = of_kind(planned, "ConfigMap")
+        assert validation["caCertificateRefs"][0]["name"] == roots["metadata"]["name"]
+        assert roots["data"]["ca.crt"].count("BEGIN") > 100
+        assert "ownerReferences" not in roots["metadata"]
+
+
+@pytest.mark.parametrize(
+    ("options", "rule", "way_out"),
+    [
+        ({"controller": "networking.gke.io/gateway"}, PARTNER, "only to Pods"),
+        ({"controller": "networking.gke.io/gateway"}, {"service": SERVICE}, ""),
+        ({"controller": ENVOY}, external(protocol="HTTP2"), ""),
+        ({"controller": ISTIO}, external(protocol="HTTP2"), "HTTP/2 over TLS"),
+        ({"controller": FABRIC}, external("http://api.example.net", protocol="GRPC"), "without TLS"),
+        (
+            {"controller": FABRIC, "features": ["HTTPRouteBackendProtocolH2C"]},
+            external("http://api.example.net", protocol="GRPC"),
+            "",
+        ),
+        ({}, external("http://api.example.net", protocol="GRPC"), "without TLS"),
+    ],
+)
+def test_what_an_implementation_does_not_declare_is_refused(options, rule, way_out):
+    planned = plan_in(site(**options), on_gateway(rule))
+    assert reasons(planned) == ["Unsupported"] * bool(way_out)
+    assert way_out in message(planned)
+
+
+def sections(entry):
+    return [ref.get("sectionName") for ref in entry["spec"]["parentRefs"]]
+
+
+@pytest.mark.parametrize("listeners_per_host", [1, 3])
+def test_each_part_names_only_its_own_listeners(listeners_per_host):
+    hosts = [f"h{number:02}.example.com" for number in range(20)]
+    secure = [
+        HTTPS | {"name": f"{host}-{port}", "hostname": host, "port": 443 + port}
+        for host in hosts
+        for port in range(listeners_per_host)
+    ]
+    planned = plan_in(site(listeners=[HTTP, *secure]), on_gateway(PARTNER, hosts=hosts, tls={}))
+    serving = [each for each in of_kind(planned, "HTTPRoute") if "backendRefs" in each["spec"]["rules"][0]]
+    assert [host for each in serving for host in each["spec"]["hostnames"]] == hosts
+    for each in serving:
+        assert sections(each) == [
+            one["name"] for one in secure if one["hostname"] in each["spec"]["hostnames"]
+        ]
+        assert len(sections(each)) <= 32
+
+
+@pytest.mark.parametrize(
+    ("refs", "named"),
+    [
+        ([{}, {"sectionName": "https"}], [None]),
+        ([{"port": 80}, {"port": 443}], ["http", "https"]),
+        ([{"port": 80}, {"sectionName": "https"}, {"sectionName": "https", "port": 443}], ["http", "https"]),
+    ],
+)
+def test_a_gateway_is_named_twice_only_by_section(refs, named):
+    body = on_gateway(PARTNER, parentRefs=[{"name": "edge"} | ref for ref in refs])
+    assert [sections(each) for each in of_kind(plan_in(site(), body), "HTTPRoute")] == [named]
