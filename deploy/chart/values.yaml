@@ -64,6 +64,7 @@ serviceMonitor:
 
 prometheusRule:
   enabled: false
+  runbookUrl: ""  # Where your copy of docs/runbook.md is. Each alert's runbook_url leads to its section there.
   namespace: ""
   labels: {}
 

@@ -66,11 +66,11 @@ groups:
           description: "{{ $value | humanizePercentage }} of {{ $labels.controller }} reconciles fail. See the operator's log."
           runbook_url: docs/runbook.md#routekeeperreconcileerrors
       - alert: RoutekeeperAbsent
-        expr: absent(routekeeper_leader == 1)
+        expr: absent(routekeeper_leader == 1) or (max by (shard) (max_over_time(routekeeper_shard_leader[1d])) unless on (shard) routekeeper_shard_leader == 1) and on () routekeeper_leader == 1
         for: 10m
         labels:
           severity: critical
         annotations:
           summary: No routekeeper is at work.
-          description: Prometheus sees no leading operator. Routes keep serving, but no other routekeeper alert can fire.
+          description: Prometheus sees no leading operator{{ with $labels.shard }} for the shard {{ . }}{{ end }}. Its routes keep serving, but no other routekeeper alert can fire for them.
           runbook_url: docs/runbook.md#routekeeperabsent

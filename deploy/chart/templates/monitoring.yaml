@@ -31,7 +31,13 @@ spec:
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 {{ include "routekeeper.metadata" (list $ .) }}
-spec: {{- $.Files.Get "files/alerts.yaml" | fromYaml | toYaml | nindent 2 }}
+{{- $spec := $.Files.Get "files/alerts.yaml" | fromYaml }}
+{{- with $url := .runbookUrl }}
+{{- range (first $spec.groups).rules }}
+{{- $_ := set .annotations "runbook_url" (printf "%s#%s" $url (lower .alert)) }}
+{{- end }}
+{{- end }}
+spec: {{- toYaml $spec | nindent 2 }}
 {{- end }}
 {{- end }}
 

@@ -85,11 +85,16 @@ ALERTS = (
     ),
     Alert(
         "RoutekeeperAbsent",
-        "absent(routekeeper_leader == 1)",
+        # A dead shard exports nothing, so it is known only from its past. If all are dead, one alert says so.
+        "absent(routekeeper_leader == 1) or ("
+        "max by (shard) (max_over_time(routekeeper_shard_leader[1d]))"
+        " unless on (shard) routekeeper_shard_leader == 1"
+        ") and on () routekeeper_leader == 1",
         "10m",
         "critical",
         "No routekeeper is at work.",
-        "Prometheus sees no leading operator. Routes keep serving, but no other routekeeper alert can fire.",
+        "Prometheus sees no leading operator{{ with $labels.shard }} for the shard {{ . }}{{ end }}. Its routes"
+        " keep serving, but no other routekeeper alert can fire for them.",
     ),
 )
 

@@ -55,6 +55,7 @@ ROWS = (
     ),
     (
         Panel("table", "Failing routes", f"max by ({_ROUTE}, type, reason) ({_FAILING})"),
+        Panel("timeseries", "Failures by kind", f"count by (kind) ({_FAILING})", legend="{{kind}}"),
         Panel("timeseries", "Failures by reason", f"count by (reason) ({_FAILING})", legend="{{reason}}"),
     ),
     (

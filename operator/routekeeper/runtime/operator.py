@@ -83,12 +83,12 @@ async def _run(config: Config) -> None:
         cleanup.push_async_callback(server.stop)
         await server.start()
         jobs = [optional_watches.OptionalWatch(client, cache, stream).run() for stream in optional]
-        election = None
-        if config.leader_elect:
-            namespace = config.lease_namespace or client.credentials.namespace
-            election = lease.Election(
-                client, namespace, config.lease_name or lease.default_name(config.namespaces)
-            )
+        namespace = config.lease_namespace or client.credentials.namespace
+        name = config.lease_name or lease.default_name(config.namespaces)
+        election = lease.Election(client, namespace, name) if config.leader_elect else None
+        services.metrics.shard_leader.labels(f"{namespace}/{name}").set_function(
+            lambda: client.leadership.is_held
+        )
         await _supervise(
             watches, client.leadership, [*jobs, _campaign(services, election), _lead(services)], election
         )

@@ -1,5 +1,6 @@
 """A real Prometheus scrapes the operator with the shipped rules. The tests run in the order written."""
 
+import itertools
 import json
 import re
 from datetime import UTC, datetime, timedelta
@@ -11,12 +12,14 @@ import yaml
 from routekeeper.lab import eventually, objects
 from routekeeper.lab.faults import Fault, FaultyProxy
 from routekeeper.lab.lab import OPERATOR_ACCOUNT
+from routekeeper.lab.messages import Response
 from routekeeper.lab.prometheus import Prometheus
 
 ROOT = Path(__file__).parents[3]
 RULES = ROOT / "deploy/monitoring/rules.yaml"
 SILENT = "alerts-silent"
 """A class whose controller publishes no address."""
+FLAGS = ("--repair-grace", "1s", "--endpoint-grace", "1s", "--probe-interval", "1s", "--probe-grace", "5s")
 fired = set()
 
 
@@ -31,7 +34,7 @@ def operator(lab, proxy):
     assert lab.traefik
     lab.apply(objects.ingress_class(SILENT, "example.com/unknown"))
     kubeconfig = lab.kubeconfig(account=OPERATOR_ACCOUNT, server=proxy.url)
-    with lab.operator("--repair-grace", "1s", kubeconfig=kubeconfig) as operator:
+    with lab.operator(*FLAGS, kubeconfig=kubeconfig) as operator:
         yield operator
     lab.delete("IngressClass", SILENT)
 
@@ -41,11 +44,18 @@ def stale_classes(call):
 
 
 @pytest.fixture(scope="module")
-def prometheus(lab, operator, proxy):
+def shard(lab):
+    """A second operator, for a namespace that holds nothing."""
+    with lab.operator("--namespace", lab.namespace("alerts-idle"), "--lease-name", "west") as shard:
+        yield shard
+
+
+@pytest.fixture(scope="module")
+def prometheus(lab, operator, shard, proxy):
     # The clock of the stale watch runs while the other tests do. A working watch is renewed every 30 s.
     proxy.decide = stale_classes
     rules = yaml.safe_load(RULES.read_text().replace("_seconds > 120", "_seconds > 35"))
-    prometheus = Prometheus(lab, [operator], rules)
+    prometheus = Prometheus(lab, [operator, shard], rules)
     yield prometheus
     prometheus.stop()
 
@@ -113,6 +123,42 @@ def test_a_broken_route_fires_with_its_name_and_reason_and_resolves(lab, module_
         resolves(prometheus, alert, namespace=module_namespace)
 
 
+def test_outages_that_leave_the_route_ready_fire_too(lab, module_namespace, prometheus):
+    namespace, half, flapping = module_namespace, lab.upstream(), lab.upstream()
+    lab.dns.set(half.name, half.address, lab.address())
+    direct = itertools.cycle([200, 503, 503])
+    # It never fails three times in a row.
+    flapping.handler = lambda request: Response(200 if "x-forwarded-for" in request.headers else next(direct))
+    route(lab, namespace, "half", half)
+    route(lab, namespace, "flapping", flapping)
+    lab.backend("podless", namespace)
+    spec = {"hosts": ["podless.alerts.test"], "rules": [{"service": {"name": "podless", "port": 80}}]}
+    lab.apply(objects.external_route("podless", ingressClassName="traefik", **spec), namespace)
+    lab.wait_for("ExternalRoute", "podless", namespace, "Healthy")
+    lab.set_ready("podless", namespace, False)
+
+    for name, reason in {
+        "podless": "NoReadyEndpoints",
+        "half": "SomeAddressesFail",
+        "flapping": "UnexpectedStatus",
+    }.items():
+        fires(prometheus, "RouteNotHealthy", name=name, reason=reason)
+        assert not prometheus.firing("RoutekeeperRouteNotReady", name=name)
+    # The real hold time is minutes, so the condition must stay False through the upstream's good moments.
+    seen = len(flapping.requests)
+    eventually(lambda: len(flapping.requests) > seen + 8)
+    events = lab.list("Event", namespace)
+    assert "Healthy" not in {
+        each["reason"] for each in events if each["involvedObject"]["name"] == "flapping"
+    }
+    assert prometheus.query('routekeeper_probe_failing_addresses{name="half"} == 1')
+
+    lab.set_ready("podless", namespace, True)
+    lab.dns.set(half.name, half.address)
+    lab.delete("ExternalRoute", "flapping", namespace)
+    resolves(prometheus, "RouteNotHealthy", namespace=namespace)
+
+
 def test_repair_reverted(lab, module_namespace, prometheus):
     namespace = module_namespace
     lab.backend("web", namespace)
@@ -156,8 +202,13 @@ def test_watch_stale(prometheus, proxy):
     assert "has not heard about IngressClass" in fires(prometheus, "WatchStale", kind="IngressClass")
 
 
-def test_operator_absent(operator, prometheus):
+def test_operator_absent(operator, shard, prometheus):
     assert not prometheus.firing("RoutekeeperAbsent")
+    shard.stop()
+    assert re.search(r"for the shard [-a-z]+/west\.", fires(prometheus, "Absent"))
+    assert len(prometheus.firing("RoutekeeperAbsent")) == 1
     operator.stop()
-    fires(prometheus, "Absent")
+    eventually(
+        lambda: [each["labels"].get("shard") for each in prometheus.firing("RoutekeeperAbsent")] == [None]
+    )
     assert fired == {rule["alert"] for rule in yaml.safe_load(RULES.read_text())["groups"][0]["rules"]}

@@ -6,6 +6,7 @@ import tomllib
 import pytest
 import yaml
 
+from routekeeper.monitoring import alerts
 from tests.e2e import installs
 
 HELM_ONLY_LABELS = ("app.kubernetes.io/version", "app.kubernetes.io/managed-by", "helm.sh/chart")
@@ -99,3 +100,10 @@ def test_the_schema_describes_every_value_and_the_versions_agree():
     version = tomllib.loads((installs.DEPLOY.parent / "pyproject.toml").read_text())["project"]["version"]
     assert yaml.safe_load((chart / "Chart.yaml").read_text())["appVersion"] == version
     installs.run("helm", "lint", "--strict", "--kube-version=1.29.0", chart)
+
+
+def test_the_chart_points_each_alert_at_your_runbook():
+    url = "https://wiki.example.com/run%20book"
+    bodies = installs.helm(NO_CRDS | {"prometheusRule": {"enabled": True, "runbookUrl": url}})
+    [rule] = (body for body in bodies if body["kind"] == "PrometheusRule")
+    assert rule["spec"] == alerts.rule_file(url)

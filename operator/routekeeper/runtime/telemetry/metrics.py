@@ -80,6 +80,9 @@ class Metrics:
         self.tasks = self.gauge("asyncio_tasks", "Tasks on the event loop. Steady growth means a leak.")
         self.synced = self.gauge("synced", "1 once every kind has been listed.")
         self.leader = self.gauge("leader", "1 on the replica that writes.")
+        self.shard_leader = self.gauge(
+            "shard_leader", "The same, with the shard's Lease as a label.", "shard"
+        )
 
     def counter(self, name: str, description: str, *labels: str) -> prometheus.Counter:
         return prometheus.Counter(f"routekeeper_{name}", description, labels, registry=self.registry)
