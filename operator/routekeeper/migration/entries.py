@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from routekeeper.api import durations
+from routekeeper.api import durations, probe_annotations
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json
@@ -167,7 +167,22 @@ def _rule(source: Importer, outside: backends.Outside | None, upstream: Upstream
         if timeout > _LONGEST_TIMEOUT:
             source.note(Level.DIFFERS, "its timeout is cut to the longest that a route takes, 24h")
         rule["timeout"] = _duration(min(max(timeout, 0.001), _LONGEST_TIMEOUT))
+    if (health_check := _health_check(source, meaning, outside is not None)) is not None:
+        rule["healthCheck"] = health_check
     return rule
+
+
+def _health_check(source: Importer, meaning: paths.Meaning, is_outside: bool) -> Json | None:
+    """Keeps the probes that the Ingress asked for, and with them its alerts, or its refusal of probes."""
+    switch = probe_annotations.switch(source.ingress)
+    if switch is False:
+        return {"enabled": False} if is_outside else None
+    stated = (
+        each for each in probe_annotations.paths(source.ingress) if meaning.matches(each.partition("?")[0])
+    )
+    if (switch or is_outside) and (public := next(stated, None)):
+        return {"path": meaning.upstream_path(public)}
+    return {} if switch and not is_outside else None
 
 
 def _duration(timeout: float) -> str:

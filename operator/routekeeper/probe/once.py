@@ -4,7 +4,6 @@ import asyncio
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.diagnosis.engine import diagnose
 from routekeeper.planning.policy import UpstreamPolicy
@@ -18,7 +17,7 @@ from routekeeper.probe.targets.checks import (
     NotProbed,
     Target,
 )
-from routekeeper.probe.targets.ingress_checks import Builder
+from routekeeper.probe.targets.foreign_checks import Builder
 from routekeeper.probe.targets.route_checks import check_for_request
 from routekeeper.probe.transport import dns
 from routekeeper.probe.transport.dns_cache import DNSCache
@@ -39,16 +38,15 @@ class Step(NamedTuple):
 def probe_url(
     snapshot: Snapshot,
     url: str,
-    ingress: views.Ingress,
     entry: Entry,
     policy: UpstreamPolicy | None = None,
 ) -> list[Step]:
-    """`entry` is the rule of the Ingress that takes the URL."""
+    """`entry` is the rule that takes the URL."""
     parts = urlsplit(url if "://" in url else f"http://{url}")
     host, secure = (parts.hostname or "").rstrip("."), parts.scheme == "https"
     target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
-    builder = Builder(snapshot, ingress, diagnose(snapshot, ingress))
-    check = builder.for_request(entry, host, target, secure).check
+    builder = Builder(snapshot, entry.view, diagnose(snapshot, entry.view))
+    check = builder.for_request(entry, builder.entrances(entry, host, secure)[0], host, target, secure).check
     check = check_for_request(snapshot, entry, check, host, target) or check
     if (
         parts.port

@@ -208,7 +208,7 @@ class Prober:
         if denied := objection_inside(endpoint.host, addresses):
             return Outcome(failure=Failure.NO_ROUTE), denied
         outcome = await http.send_to_any(addresses, request, self._connections)
-        if outcome.reply or endpoint in self._reached:
+        if outcome.reply or outcome.certificate or endpoint in self._reached:
             self._reached[endpoint] = time.monotonic()
         return outcome, ""
 

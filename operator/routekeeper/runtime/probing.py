@@ -18,7 +18,7 @@ from routekeeper.probe.direct import MAX_ADDRESSES
 from routekeeper.probe.prober import Prober
 from routekeeper.probe.scheduling.monitor import Monitor, ProbedObject
 from routekeeper.probe.scheduling.schedule import Schedule
-from routekeeper.probe.targets import endpoints, ingress_checks, route_checks
+from routekeeper.probe.targets import endpoints, foreign_checks, route_checks
 from routekeeper.probe.targets.checks import Check, NotProbed
 from routekeeper.probe.transport.pool import ConnectionPool
 from routekeeper.probe.verdicts import conditions, evidence, service_rules
@@ -34,13 +34,13 @@ _SWEEP_EVERY = 30.0
 class Observed(NamedTuple):
     findings: list[Finding]
     verdicts: list[Verdict]
-    """Empty for an Ingress that is not probed."""
+    """Empty for a route that is not probed."""
     is_catching_up: bool = False
     """After a restart, until the first probes end, the report in the cluster knows more than we do."""
 
 
 class Probing:
-    """Call `of_route` and `of_ingress` from a pass, so that what they read is tracked."""
+    """Call `of_route` and `of_foreign` from a pass, so that what they read is tracked."""
 
     def __init__(self, services: Services) -> None:
         self._settings, self._snapshot = services.config.probes, services.cache.snapshot
@@ -121,22 +121,24 @@ class Probing:
         dead = self._dead_addresses[view.key]
         return lambda name: (found := look_up(name)) and found._replace(dead=dead)
 
-    def of_ingress(self, ingress: views.Ingress, findings: Sequence[Finding], report: Json) -> Observed:
-        """`report` is the status of its report, if that is about the Ingress as it is now."""
-        wanted = []
+    def of_foreign(self, view: views.View, findings: Sequence[Finding], report: Json) -> Observed:
+        """`report` is the status of its report, if that is about the route as it is now."""
+        wanted: list[foreign_checks.EntryCheck] | NotProbed = []
         if self._settings.enabled:
-            wanted = ingress_checks.checks_for(self._snapshot, ingress, findings, self._settings.interval)
-        if not wanted:
-            self.forget(ingress.key)
-            return Observed(list(findings), [])
+            wanted = foreign_checks.checks_for(self._snapshot, view, findings, self._settings.interval)
+        if isinstance(wanted, NotProbed) or not wanted:
+            self.forget(view.key)
+            return Observed(
+                list(findings), conditions.not_probed(wanted) if isinstance(wanted, NotProbed) else []
+            )
         previous = conditions.stated(report)
-        probed = self._want(ingress, [each.check for each in wanted], previous)
+        probed = self._want(view, [each.check for each in wanted], previous)
         checks = ((each, probed.checks[each.check]) for each in wanted)
         results = [
             evidence.Probed(each, state.reachable.state, state.serving.state) for each, state in checks
         ]
         return Observed(
-            evidence.apply_results(ingress, findings, results),
+            evidence.apply_results(view, findings, results),
             probed.verdicts(previous),
             probed.is_catching_up,
         )

@@ -10,6 +10,7 @@ import pytest
 from routekeeper.cli import sources
 from routekeeper.explain import tracing, urls
 from routekeeper.lab import eventually, objects
+from tests.e2e import routes
 
 BACKENDS = [f"b{number}" for number in range(5)]
 SEGMENTS = ["api", "apiary", "API", "v1", "a", "static.files"]
@@ -151,6 +152,31 @@ def test_probe_sends_the_request_and_names_the_cause(lab, namespace):
     code, told = explain(lab, "http://probed.test/partner", "--probe")
     failed = [hop["title"] for hop in told["hops"] if hop["state"] == "failed"]
     assert (code, failed[-1]) == (1, "Probe through the controller: RedirectLoop")
+
+
+def test_probe_follows_routes_on_a_gateway(lab, namespace, start_operator):
+    pod, partner = lab.backend("web", namespace), lab.upstream()
+    lab.apply(routes.http_route("web", "theirs.example.com", "web"), namespace)
+    assert lab.gateway
+    start_operator("--no-probe", "--namespace", namespace, "--namespace", "lab")
+    rules = [{"external": routes.external(lab, partner)}]
+    routes.apply_route(lab, namespace, None, rules, hosts=["ours.example.com"], parentRefs=routes.ON_GATEWAY)
+
+    def probed(url):
+        code, told = explain(lab, url, "--probe")
+        return code, [hop["title"] for hop in told["hops"] if hop["kind"] == "probe"]
+
+    lab.gateway.expect("theirs.example.com")
+    lab.gateway.expect("ours.example.com")
+    assert probed("http://theirs.example.com/") == (0, ["Probe through the controller: Served"])
+    pod.stop()
+    partner.stop()
+    assert probed("https://theirs.example.com/") == (1, ["Probe through the controller: BadGateway"])
+    code, hops = probed("http://ours.example.com/")
+    assert (code, hops[1:]) == (
+        1,
+        ["Probe of the backend: ConnectionRefused", "Probe through the controller: BadGateway"],
+    )
 
 
 def test_a_generated_route_is_followed_with_rights_to_one_namespace(lab, namespace, start_operator):

@@ -28,6 +28,7 @@ class CheckState:
         "ended",
         "expiries",
         "failing",
+        "has_page",
         "job",
         "last",
         "reachable",
@@ -48,6 +49,8 @@ class CheckState:
         """When the last certificate seen on each hop expires. A failed probe keeps it, or the alert would reset."""
         self.failing: dict[str, int] = {}
         """The addresses that failed in the last round while another worked, each with its failures in a row."""
+        self.has_page = False
+        """The path has been served with another status than 404, so a 404 like the controller's is a fault."""
         self.job: Job | None = None
 
     @property
@@ -145,7 +148,9 @@ class Monitor:
         }
         # A Check also changes when the controller gets a new address. What is known of its upstream still holds.
         known = {each.check.target: each.reachable for each in old.values()}
+        pages = {_url(each.check) for each in old.values() if each.has_page}
         for state in probed.checks.values():
+            state.has_page |= _url(state.check) in pages
             if state.reachable.state is None and (debounced := known.get(state.check.target)):
                 state.reachable = copy.copy(debounced)
         self._stop(old)
@@ -191,13 +196,17 @@ class Monitor:
         state.serving.is_flapping = bool(through and FLAPPING in through.message)
         if through and through.holds is not None and isinstance(state.check.client, ClientRequest):
             state.serving.was_true, state.serving.grace = through.holds, 0.0
+            state.has_page = through.reason == "NotRouted" and f"{state.check.client}," in through.message
             self._prober.presume_reached(state.check.client)
 
     async def _round(self, key: Key, probed: ProbedObject, state: CheckState) -> float:
         started = time.monotonic()
         state.born = state.born or started
         since = max(state.ended, started - (state.check.interval if state.rounds else _JUST_NOW))
-        result = await self._prober.probe(state.check, since)
+        check = state.check._replace(has_page=True) if state.has_page else state.check
+        result = await self._prober.probe(check, since)
+        if result.serving and result.serving.holds and result.through:
+            state.has_page = result.through.status != 404
         state.ended, state.last = time.monotonic(), result
         dead = state.dead_addresses
         state.rounds += 1
@@ -210,6 +219,10 @@ class Monitor:
             if any(changes) or dead != state.dead_addresses or state.rounds == 1:
                 self._on_change(key)
         return state.pause(age)
+
+
+def _url(check: Check) -> tuple[str, str] | None:
+    return (check.client.host, check.client.path) if isinstance(check.client, ClientRequest) else None
 
 
 def _expiry(outcome: Outcome | None, known: float | None) -> float | None:

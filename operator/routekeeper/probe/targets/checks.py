@@ -62,6 +62,8 @@ class ClientRequest(NamedTuple):
     limit: float = 12.0
     scope: str | None = None
     """The rule's prefix, under which redirects are followed. None for a rule that takes one path."""
+    passthrough: bool = False
+    """The controller hands TLS on unopened, so what follows the handshake need not be HTTP."""
 
     def covers(self, path: str) -> bool:
         return self.scope is not None and paths.covers(self.scope, path.partition("?")[0])
@@ -111,11 +113,13 @@ class Check(NamedTuple):
     advice: Advice
     interval: float = 30.0
     imitated: bool = False
-    """The target was inferred from an Ingress's annotations, so an answer through the controller outranks it."""
+    """The target was inferred from someone else's route, so an answer through the controller outranks it."""
     verifies: bool = False
     """The controller checks the certificate, against roots that we cannot see."""
     known_broken: bool = False
     """The objects already show that the controller cannot serve it."""
+    has_page: bool = False
+    """The backend does not answer this path with 404: the user named it as one that works, or it has worked."""
     certificate_from: str = ""
     """The Secret whose certificate clients should get, where the route names one."""
     hidden: tuple[Need, ...] = ()

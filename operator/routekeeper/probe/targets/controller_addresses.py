@@ -4,11 +4,14 @@ import functools
 import re
 from collections.abc import Sequence
 
-from routekeeper.cluster import kinds
+from routekeeper.cluster import kinds, loose, views
 from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Json
+from routekeeper.dialects import proxies
 from routekeeper.dialects.contract.faults import quoted
 from routekeeper.dialects.contract.identity import Controller
 from routekeeper.probe.targets.checks import ControllerAddress, Endpoint, NotProbed
+from routekeeper.routing.route import Route
 
 PROBE_ADDRESS = f"{kinds.GROUP}/probe-address"
 
@@ -21,6 +24,43 @@ _BARE_IPV6 = re.compile(r"[0-9a-f.]*(:[0-9a-f.]*){2,7}")
 def stated_by_class(snapshot: Snapshot, class_name: str | None) -> str | None:
     ingress_class = snapshot.ingress_class(class_name) if class_name else None
     return ingress_class.annotations.get(PROBE_ADDRESS) if ingress_class else None
+
+
+def of_route(
+    snapshot: Snapshot, route: Route, class_name: str | None, secure: bool
+) -> ControllerAddress | NotProbed:
+    """For a route that is not on a Gateway. Some kinds have no status, so the controller's Service stands in."""
+    view, stated = route.view, stated_by_class(snapshot, class_name)
+    if isinstance(view, views.Resource):
+        return address(stated, _published(view.status) or _service_addresses(snapshot, route), secure)
+    return address(stated, view.addresses if isinstance(view, views.Ingress) else (), secure)
+
+
+def _published(status: Json) -> list[str]:
+    """The kinds differ in where they list addresses, and in what they call them."""
+    lists = (
+        loose.dig(status, "loadBalancer").get("ingress"),
+        status.get("externalEndpoints"),
+        status.get("ingress"),
+    )
+    entries = (entry for listed in lists for entry in loose.mappings(listed))
+    names = ("ip", "hostname", "routerCanonicalHostname")
+    return [found for entry in entries for name in names if (found := loose.text(entry.get(name)))]
+
+
+def _service_addresses(snapshot: Snapshot, route: Route) -> list[str]:
+    """Those of the Services on ports 80 and 443 that lead to all of the route's proxies, and so to the right ones."""
+    workloads = [each for found in proxies.of_route(snapshot, route) for each in found.workloads]
+    return [
+        cluster_ip
+        for service in (snapshot.services(workloads[0].namespace) if workloads else ())
+        if service.selector and not service.headless and service.port(80) and service.port(443)
+        if all(
+            each.namespace == service.namespace and service.selector.items() <= each.pod_labels.items()
+            for each in workloads
+        )
+        for cluster_ip in service.cluster_ips
+    ]
 
 
 def external_name_hint(controller: Controller | None) -> str:

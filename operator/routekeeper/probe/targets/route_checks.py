@@ -16,11 +16,11 @@ from routekeeper.probe.targets.checks import (
     Advice,
     Check,
     ClientRequest,
-    ControllerAddress,
     NotProbed,
     ServicePort,
     Target,
 )
+from routekeeper.probe.targets.gateway_addresses import Entrance
 from routekeeper.routing import sources
 from routekeeper.routing.paths import PlainPath
 from routekeeper.routing.route import Entry
@@ -63,8 +63,7 @@ def checks_for(plan: Plan, snapshot: Snapshot) -> list[Check] | NotProbed:
             # This also keeps probes away from a rule that was refused as a loop back to the controller.
             checks.append(Check(label, _NOT_IN_PLACE, _NOT_IN_PLACE, _ADVICE))
         else:
-            address = _controller_address(plan.site, addresses, rule)
-            checks += _rule_checks(label, rule, plan.site, address, served_in)
+            checks += _rule_checks(label, rule, plan.site, addresses, served_in)
     return checks
 
 
@@ -101,7 +100,13 @@ def check_for_request(snapshot: Snapshot, entry: Entry, read: Check, host: str, 
         if isinstance(read.client, ClientRequest)
         else read.client
     )
-    return Check("", target, client, _ADVICE._replace(not_routed=read.advice.not_routed))
+    return Check(
+        "",
+        target,
+        client,
+        _ADVICE._replace(not_routed=read.advice.not_routed),
+        certificate_from=read.certificate_from,
+    )
 
 
 def _target(rule: route_spec.Rule, route: route_spec.Route, host: str, path: str) -> Target:
@@ -125,32 +130,24 @@ def _target(rule: route_spec.Rule, route: route_spec.Route, host: str, path: str
     return Target(upstream.host, request, passthrough=route.passthrough)
 
 
-def _controller_address(
-    site: Site, addresses: Sequence[str], rule: route_spec.Rule
-) -> ControllerAddress | NotProbed:
-    if site.route.parent_refs:
-        route = site.route
-        return gateway_addresses.address(
-            site.snapshot,
-            route.namespace,
-            route.parent_refs,
-            rule.hosts,
-            route.tls is not None,
-            route.passthrough,
+def _entrances(site: Site, addresses: Sequence[str], host: str) -> list[Entrance]:
+    route = site.route
+    if route.parent_refs:
+        return gateway_addresses.entrances(
+            site.snapshot, route.namespace, route.parent_refs, host, route.tls is not None, route.passthrough
         )
     stated = controller_addresses.stated_by_class(site.snapshot, site.class_name)
-    return controller_addresses.address(stated, addresses, site.route.tls is not None)
+    address = controller_addresses.address(stated, addresses, route.tls is not None)
+    return [Entrance(address, (route.tls and route.tls.secret_name) or "")]
 
 
 def _rule_checks(
-    label: str,
-    rule: route_spec.Rule,
-    site: Site,
-    address: ControllerAddress | NotProbed,
-    served_in: Sequence[Table],
+    label: str, rule: route_spec.Rule, site: Site, addresses: Sequence[str], served_in: Sequence[Table]
 ) -> Iterator[Check]:
     upstream, route = rule.upstream, site.route
     protocol = Protocol(upstream.protocol) if upstream else Protocol.HTTP1
+    # The controller speaks HTTP/2 to the upstream whatever the client speaks.
+    spoken = protocol if protocol is Protocol.GRPC or route.passthrough else Protocol.HTTP1
     advice = _ADVICE if upstream else _SERVICE_ADVICE
     if (
         upstream
@@ -158,33 +155,33 @@ def _rule_checks(
         and (hint := controller_addresses.external_name_hint(site.controller))
     ):
         advice = advice._replace(not_routed=f"{hint} {advice.not_routed}")
-    secret_name = (route.tls and route.tls.secret_name) or ""
     for pattern in rule.hosts[:MAX_HOSTS]:
         host = paths.example_host(pattern)
         takes = functools.cache(functools.partial(_takes, served_in, route, rule, pattern))
         own_path = _own_path(rule, protocol, takes)
         health_path = _health_path(rule, protocol, own_path)
         target = _target(rule, route, host, health_path)._replace(expect=rule.health.expect_status)
-        client: ClientRequest | NotProbed
-        if isinstance(address, NotProbed):
-            client = address
-        else:
-            path = _way_to(health_path, rule, takes) or own_path
-            # The controller speaks HTTP/2 to the upstream whatever the client speaks.
-            spoken = protocol if protocol is Protocol.GRPC or route.passthrough else Protocol.HTTP1
-            client = ClientRequest(
-                address,
-                host,
-                path,
-                route.tls is not None or address.http is None,
-                rule.upstream_path(path),
-                spoken,
-                target.request.limit + 2,
-                None if rule.exact else rule.path,
+        for entrance in _entrances(site, addresses, host):
+            client: ClientRequest | NotProbed
+            if isinstance(address := entrance.address, NotProbed):
+                client = address
+            else:
+                path = _way_to(health_path, rule, takes) or own_path
+                client = ClientRequest(
+                    address,
+                    host,
+                    path,
+                    route.tls is not None or address.http is None,
+                    rule.upstream_path(path),
+                    spoken,
+                    target.request.limit + 2,
+                    None if rule.exact else rule.path,
+                )
+            # A certificate may list the hosts in use under a wildcard, and so not the one that we make up.
+            secret = entrance.secret if host == pattern else ""
+            yield Check(
+                entrance.label(label), target, client, advice, rule.health.interval, certificate_from=secret
             )
-        # A certificate may list the hosts in use under a wildcard, and so not the one that we make up.
-        secret = secret_name if host == pattern else ""
-        yield Check(label, target, client, advice, rule.health.interval, certificate_from=secret)
 
 
 def _takes(

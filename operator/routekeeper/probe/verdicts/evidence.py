@@ -10,7 +10,7 @@ from routekeeper.diagnosis.findings import Finding, Severity
 from routekeeper.dialects.contract.facts import ProbeResult
 from routekeeper.dialects.contract.faults import BackendUse
 from routekeeper.probe.targets.checks import Need, Target
-from routekeeper.probe.targets.ingress_checks import EntryCheck
+from routekeeper.probe.targets.foreign_checks import EntryCheck
 from routekeeper.probe.verdicts.reachable import Judgement
 
 _CODES = {
@@ -28,15 +28,13 @@ class Probed(NamedTuple):
     serving: Judgement | None
 
 
-def apply_results(
-    ingress: views.Ingress, findings: Sequence[Finding], results: Sequence[Probed]
-) -> list[Finding]:
+def apply_results(view: views.View, findings: Sequence[Finding], results: Sequence[Probed]) -> list[Finding]:
     """Returns the findings, errors first, with what was proved of a backend in place of what was suspected."""
     by_backend: dict[tuple[object, object], list[Probed]] = {}
     for result in results:
         if link := result.entry_check.link:
             by_backend.setdefault((link.service.name, link.port), []).append(result)
-    ignored = ignored_codes(ingress)
+    ignored = ignored_codes(view)
     proved = [
         finding
         for group in by_backend.values()
@@ -79,7 +77,7 @@ def _proved(group: Sequence[Probed]) -> list[Finding]:
         Finding(
             _CODES[correction.needs[0]],
             Severity.ERROR,
-            link.ingress.key,
+            link.view.key,
             message,
             link.field,
             symptom,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from routekeeper.probe.model import Failure, Outcome
+from routekeeper.probe.model import NOT_CONNECTED, Failure, Outcome
 from routekeeper.probe.targets.checks import (
     Check,
     ClientRequest,
@@ -179,7 +179,11 @@ def overruled(check: Check, direct_result: DirectResult, direct: Judgement) -> J
     """Softens a direct failure to Unknown where a success through the controller shows the probe to be wrong."""
     if direct.holds is not False or direct.reason == SOME_ADDRESSES_FAIL:
         return direct
-    if direct_result.outcome and direct_result.outcome.failure in answers.NO_ACCESS:
+    # Some network plugins enforce a NetworkPolicy by refusing the connection.
+    is_service = isinstance(check.target, Target) and check.target.service
+    if direct_result.outcome and direct_result.outcome.failure in (
+        NOT_CONNECTED if is_service else answers.NO_ACCESS
+    ):
         message = (
             f"the controller reaches {check.target} but the operator does not. Allow the operator's egress."
         )

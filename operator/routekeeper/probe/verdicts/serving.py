@@ -66,7 +66,7 @@ class _Comparison:
         self.control = through.control.reply if through.control else None
         self.is_health_check = not target or target.request.path == client.upstream_path
         self.expect = target.expect if target and self.is_health_check else ()
-        self.passthrough = bool(target and target.passthrough)
+        self.passthrough = client.passthrough or bool(target and target.passthrough)
 
     def judge(self) -> Judgement:
         through, reply = self.through, self.through.answer.reply
@@ -99,7 +99,7 @@ class _Comparison:
         seen, own, default = (each and each.certificate and each.certificate.digest for each in outcomes)
         if seen and seen == own and not through.answer.reply:
             return _SERVED
-        if seen and seen != own and seen == default:
+        if seen and self.target and seen != own and seen == default:
             return self._not_routed("ends TLS itself, with its default certificate")
         return _SERVED if answers.shook_hands(through.answer) and not through.answer.reply else None
 
@@ -156,12 +156,17 @@ class _Comparison:
         """Returns None if the 404 is the upstream's own."""
         own, control = self.own, self.control
         if control and _alike(reply, control):
-            if not self.check.known_broken and (not self.target or (own and _could_be(reply, own))):
+            may_be_backends = own and _could_be(reply, own) if self.target else not self.check.has_page
+            if may_be_backends and not self.check.known_broken:
                 return _inconclusive(
                     f"{self.client} gives a 404 that could be the backend's or the controller's. To tell them "
                     f"apart, {self.check.advice.expect}."
                 )
-            return self._not_routed("answers with its own 404")
+            verdict = self._not_routed("answers with its own 404")
+            if self.target or self.check.known_broken:
+                return verdict
+            advice = f"If it is the backend that has lost the page, {self.check.advice.expect}."
+            return verdict._replace(message=f"{verdict.message} {advice}")
         if own is None or own.status == 404:
             return None
         if self.check.imitated:

@@ -74,7 +74,7 @@ class ReportReconciler:
         on_loop = self._services.passes.on_loop
         findings = engine.diagnose(snapshot, ingress)
         is_judged = before.get("ingressGeneration") == ingress.generation
-        probed = on_loop(self._probing.of_ingress)(ingress, findings, before if is_judged else {})
+        probed = on_loop(self._probing.of_foreign)(ingress, findings, before if is_judged else {})
         findings = propose.with_fixes(snapshot, probed.findings)
 
         earlier = reporting.entries_in(before) if is_judged else None

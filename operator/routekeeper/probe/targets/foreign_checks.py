@@ -1,0 +1,282 @@
+"""The Checks for a route of any kind that someone else wrote, imitating what its controller does."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from routekeeper.api import probe_annotations
+from routekeeper.api.probe_annotations import PROBE_PATH
+from routekeeper.cluster import views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.diagnosis import engine
+from routekeeper.diagnosis.findings import Finding, Severity
+from routekeeper.dialects import detect, tables
+from routekeeper.dialects.contract.backends import Link, Upstream
+from routekeeper.dialects.contract.faults import Setting
+from routekeeper.dialects.contract.reading import CLIENTS
+from routekeeper.probe.model import TLS, Protocol, Request
+from routekeeper.probe.targets import controller_addresses, gateway_addresses, paths
+from routekeeper.probe.targets.checks import (
+    Advice,
+    Check,
+    ClientRequest,
+    ControllerAddress,
+    Need,
+    NotProbed,
+    Target,
+)
+from routekeeper.probe.targets.gateway_addresses import Entrance
+from routekeeper.routing import sources
+from routekeeper.routing.matcher import Matcher
+from routekeeper.routing.route import Backend, Entry, Match
+from routekeeper.routing.route import Request as RoutedRequest
+
+MAX_CHECKS = 50
+"""The most paths of one route that are probed."""
+INTERVAL = 30.0
+
+_PROTOCOLS = {"HTTP1": Protocol.HTTP1, "HTTP2": Protocol.HTTP2, "GRPC": Protocol.GRPC}
+_NOT_SERVED = NotProbed("NotServed", "no controller serves this Ingress: see its findings.")
+_SHARED = NotProbed(
+    "NothingToProbe", "the path is shared with another route, which may be the one to answer."
+)
+_SPLIT = NotProbed("NothingToProbe", "the rule splits its requests, and some of them leave the cluster.")
+_NO_REQUEST = NotProbed(
+    "NothingToProbe",
+    f"No plain request is known to reach a backend. Name a path in the annotation {PROBE_PATH}.",
+)
+
+
+class EntryCheck(NamedTuple):
+    link: Link | None
+    check: Check
+
+
+def checks_for(
+    snapshot: Snapshot, view: views.View, findings: Sequence[Finding], interval: float = INTERVAL
+) -> list[EntryCheck] | NotProbed:
+    """Returns an empty list for a route that is not meant to be probed.
+
+    Every kind can ask for probes. An Ingress also gets them unasked, for its ExternalName backends.
+    """
+    is_asked = probe_annotations.switch(view)
+    if is_asked is False or view.route_owner or not (is_asked or isinstance(view, views.Ingress)):
+        return []
+    entries = [
+        entry
+        for entry in sources.route_of(view).entries()
+        if not entry.rule.redirect and not entry.rule.fixed_status
+        if is_asked or _is_external(snapshot, entry.backend)
+    ]
+    checks = []
+    if entries and (builder := Builder(snapshot, view, findings, interval)).reader.needs_backends(view):
+        found = itertools.chain.from_iterable(map(builder.for_entry, entries[:MAX_CHECKS]))
+        checks = list(itertools.islice(found, MAX_CHECKS))
+    return _NO_REQUEST if is_asked and not checks else checks
+
+
+def _is_external(snapshot: Snapshot, backend: Backend) -> bool:
+    service = snapshot.service(backend.namespace, backend.service) if backend.service else None
+    return service is not None and service.type == "ExternalName"
+
+
+class Builder:
+    def __init__(
+        self, snapshot: Snapshot, view: views.View, findings: Sequence[Finding], interval: float = INTERVAL
+    ) -> None:
+        self.snapshot, self.view, self.findings, self.interval = snapshot, view, findings, interval
+        self.subject = engine.subject_of(snapshot, view)
+        self.reader = self.subject.reader
+        self.tables = tables.of_route(snapshot, self.subject.route)
+        self.is_served = not isinstance(view, views.Ingress) or detect.serving(snapshot, view).is_served
+        self.stated_paths = probe_annotations.paths(view)
+
+    def for_entry(self, entry: Entry) -> list[EntryCheck]:
+        """Returns nothing if no request could be found that this rule, and not another of its route, would take."""
+        pattern = next(iter(entry.route.hosts), "") if entry.rule.is_default else entry.rule.host
+        host = paths.example_host(pattern)
+        own = [path for path in self._candidates(entry) if self._wins(entry, host, path)]
+        if not own or not self.tables:
+            return []
+        matcher = self._matcher(entry, RoutedRequest("https", host, "/"))
+        needs_tls = matcher.has_tls(entry.route) or matcher.passes_through(entry.route)
+        free = next((path for path in own if not self._is_taken(entry, host, path)), None)
+        checks = []
+        for entrance in self.entrances(entry, host, needs_tls):
+            # Listeners say whether HTTPS is served. Where it is, it is what most clients use.
+            address = entrance.address if isinstance(entrance.address, ControllerAddress) else None
+            is_only_tls = needs_tls or bool(address and not address.http)
+            secure = needs_tls or bool(entry.route.parents and address and address.https)
+            # A certificate may list the hosts in use under a wildcard, and so not the one that we make up.
+            place = entrance._replace(
+                address=entrance.address if free or not self.is_served else _SHARED,
+                secret=entrance.secret if is_only_tls and host == pattern.lower() else "",
+            )
+            checks.append(self.for_request(entry, place, host, free or own[0], secure))
+        return checks
+
+    def entrances(self, entry: Entry, host: str, secure: bool) -> list[Entrance]:
+        snapshot, route = self.snapshot, entry.route
+        if not self.is_served:
+            return [Entrance(_NOT_SERVED)]
+        if tables.is_for_gateways(route):
+            return gateway_addresses.entrances(
+                snapshot, self.view.namespace, route.parents, host, secure, route.passthrough
+            )
+        if (
+            not entry.rule.is_default
+            and not entry.rule.conditions
+            and self.tables[0].matcher.claim(entry) is None
+        ):
+            return [Entrance(_SHARED)]
+        class_name, _ = tables.served_by(snapshot, route)
+        offers = (each for each in self.subject.certificate_offers() if each.host == host)
+        secret = next((each.secrets[0].name for each in offers), "")
+        return [Entrance(controller_addresses.of_route(snapshot, route, class_name, secure), secret)]
+
+    def for_request(self, entry: Entry, entrance: Entrance, host: str, path: str, secure: bool) -> EntryCheck:
+        rule, link = entry.rule, self._link(entry)
+        upstream = self._upstream(entry, link)
+        target = self._target(link, upstream, host, path) if link and link.external else None
+        if target and not self.is_served:
+            target = _NOT_SERVED
+        client: ClientRequest | NotProbed
+        if self._splits_outside(entry):
+            # A request through the controller could then go to an upstream that was not vetted.
+            target = client = _SPLIT
+        elif isinstance(entrance.address, NotProbed):
+            client = entrance.address
+        else:
+            client = ClientRequest(
+                entrance.address,
+                host,
+                path,
+                secure or upstream.passthrough,
+                path,
+                Protocol.GRPC if upstream.protocol == "GRPC" else Protocol.HTTP1,
+                paths.time_limit(self.interval) + 2,
+                None if rule.match is Match.EXACT else paths.literal_start(rule.path),
+                upstream.passthrough,
+            )
+        errors = [each for each in self.findings if each.severity is Severity.ERROR and _touches(each, entry)]
+        check = Check(
+            entrance.label("default backend" if rule.is_default else f"{rule.host}{rule.path}"),
+            target,
+            client,
+            self._advice(link, errors),
+            self.interval,
+            imitated=True,
+            verifies=upstream.verifies,
+            known_broken=bool(errors),
+            has_page=path in self.stated_paths,
+            certificate_from="" if upstream.passthrough else entrance.secret,
+            hidden=self._hidden(link) if link else (),
+        )
+        return EntryCheck(link, check)
+
+    def _hidden(self, link: Link) -> tuple[Need, ...]:
+        tls = (Need.TLS, Need.PLAIN, Need.SNI) if self.reader.is_opaque(link) else ()
+        return (*tls, Need.HOST) if self.reader.may_set_host(link) or not self.reader.known else tls
+
+    def _link(self, entry: Entry) -> Link | None:
+        backend, reader, view = entry.backend, self.reader, self.view
+        if not backend.service or not reader.looks_up(view, entry.rule, backend):
+            return None
+        is_refused = reader.reference_fault(view, backend)
+        service = None if is_refused else self.snapshot.service(backend.namespace, backend.service)
+        port = service and (backend.port or reader.implied_port(service))
+        return reader.link(view, service, port, backend.field, backend.protocol) if service and port else None
+
+    def _upstream(self, entry: Entry, link: Link | None) -> Upstream:
+        read = self.reader.upstream(link) if link else Upstream(None)
+        return read._replace(
+            host=entry.rule.upstream_host or read.host,
+            passthrough=read.passthrough or entry.route.passthrough,
+            protocol="GRPC" if entry.backend.protocol == "grpc" else read.protocol,
+        )
+
+    def _splits_outside(self, entry: Entry) -> bool:
+        backends = entry.rule.backends
+        answering = {each.target: each for each in backends if each.weight} or {
+            each.target: each for each in backends
+        }
+        return len(answering) > 1 and any(_is_external(self.snapshot, each) for each in answering.values())
+
+    def _candidates(self, entry: Entry) -> Iterator[str]:
+        yield from self.stated_paths
+        start = paths.literal_start(entry.rule.path)
+        deeper = f"{start.rstrip('/')}/{paths.MADE_UP}"
+        if self._upstream(entry, self._link(entry)).protocol == "GRPC":
+            # Never the rule's own method, since a call may change something.
+            yield from (paths.GRPC_HEALTH, deeper)
+        else:
+            yield from (start, f"{start.rstrip('/')}/", deeper)
+
+    def _matcher(self, entry: Entry, request: RoutedRequest) -> Matcher:
+        return self.tables[0].matcher_for([entry.route], request)
+
+    def _wins(self, entry: Entry, host: str, path: str) -> bool:
+        """Whether it is the best of its own route's rules for this request."""
+        request = RoutedRequest("http", host, path.partition("?")[0])
+        standings = self._matcher(entry, request).standings(by_scheme=False) if self.tables else ()
+        best = max((each for each in standings if each.fit.matches), key=lambda each: each.rank, default=None)
+        return best is not None and best.entry.rule == entry.rule
+
+    def _is_taken(self, entry: Entry, host: str, path: str) -> bool:
+        """Whether other routes get the request, so that their answer would vouch for this one."""
+        requests = [RoutedRequest(scheme, host, path.partition("?")[0]) for scheme in ("http", "https")]
+        winners = (table.lookup_nearby(request).winner for table in self.tables for request in requests)
+        is_other = [winner.route.key != entry.route.key for winner in winners if winner]
+        return bool(is_other) and all(is_other)
+
+    def _target(self, link: Link, upstream: Upstream, host: str, path: str) -> Target | NotProbed:
+        if not isinstance(upstream.port, int) or not 0 < upstream.port < 65536 or not link.external_name:
+            return NotProbed(
+                "NotServed", f"the controller finds no port to dial on Service {link.service.name}."
+            )
+        # Variables, such as $host, are the proxy's to fill in.
+        if upstream.protocol not in _PROTOCOLS or "$" in f"{upstream.host}{upstream.sni}":
+            return NotProbed(
+                "NothingToProbe", "the probe cannot imitate how the controller calls this upstream."
+            )
+        sni = host if upstream.sni == CLIENTS or upstream.passthrough else upstream.sni
+        tls = TLS(sni) if upstream.tls or upstream.passthrough else None
+        limit = paths.time_limit(self.interval)
+        protocol = _PROTOCOLS[upstream.protocol]
+        request = Request(
+            upstream.port, upstream.host or host, path, tls, protocol, limit, not upstream.passthrough
+        )
+        return Target(link.external_name.lower(), request, passthrough=upstream.passthrough)
+
+    def _advice(self, link: Link | None, errors: Sequence[Finding]) -> Advice:
+        reader, title = self.reader, self.reader.title
+        hint = controller_addresses.external_name_hint(reader.controller) if link and link.external else ""
+        tls_on = tls_off = host = sni = ""
+        if link and link.external:
+            tls_on = _steps(reader.tls_settings(link, True)) or f"have {title} use TLS to it"
+            tls_off = _steps(reader.tls_settings(link, False)) or f"have {title} use plain HTTP to it"
+            host = _steps(reader.host_settings(link, link.external_name)) or "send {name} as Host"
+            sni = _steps(reader.sni_settings(link, link.external_name))
+            sni = sni or f"send {{name}} as SNI ({reader.sni_advice(link).rstrip('.')})"
+            sni = "" if reader.upstream(link).sni == link.external_name else sni
+        service = link.service.name if link else ""
+        return Advice(
+            use_tls=tls_on,
+            use_plain=tls_off,
+            move_to_tls=f"use port {{port}} in the backend and in Service {service}, and {tls_on}",
+            send_host=host,
+            send_sni=sni,
+            trust=f"give {title} the CA that signed it",
+            expect=f"name a page that works in the annotation {PROBE_PATH}",
+            protocol="change the backend protocol",
+            not_routed=errors[0].message if errors else f"{hint} Check the controller's log.".strip(),
+        )
+
+
+def _steps(settings: tuple[Setting, ...]) -> str:
+    return ", and ".join(map(str, settings))
+
+
+def _touches(finding: Finding, entry: Entry) -> bool:
+    fields = (finding.path, *(finding.backend.fields if finding.backend else ()))
+    return finding.drops == "ingress" or any(each[: len(entry.field)] == entry.field for each in fields)
