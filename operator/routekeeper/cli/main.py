@@ -8,6 +8,7 @@ import typer
 
 from routekeeper.cli import crds, demo, monitoring, render, rules, run, terminal
 from routekeeper.cli.check.command import check
+from routekeeper.cli.diff.command import diff
 from routekeeper.cli.explain.command import explain
 from routekeeper.cli.fix.command import fix, undo
 from routekeeper.cli.import_.command import import_
@@ -45,6 +46,7 @@ app.command()(crds.crds)
 app.command()(render.render)
 app.command("import")(import_)
 app.command()(check)
+app.command()(diff)
 app.command()(explain)
 app.command()(fix)
 app.command()(undo)

@@ -1,6 +1,7 @@
 """Which of a route's findings bear on one of its rules, and which make the controller leave it out."""
 
 import dataclasses
+from collections.abc import Callable
 
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import FieldPath, Key
@@ -13,8 +14,10 @@ _UNSERVED = ("ClassMissing", "ClassNotFound")
 
 
 class Faults(Omissions):
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, weigh: Callable[[list[Finding]], list[Finding]] = list) -> None:
+        """`weigh` may take back findings, such as those that files cannot prove."""
         self._snapshot = snapshot
+        self._weigh = weigh
         self._found: dict[Key, list[Finding]] = {}
 
     def of_route(self, route: Route) -> str:
@@ -36,9 +39,8 @@ class Faults(Omissions):
         if view.key not in self._found:
             # The ignore annotation silences a report. It does not mend the route.
             kept = {key: value for key, value in view.annotations.items() if key != engine.IGNORE_ANNOTATION}
-            self._found[view.key] = engine.diagnose(
-                self._snapshot, dataclasses.replace(view, annotations=kept)
-            )
+            found = engine.diagnose(self._snapshot, dataclasses.replace(view, annotations=kept))
+            self._found[view.key] = self._weigh(found)
         return self._found[view.key]
 
 

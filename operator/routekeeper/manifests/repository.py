@@ -42,10 +42,11 @@ def is_chart(folder: Path) -> bool:
 
 
 class Repository:
-    def __init__(self, named: Path, exclude: Sequence[str] = ()) -> None:
+    def __init__(self, named: Path, exclude: Sequence[str] = (), is_root: bool = False) -> None:
         self.folder = resolve(named)
         self.problems: list[Problem] = []
         self._named = named
+        self._is_root = is_root
         self._exclude = [os.path.normpath(pattern) for pattern in exclude]
         self._manifests: dict[Path, Manifests] = {}
         self._data: dict[Path, dict[str, Any]] = {}
@@ -54,13 +55,17 @@ class Repository:
     def root(self) -> Path:
         """The top of the Git checkout. Outside Git it is the working folder, if that holds the named one."""
         for folder in (self.folder, *self.folder.parents):
-            if os.path.lexists(folder / ".git"):
+            if self._is_root or os.path.lexists(folder / ".git"):
                 return folder
         return Path.cwd() if self.folder.is_relative_to(Path.cwd()) else self.folder
 
     @cached_property
     def remotes(self) -> list[str]:
-        return re.findall(r"(?m)^\s*url\s*=\s*(\S+)", self.text(self.root / ".git" / "config"))
+        git = self.root / ".git"
+        # In a worktree, .git is a file that leads to the repository's own folder.
+        git = resolve(self.root, self.text(git).removeprefix("gitdir:").strip() or ".git")
+        config = self.text(resolve(git, self.text(git / "commondir").strip()) / "config")
+        return re.findall(r"(?m)^\s*url\s*=\s*(\S+)", config)
 
     def name(self, path: Path) -> str:
         """The path as the user would write it."""

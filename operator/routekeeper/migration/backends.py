@@ -7,9 +7,9 @@ import certifi
 
 from routekeeper.cluster import kinds
 from routekeeper.cluster.views import Json, Port
-from routekeeper.dialects.contract.backends import Link, Upstream, is_address
+from routekeeper.dialects.contract.backends import BackendReader, Link, Upstream, is_address
 from routekeeper.dialects.contract.importing import CASource, Importer, LeftOutError, Level
-from routekeeper.dialects.contract.reading import CLIENTS, Reader
+from routekeeper.dialects.contract.reading import CLIENTS
 from routekeeper.dialects.shared import objects
 
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[A-Za-z0-9+/=\s]+-----END CERTIFICATE-----")
@@ -26,7 +26,7 @@ class Outside(NamedTuple):
         return f"[{self.host}]" if ":" in self.host else self.host
 
 
-def outside_of(reader: Reader, link: Link) -> Outside | None:
+def outside_of(reader: BackendReader, link: Link) -> Outside | None:
     """Where an ExternalName leads, or a selector-less Service with a single address that is no Pod's."""
     service, snapshot = link.service, reader.snapshot
     if link.external:

@@ -109,7 +109,7 @@ class Translation:
             raise LeftOutError("its backend is not one port of one Service")
         if not reader.needs_backends(ingress):
             raise LeftOutError("it is a redirect or a canary, and a route has neither")
-        service = self.snapshot.service(ingress.namespace, name) or _unseen_service(ingress.namespace, name)
+        service = self.snapshot.service(ingress.namespace, name) or unseen_service(ingress.namespace, name)
         link = reader.link(ingress, service, port)
         outside = backends.outside_of(reader, link)
         dialect = reader.controller.dialect if reader.controller else None
@@ -139,7 +139,7 @@ class Translation:
         ]
 
 
-def _unseen_service(namespace: str, name: str) -> views.Service:
+def unseen_service(namespace: str, name: str) -> views.Service:
     body = {"apiVersion": "v1", "kind": kinds.SERVICE.name, "metadata": {"name": name}}
     service = registry.parse_manifest(body, namespace)
     assert isinstance(service, views.Service)

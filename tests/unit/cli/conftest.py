@@ -1,12 +1,14 @@
 import gc
 import io
 import json
+import os
 import sys
 from typing import NamedTuple
 
 import pytest
 
 from routekeeper.cli.main import main
+from routekeeper.lab import programs
 
 
 class Result(NamedTuple):
@@ -17,6 +19,13 @@ class Result(NamedTuple):
     @property
     def json(self):
         return json.loads(self.out)
+
+
+@pytest.fixture
+def builders(monkeypatch):
+    """Puts the real kustomize and helm on PATH."""
+    for name in ("kustomize", "helm"):
+        monkeypatch.setenv("PATH", str(programs.program(name).parent), prepend=os.pathsep)
 
 
 @pytest.fixture

@@ -49,10 +49,7 @@ class Report:
     def to_json(self) -> Json:
         return {
             "findings": [each.to_json() for each in self.findings],
-            "problems": [
-                {"file": each.file, "line": each.line, "message": each.cause, "skipped": each.skipped}
-                for each in self.input.problems
-            ],
+            "problems": self.input.problems_json(),
             "skipped": skipped.to_json(self.input.skipped),
             "unreadable": self.unreadable,
             "environments": [each.name for each in self.input.environments if each.name],

@@ -138,6 +138,12 @@ class Input:
     def name_skipped(self, routes: Iterable[views.View], why: str) -> None:
         self.skipped += (Skipped(_kind_name(each), f"{each.namespace}/{each.name}", why) for each in routes)
 
+    def problems_json(self) -> list[Json]:
+        return [
+            {"file": each.file, "line": each.line, "message": each.cause, "skipped": each.skipped}
+            for each in self.problems
+        ]
+
     def print_problems(self) -> None:
         """One line for each cause. A cause that many files share is said once."""
         by_cause: dict[tuple[str, bool], list[Problem]] = {}

@@ -50,7 +50,7 @@ def _settings(
         enable_plugins,
         enable_exec,
         exclude or (),
-        environment,
+        environment=environment,
     )
 
 

@@ -14,4 +14,6 @@ class Settings:
     enable_plugins: bool = False
     enable_exec: bool = False
     exclude: Sequence[str] = ()
+    is_root: bool = False
+    """Whether the named folder is the top of a repository, although it lies inside another."""
     environment: str | None = None

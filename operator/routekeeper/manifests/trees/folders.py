@@ -30,7 +30,7 @@ class Folder:
     def __init__(self, named: Path, runner: Programs, settings: Settings, namespace: str) -> None:
         self.notes = Manifests()
         """The problems, and what was skipped, that belong to no environment."""
-        self._files = files = repository.Repository(named, settings.exclude)
+        self._files = files = repository.Repository(named, settings.exclude, settings.is_root)
         self._kustomize = Kustomize(files, runner, settings)
         self._helm = Helm(files, runner, settings, namespace)
         self._follower = following.Follower(files, self._kustomize, self._helm)

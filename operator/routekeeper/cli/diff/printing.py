@@ -1,0 +1,192 @@
+"""`diff` for a terminal, for a pull request's comment, and as JSON."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from routekeeper.cli.diff.versions import Report
+from routekeeper.cli.inputs import skipped
+from routekeeper.cli.terminal import counted, printable, some, styled, wrapped
+from routekeeper.cluster.views import Json
+from routekeeper.comparison.answers import Answer
+from routekeeper.comparison.changes import Change
+from routekeeper.comparison.destinations import Destination
+
+# In the order in which they are shown, the gravest first.
+_HEADLINES = {
+    "guard lost": "red",
+    "no longer served": "red",
+    "upstream TLS changed": "yellow",
+    "goes elsewhere": "yellow",
+    "guards changed": "yellow",
+    "newly served": "green",
+}
+_LONGEST_GUARD = 120
+_LONGEST_COMMENT = 60_000  # GitHub refuses a comment of more than 65,536 characters.
+
+
+def to_json(report: Report) -> Json:
+    return {
+        "changes": [
+            {
+                "url": each.url,
+                "change": _headline(each),
+                "before": _side_json(each.before),
+                "after": _side_json(each.after),
+                "lostGuards": [guard.name for guard in each.lost_guards],
+                "environments": each.environments if report.has_environments else [],
+            }
+            for each in _gravest_first(report)
+        ],
+        "problems": report.input.problems_json(),
+        "skipped": skipped.to_json(report.input.skipped),
+    }
+
+
+def text(report: Report) -> Iterator[str]:
+    for change in _gravest_first(report):
+        headline = _headline(change)
+        yield f"{styled(change.url, 'bold')}  {styled(headline, _HEADLINES[headline], 'bold')}"
+        yield wrapped(f"- {_side(change, change.before)}", "  ", "red")
+        yield wrapped(f"+ {_side(change, change.after)}", "  ", "green")
+        if report.has_environments:
+            yield wrapped(f"In: {some(change.environments, shown=6)}", "  ", "dim")
+        yield ""
+    if groups := skipped.grouped(report.input.skipped):
+        yield styled("Not checked", "bold")
+        yield from (wrapped(str(each), "  ") for each in groups)
+        yield ""
+    yield styled(_totals(report) + skipped.summary(report.input.skipped), "bold")
+
+
+def markdown(report: Report) -> Iterator[str]:
+    yield f"**{_totals(report)}**"
+    columns = ["URL", "Change", "Before", "After", *(["Environments"] if report.has_environments else [])]
+    if report.changes:
+        yield from ("", f"| {' | '.join(columns)} |", "|---" * len(columns) + "|")
+    notes = [
+        f"- {_code(str(each))}"
+        for each in (*report.input.problems[:20], *skipped.grouped(report.input.skipped)[:20])
+    ]
+    room = _LONGEST_COMMENT - sum(map(len, notes))
+    for index, change in enumerate(_gravest_first(report)):
+        headline = _headline(change)
+        cells = [
+            _code(change.url),
+            f"**{headline}**" if _HEADLINES[headline] == "red" else headline,
+            *(_code(_side(change, each)) for each in (change.before, change.after)),
+            _code(some(change.environments)),
+        ]
+        row = f"| {' | '.join(cells[: len(columns)])} |"
+        if (room := room - len(row) - 1) < 0:
+            yield from ("", f"And {len(report.changes) - index:,} more, which `-o json` lists.")
+            break
+        yield row
+    if notes:
+        yield from ("", "<details><summary>Not checked</summary>", "", *notes, "", "</details>")
+
+
+def _code(value: str) -> str:
+    """A code span, in which users' text can be no link, mention, tag or table cell."""
+    value = printable(value)[:1000]
+    fence = "`" * (1 + max(map(len, re.findall("`+", value)), default=0))
+    space = " " if "`" in value else ""
+    return fence + space + re.sub(r"\\*\|", r"\\|", value) + space + fence
+
+
+def _gravest_first(report: Report) -> list[Change]:
+    return sorted(report.changes, key=lambda each: list(_HEADLINES).index(_headline(each)))
+
+
+def _works(answers: list[Answer]) -> bool:
+    return any(each.reply != "an error" for each in answers)
+
+
+def _headline(change: Change) -> str:
+    went_missing = (
+        "is_missing" in change.aspects
+        and "name" not in change.aspects
+        and all(one.is_missing for each in change.after for one in each.destinations)
+    )
+    if not _works(change.after) or went_missing:
+        return "no longer served"
+    if not _works(change.before):
+        return "newly served"
+    if change.lost_guards:
+        return "guard lost"
+    if change.aspects <= {"tls", "guards"}:
+        return "upstream TLS changed" if "tls" in change.aspects else "guards changed"
+    return "goes elsewhere"
+
+
+def _totals(report: Report) -> str:
+    counts = Counter(map(_headline, _gravest_first(report)))
+    listed = ", ".join(f"{count:,} {headline}" for headline, count in counts.items())
+    total = f"{counted(len(report.changes), 'URL')} changed: {listed}." if counts else "No URL changed."
+    return total if report.input.is_whole else f"{total} Some input could not be read, so this may be wrong."
+
+
+def _side(change: Change, answers: list[Answer]) -> str:
+    """Gives the details in which the two sides differ, and leaves out the others."""
+    said = []
+    for answer in answers:
+        parts = [
+            answer.reply or " and ".join(_destination(each, change.aspects) for each in answer.destinations)
+        ]
+        parts += (f"{_destination(each, ())} ({why})" for why, each in answer.exceptions)
+        if "guards" in change.aspects or ("served" in change.aspects and not answer.reply):
+            named = (f"{each}: {each.value[:_LONGEST_GUARD]}" for each in answer.guards)
+            parts.append(f"guarded by {', '.join(named)}" if answer.guards else "no guard")
+        said.append(f"{'; '.join(filter(None, parts))} [{answer.object}]")
+    return " | ".join(said) or "not served"
+
+
+def _destination(found: Destination, aspects: Collection[str]) -> str:
+    details = {
+        "is_missing": "which is not in the files" if found.is_missing else "",
+        "selector": f"selecting {found.selector}",
+        "pod_port": f"Pod port {found.pod_port}",
+        "path": f"as {found.path}",
+        "host": f"Host {found.host}",
+        "protocol": found.protocol,
+        "tls": found.tls,
+    }
+    shown = (text for name, text in details.items() if name in aspects and getattr(found, name))
+    share = f"{found.share:g}% " if found.share != 100 else ""
+    return ", ".join(filter(None, [f"{share}{_address(found)}", *shown]))
+
+
+def _address(found: Destination) -> str:
+    return f"{found.name}:{found.port}" if found.port else found.name
+
+
+def _side_json(answers: list[Answer]) -> Json | None:
+    if not answers:
+        return None
+    first, *others = (
+        {
+            "object": str(answer.object),
+            "reply": answer.reply or None,
+            "backends": list(map(_destination_json, answer.destinations)),
+            "exceptions": [_destination_json(each) | {"why": why} for why, each in answer.exceptions],
+            "guards": [
+                {"name": each.name, "sort": each.sort.value, "value": each.value} for each in answer.guards
+            ],
+        }
+        for answer in answers
+    )
+    return first | {"others": others} if others else first
+
+
+def _destination_json(found: Destination) -> Json:
+    return {
+        "backend": _address(found),
+        "percent": found.share,
+        "inFiles": not found.is_missing,
+        "selector": found.selector,
+        "podPort": found.pod_port,
+        "path": found.path,
+        "host": found.host,
+        "protocol": found.protocol,
+        "tls": found.tls,
+    }

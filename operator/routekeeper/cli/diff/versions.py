@@ -1,0 +1,148 @@
+"""Reads the two versions that `diff` is given, and compares the environments that differ."""
+
+import dataclasses
+import functools
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from routekeeper.cli import sources, terminal
+from routekeeper.cli.import_.command import object_data
+from routekeeper.cli.inputs.doubts import Doubts
+from routekeeper.cli.sources import Input, Loaded
+from routekeeper.cluster import kinds
+from routekeeper.cluster.views import Key
+from routekeeper.comparison.answers import Environment
+from routekeeper.comparison.changes import Change, Comparison
+from routekeeper.diagnosis import engine
+from routekeeper.dialects import guards
+from routekeeper.errors import RoutekeeperError
+from routekeeper.explain import routes
+from routekeeper.explain.faults import Faults
+from routekeeper.manifests import repository, route_kinds
+from routekeeper.manifests.building.settings import Settings
+from routekeeper.manifests.model import Skipped
+from routekeeper.planning import plan
+
+
+class Version(NamedTuple):
+    input: Input
+    environments: dict[str, Loaded]
+    """By their names within the version, which are the same in the other one."""
+
+
+class Report(NamedTuple):
+    changes: list[Change]
+    input: Input
+    """Both versions together."""
+    has_environments: bool
+
+
+def read(
+    old: str, new: str, tree: Settings, namespace: str, controllers: list[str] | None, complete: bool
+) -> tuple[Version, Version]:
+    if old == new == "-":
+        raise RoutekeeperError("only one of OLD and NEW can be standard input")
+
+    def one(name: str, other: str) -> Version:
+        own, its = repository.resolve(Path(name)), repository.resolve(Path(other))
+        # CI jobs often unpack one version inside the checkout of the other.
+        inner = [os.path.relpath(its, own)] if own in its.parents else []
+        settings = dataclasses.replace(
+            tree, exclude=[*tree.exclude, *inner], is_root=its in own.parents, environment=None
+        )
+        given = sources.read(
+            [name], settings, namespace=namespace, controllers=controllers, complete=complete
+        )
+        prefix = "" if Path(name) == Path() else str(Path(name))
+        named = {
+            each.name.removeprefix(prefix).lstrip(os.sep) if prefix else each.name: each
+            for each in given.environments
+        }
+        return Version(given, {key or ".": each for key, each in named.items()})
+
+    both = one(old, new), one(new, old)
+    if tree.environment is not None:
+        wanted, names = (
+            os.path.normpath(tree.environment),
+            sorted({*both[0].environments, *both[1].environments}),
+        )
+        if wanted not in names:
+            raise RoutekeeperError(
+                f"there is no environment {wanted} (there are: {terminal.some(names, 20)})"
+            )
+        for version in both:
+            for name in version.environments.keys() - {wanted}:
+                del version.environments[name]
+    return both
+
+
+def compare(before: Version, after: Version, settings: plan.Settings) -> Report:
+    old, new = dict(before.environments), dict(after.environments)
+    has_environments = len(old) > 1 or len(new) > 1
+    both = Input.of([*old.values(), *new.values()], [*before.input.problems, *after.input.problems])
+    both.skipped += (*before.input.skipped, *after.input.skipped)
+    if len(old) == len(new) == 1:
+        [one], [other] = old.values(), new.values()
+        _lend_surroundings(one, other)
+        _lend_surroundings(other, one)
+        old, new = {".": one}, {".": other}
+    for loaded in both.environments:
+        both.name_unjudged(loaded, loaded.diagnosed())
+    same = {name for name in old.keys() & new.keys() if _objects(old[name]) == _objects(new[name])}
+    sides = [
+        [_environment(name, each, settings) for name, each in side.items() if name not in same]
+        for side in (old, new)
+    ]
+    comparison, changes = Comparison(*sides), []
+    with terminal.progress("Comparing host") as progress:
+        for done, host in enumerate(comparison.hosts):
+            progress(done, len(comparison.hosts))
+            changes += comparison.changes_on(host)
+            why = "it is a regular expression, so only examples of it were compared"
+            both.skipped += (Skipped("path", host + each, why) for each in comparison.changed_patterns(host))
+    both.skipped += (each for side in sides for environment in side for each in _blind_spots(environment))
+    return Report(changes, both, has_environments)
+
+
+def _objects(loaded: Loaded) -> dict[Key, object]:
+    return {key: document.body for key, document in loaded.documents.items()}
+
+
+def _lend_surroundings(whole: Loaded, part: Loaded) -> None:
+    """`import` prints nothing but ExternalRoutes, which are meant for the cluster that it read."""
+    is_import = {key.kind for key in part.documents if _is_route_or_service(key)} == {
+        kinds.EXTERNAL_ROUTE.name
+    }
+    if is_import and whole.ingresses():
+        for key, document in whole.documents.items():
+            if (
+                key.kind not in route_kinds.NAMES
+                and key not in part.documents
+                and (view := whole.snapshot.get(key))
+            ):
+                part.documents[key] = document
+                part.snapshot.put(view)
+
+
+def _is_route_or_service(key: Key) -> bool:
+    return key.kind in route_kinds.NAMES or key.kind == kinds.SERVICE.name
+
+
+def _environment(name: str, loaded: Loaded, settings: plan.Settings) -> Environment:
+    routes.add_children(loaded.snapshot, settings)
+    faults = Faults(loaded.snapshot, Doubts(loaded, engine.diagnose).weigh)
+    return Environment(name, loaded.snapshot, faults, functools.partial(object_data, loaded, False))
+
+
+def _blind_spots(environment: Environment) -> Iterator[Skipped]:
+    for route in environment.routes:
+        name = f"{route.view.namespace}/{route.view.name}"
+        if route.unread:
+            yield Skipped(route.view.kind, name, f"routekeeper does not follow {route.unread}")
+        if not guards.controller_of(environment.snapshot, route):
+            why = (
+                "its controller is unknown, so rewrites and upstream TLS were not compared; pass --controller"
+            )
+            yield Skipped(route.view.kind, name, why)

@@ -1,0 +1,1 @@
+"""Compares what two versions of the same manifests do with requests."""

@@ -1,0 +1,83 @@
+"""The requests that show how rules differ: one inside each rule, and those just across its edges."""
+
+import itertools
+import re
+import string
+import warnings
+from collections.abc import Iterable, Iterator
+from re import _parser  # type: ignore[attr-defined]
+from typing import Any
+
+from routekeeper.routing import patterns
+
+_MOST_EXAMPLES = 16
+_LONGEST_PATTERN = 512
+_CHARACTERS = f"x1{string.ascii_letters}{string.digits}-_./~"
+_CATEGORIES = {"DIGIT": r"\d", "WORD": r"\w", "SPACE": r"\s", "NOT_DIGIT": r"\D", "NOT_WORD": r"\W"}
+
+
+def host_for(pattern: str) -> str:
+    """A name that a wildcard takes, or that only a rule without a host does."""
+    return pattern.replace("*", "any") or "any-host.invalid"
+
+
+def paths_for(written: Iterable[str]) -> list[str]:
+    """The paths as they are written come first, so that a change is shown at the URL that its author knows."""
+    own = {each for path in written for each in examples(path) if each.startswith("/")}
+    plain = sorted(own)
+    stems = [each.rstrip("/") for each in plain]
+    around = (each for stem in stems for each in (stem or "/", f"{stem}/", f"{stem}/x", f"{stem}-x"))
+    return list(dict.fromkeys(each for each in (*plain, "/", *around) if each.startswith("/")))
+
+
+def examples(path: str) -> list[str]:
+    """Request paths that a rule's path takes, whether it is plain or a regular expression."""
+    if plain := patterns.plainly(path):
+        return [plain[0] or "/"]
+    if len(path) > _LONGEST_PATTERN:
+        return []
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            parsed = _parser.parse(re.sub(r"\(\?<(?=\w)", "(?P<", path))
+    except (re.error, RecursionError, OverflowError):
+        return [path]
+    # Some controllers take the same text as it stands, or with `*` for anything.
+    return [*_of_sequence(parsed), *([path.replace("*", "x")] if re.fullmatch(r"[-\w./*:@]+", path) else ())]
+
+
+def _of_sequence(parsed: Iterable[tuple[Any, Any]]) -> list[str]:
+    choices = [list(_of_part(operator.name, value)) for operator, value in parsed]
+    found = map("".join, itertools.islice(itertools.product(*choices), _MOST_EXAMPLES))
+    return [each[:_LONGEST_PATTERN] for each in found]
+
+
+def _of_part(operator: str, value: Any) -> Iterator[str]:
+    if operator == "LITERAL":
+        yield chr(value)
+    elif operator in ("ANY", "NOT_LITERAL"):
+        yield "1" if value == ord("x") else "x"
+    elif operator == "IN":
+        is_negated = value[0][0].name == "NEGATE"
+        yield next((each for each in _CHARACTERS if _is_in(each, value) != is_negated), "")
+    elif operator == "BRANCH":
+        yield from (each for branch in value[1] for each in _of_sequence(branch))
+    elif operator == "SUBPATTERN":
+        yield from _of_sequence(value[3])
+    elif operator.endswith("_REPEAT"):
+        least, _, repeated = value
+        yield from [""] if not least else []
+        yield from (each * min(least or 1, _LONGEST_PATTERN) for each in _of_sequence(repeated))
+    else:
+        yield ""
+
+
+def _is_in(character: str, members: Iterable[tuple[Any, Any]]) -> bool:
+    return any(
+        (operator.name == "LITERAL" and value == ord(character))
+        or (operator.name == "RANGE" and value[0] <= ord(character) <= value[1])
+        or (
+            operator.name == "CATEGORY"
+            and bool(re.match(_CATEGORIES.get(value.name.removeprefix("CATEGORY_"), r"\S"), character))
+        )
+        for operator, value in members
+    )
