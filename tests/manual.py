@@ -16,6 +16,9 @@ FENCE = re.compile(r"(?ms)^ *```(\w*)\n(.*?)^ *```$")
 LEFT_OUT = {
     ("findings.md", ""): "tests/unit/diagnosis/test_catalogue.py diagnoses each example",
     ("explain.md", "$ routekeeper explain"): "tests/unit/cli/explain/test_output.py compares the output",
+    ("repositories.md", "on: pull_request"): "tests/unit/cli/check/test_ci.py runs the job's steps",
+    ("repositories.md", "repos:"): "tests/unit/cli/check/test_ci.py runs the hook with these arguments",
+    ("repositories.md", "$ routekeeper diff"): "tests/unit/cli/diff/test_diff.py compares such output",
     ("install.md", "docker build"): "needs Docker and a registry",
     ("install.md", "resource.customizations"): "Lua, which only Argo CD runs",
 }
