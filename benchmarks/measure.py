@@ -9,7 +9,7 @@ from pathlib import Path
 from routekeeper.lab import Lab
 
 _WRITES = re.compile(
-    r'^apiserver_request_total\{.*resource="(?:services|ingresses|externalroutes|ingressreports|secrets)"'
+    r'^apiserver_request_total\{.*resource="(?:services|ingresses|externalroutes|ingressreports|routereports|secrets)"'
     r'.*verb="(?:POST|PUT|PATCH|APPLY|DELETE)".*\} (\S+)$',
     re.MULTILINE,
 )

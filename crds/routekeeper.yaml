@@ -465,7 +465,7 @@ spec:
                           - info
                         type: string
                       object:
-                        description: The Ingress, as Kind/namespace/name.
+                        description: The route, as Kind/namespace/name.
                         type: string
                       field:
                         type: string
@@ -549,6 +549,113 @@ spec:
                       - kind
                       - name
                     type: object
+                backends:
+                  type: array
+                  description: What the Service of each service rule was last seen to be.
+                  items:
+                    description: What a backend Service was last seen to be. If it vanishes, this is how its successor is recognised.
+                    properties:
+                      service:
+                        description: The Service's name.
+                        type: string
+                      selector:
+                        type: object
+                        description: Its selector.
+                        additionalProperties:
+                          type: string
+                      ports:
+                        type: array
+                        description: "Its TCP ports: name, port and targetPort."
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      externalName:
+                        type: string
+                        description: Its external name.
+                      workloads:
+                        type: array
+                        description: The workload ids of a Service that Rancher generated.
+                        items:
+                          type: string
+                      settings:
+                        type: string
+                        description: A digest of its annotations that ingress controllers read.
+                    required:
+                      - service
+                    type: object
+                repairs:
+                  type: array
+                  description: The repairs made, oldest first.
+                  items:
+                    description: A repair, with what its undo needs.
+                    properties:
+                      code:
+                        type: string
+                        description: The code of the finding.
+                      fault:
+                        type: string
+                        description: What was broken. Once a repair of it is Reverted or Undone, the operator makes no other.
+                      service:
+                        type: string
+                        description: The backend Service concerned, by its name before the repair.
+                      summary:
+                        type: string
+                        description: What was done, and on what evidence.
+                      safe:
+                        description: Whether the fix was a safe one.
+                        type: boolean
+                      state:
+                        description: Pending, Applied, Superseded (by a later repair), Reverted (by someone else) or Undone.
+                        enum:
+                          - Pending
+                          - Applied
+                          - Superseded
+                          - Reverted
+                          - Undone
+                        type: string
+                      message:
+                        type: string
+                        description: What to do, where something is left to do.
+                      time:
+                        type: string
+                        description: When it was recorded.
+                        format: date-time
+                      generation:
+                        description: The route's generation before the repair.
+                        type: integer
+                      changes:
+                        description: The fields that it changed.
+                        type: array
+                        items:
+                          description: One field that a repair changed.
+                          properties:
+                            object:
+                              description: Kind/namespace/name.
+                              type: string
+                            path:
+                              description: The keys and indices that lead to the field, as JSON. An empty list is the whole object.
+                              type: string
+                            route:
+                              type: array
+                              description: The host and path that the field belongs to, by which it is found again when rules move.
+                              items:
+                                type: string
+                            before:
+                              type: string
+                              description: The value that an undo restores, as JSON. Absent if there was none.
+                            after:
+                              type: string
+                              description: The value that the repair wrote, as JSON. Absent if it removed the field.
+                          required:
+                            - object
+                            - path
+                          type: object
+                    required:
+                      - safe
+                      - state
+                      - generation
+                      - changes
+                    type: object
               type: object
               default:
                 observedGeneration: -1
@@ -620,7 +727,7 @@ spec:
                   x-kubernetes-list-map-keys:
                     - type
                   x-kubernetes-list-type: map
-                  description: Ready is False with the first error's code. Healthy is there if the Ingress is probed.
+                  description: Ready is False with the first error's code. Healthy is there if the route is probed.
                   items:
                     description: One aspect of the object's state.
                     properties:
@@ -658,15 +765,9 @@ spec:
                       - message
                       - lastTransitionTime
                     type: object
-                ingressGeneration:
-                  type: integer
-                  description: The generation of the Ingress that was judged.
                 reason:
                   type: string
                   description: Why Ready is False, or else why Healthy is False, or else Ready.
-                ingressClassName:
-                  type: string
-                  description: The class that the Ingress is served under.
                 controller:
                   type: string
                   description: The dialect that it was read in. Absent for an unknown controller, which gets only the universal rules.
@@ -687,7 +788,7 @@ spec:
                           - info
                         type: string
                       object:
-                        description: The Ingress, as Kind/namespace/name.
+                        description: The route, as Kind/namespace/name.
                         type: string
                       field:
                         type: string
@@ -796,7 +897,7 @@ spec:
                         description: When it was recorded.
                         format: date-time
                       generation:
-                        description: The Ingress's generation before the repair.
+                        description: The route's generation before the repair.
                         type: integer
                       changes:
                         description: The fields that it changed.
@@ -831,6 +932,283 @@ spec:
                       - generation
                       - changes
                     type: object
+                ingressGeneration:
+                  type: integer
+                  description: The generation of the Ingress that was judged.
+                ingressClassName:
+                  type: string
+                  description: The class that the Ingress is served under.
+              type: object
+      subresources:
+        status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: routereports.routekeeper.io
+spec:
+  group: routekeeper.io
+  scope: Namespaced
+  names:
+    kind: RouteReport
+    plural: routereports
+    singular: routereport
+    shortNames:
+      - rtreport
+    categories:
+      - routekeeper
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Healthy
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Healthy")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.reason
+        - name: Controller
+          type: string
+          jsonPath: .status.controller
+          priority: 1
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: What routekeeper found in a route that is no Ingress, such as the HTTPRoute shop for the report httproute-shop. The operator writes it.
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            status:
+              description: What routekeeper found.
+              properties:
+                conditions:
+                  type: array
+                  x-kubernetes-list-map-keys:
+                    - type
+                  x-kubernetes-list-type: map
+                  description: Ready is False with the first error's code. Healthy is there if the route is probed.
+                  items:
+                    description: One aspect of the object's state.
+                    properties:
+                      type:
+                        description: The aspect.
+                        maxLength: 316
+                        type: string
+                      status:
+                        description: True, False or Unknown.
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        type: string
+                      reason:
+                        description: The cause, as one word for programs.
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                      message:
+                        description: What is wrong and what to do, for people.
+                        maxLength: 32768
+                        type: string
+                      lastTransitionTime:
+                        description: When the status last changed.
+                        format: date-time
+                        type: string
+                      observedGeneration:
+                        type: integer
+                        description: The generation that was judged.
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    type: object
+                reason:
+                  type: string
+                  description: Why Ready is False, or else why Healthy is False, or else Ready.
+                controller:
+                  type: string
+                  description: The dialect that it was read in. Absent for an unknown controller, which gets only the universal rules.
+                findings:
+                  type: array
+                  description: Errors first.
+                  items:
+                    description: A fault, a risk or a note.
+                    properties:
+                      code:
+                        description: "`routekeeper rules CODE` explains it."
+                        type: string
+                      severity:
+                        description: An error means that traffic is broken.
+                        enum:
+                          - error
+                          - warning
+                          - info
+                        type: string
+                      object:
+                        description: The route, as Kind/namespace/name.
+                        type: string
+                      field:
+                        type: string
+                        description: The field at fault, as a JSON pointer.
+                      message:
+                        description: What is wrong and what to do.
+                        type: string
+                      symptom:
+                        type: string
+                        description: What a client sees.
+                      fix:
+                        description: Present where there is one right answer.
+                        properties:
+                          summary:
+                            description: What it does, and for an unsafe one, why it is unsafe.
+                            type: string
+                          safe:
+                            description: Whether the evidence leaves no doubt.
+                            type: boolean
+                          patch:
+                            description: JSON patch operations, each with the object that it applies to.
+                            type: array
+                            items:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                        required:
+                          - summary
+                          - safe
+                          - patch
+                        type: object
+                    required:
+                      - code
+                      - severity
+                      - object
+                      - message
+                    type: object
+                backends:
+                  type: array
+                  description: What each backend Service was last seen to be.
+                  items:
+                    description: What a backend Service was last seen to be. If it vanishes, this is how its successor is recognised.
+                    properties:
+                      service:
+                        description: The Service's name.
+                        type: string
+                      selector:
+                        type: object
+                        description: Its selector.
+                        additionalProperties:
+                          type: string
+                      ports:
+                        type: array
+                        description: "Its TCP ports: name, port and targetPort."
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      externalName:
+                        type: string
+                        description: Its external name.
+                      workloads:
+                        type: array
+                        description: The workload ids of a Service that Rancher generated.
+                        items:
+                          type: string
+                      settings:
+                        type: string
+                        description: A digest of its annotations that ingress controllers read.
+                    required:
+                      - service
+                    type: object
+                repairs:
+                  type: array
+                  description: The repairs made, oldest first.
+                  items:
+                    description: A repair, with what its undo needs.
+                    properties:
+                      code:
+                        type: string
+                        description: The code of the finding.
+                      fault:
+                        type: string
+                        description: What was broken. Once a repair of it is Reverted or Undone, the operator makes no other.
+                      service:
+                        type: string
+                        description: The backend Service concerned, by its name before the repair.
+                      summary:
+                        type: string
+                        description: What was done, and on what evidence.
+                      safe:
+                        description: Whether the fix was a safe one.
+                        type: boolean
+                      state:
+                        description: Pending, Applied, Superseded (by a later repair), Reverted (by someone else) or Undone.
+                        enum:
+                          - Pending
+                          - Applied
+                          - Superseded
+                          - Reverted
+                          - Undone
+                        type: string
+                      message:
+                        type: string
+                        description: What to do, where something is left to do.
+                      time:
+                        type: string
+                        description: When it was recorded.
+                        format: date-time
+                      generation:
+                        description: The route's generation before the repair.
+                        type: integer
+                      changes:
+                        description: The fields that it changed.
+                        type: array
+                        items:
+                          description: One field that a repair changed.
+                          properties:
+                            object:
+                              description: Kind/namespace/name.
+                              type: string
+                            path:
+                              description: The keys and indices that lead to the field, as JSON. An empty list is the whole object.
+                              type: string
+                            route:
+                              type: array
+                              description: The host and path that the field belongs to, by which it is found again when rules move.
+                              items:
+                                type: string
+                            before:
+                              type: string
+                              description: The value that an undo restores, as JSON. Absent if there was none.
+                            after:
+                              type: string
+                              description: The value that the repair wrote, as JSON. Absent if it removed the field.
+                          required:
+                            - object
+                            - path
+                          type: object
+                    required:
+                      - safe
+                      - state
+                      - generation
+                      - changes
+                    type: object
+                routeGeneration:
+                  type: integer
+                  description: The generation of the route that was judged.
               type: object
       subresources:
         status: {}

@@ -10,5 +10,5 @@ rules:
     resources: [externalroutes]
     verbs: [create, update, patch, delete, deletecollection]
   - apiGroups: [routekeeper.io]
-    resources: [ingressreports/status]
+    resources: [ingressreports/status, routereports/status]
     verbs: [patch]

@@ -7,5 +7,5 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [routekeeper.io]
-    resources: [externalroutes, ingressreports]
+    resources: [externalroutes, ingressreports, routereports]
     verbs: [get, list, watch]

@@ -28,3 +28,7 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [create]
+  # Routes of these kinds are never created, only repaired where someone has opted in.
+  - apiGroups: [routekeeper.io]
+    resources: [externalroutes]
+    verbs: [patch]

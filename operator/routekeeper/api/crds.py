@@ -7,7 +7,7 @@ from routekeeper.cluster.views import Json
 
 
 def manifests() -> list[Json]:
-    return [_external_route(), _ingress_report()]
+    return [_external_route(), _ingress_report(), _route_report()]
 
 
 def _column(name: str, path: str, *, wide: bool = False) -> Json:
@@ -80,16 +80,27 @@ def _external_route() -> Json:
 
 
 def _ingress_report() -> Json:
+    subject, columns = "the Ingress of the same name", [_column("Class", ".status.ingressClassName")]
+    return _report(kinds.INGRESS_REPORT, "ingreport", report.IngressReportStatus, subject, columns)
+
+
+def _route_report() -> Json:
+    subject = "a route that is no Ingress, such as the HTTPRoute shop for the report httproute-shop"
+    return _report(kinds.ROUTE_REPORT, "rtreport", report.RouteReportStatus, subject, [])
+
+
+def _report(
+    kind: Kind, short_name: str, model: type[schema.Model], subject: str, columns: list[Json]
+) -> Json:
     root = {
-        "description": "What routekeeper found in the Ingress of the same name. The operator writes it.",
-        "properties": {"status": schema.structural(report.ReportStatus)},
+        "description": f"What routekeeper found in {subject}. The operator writes it.",
+        "properties": {"status": schema.structural(model)},
     }
-    columns = [
-        _column("Class", ".status.ingressClassName"),
+    verdicts = [
         _column("Ready", _condition("Ready")),
         _column("Healthy", _condition("Healthy")),
         _column("Reason", ".status.reason"),
         _column("Controller", ".status.controller", wide=True),
         _column("Message", _condition("Ready", "message"), wide=True),
     ]
-    return _definition(kinds.INGRESS_REPORT, "ingreport", root, columns)
+    return _definition(kind, short_name, root, [*columns, *verdicts])

@@ -1,4 +1,4 @@
-"""The parts of an IngressReport's status that repairs use. `repair.memory` and `repair.records` write them."""
+"""The parts of a status that repairs use. `repair.memory` and `repair.records` write them."""
 
 from typing import Annotated, Any, Literal
 
@@ -59,6 +59,6 @@ class Repair(Model):
     time: Annotated[str | None, Field(json_schema_extra={"format": "date-time"})] = None
     """When it was recorded."""
     generation: int
-    """The Ingress's generation before the repair."""
+    """The route's generation before the repair."""
     changes: list[RepairChange]
     """The fields that it changed."""

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from routekeeper.api.repairs import RememberedBackend, Repair
 from routekeeper.api.schema import Model
 
 
@@ -49,7 +50,7 @@ class ReportedFinding(Model):
     severity: Literal["error", "warning", "info"]
     """An error means that traffic is broken."""
     object: str
-    """The Ingress, as Kind/namespace/name."""
+    """The route, as Kind/namespace/name."""
     field: str | None = None
     """The field at fault, as a JSON pointer."""
     message: str
@@ -128,3 +129,7 @@ class RouteStatus(Model):
     """What the route has served and still declares. No other route can take it, even if the children are lost."""
     children: list[Child] | None = None
     """The generated objects."""
+    backends: list[RememberedBackend] | None = None
+    """What the Service of each service rule was last seen to be."""
+    repairs: list[Repair] | None = None
+    """The repairs made, oldest first."""

@@ -28,6 +28,7 @@ _ONLY_NEARBY = (
     kinds.JOB,
     kinds.CRON_JOB,
     kinds.INGRESS_REPORT,
+    kinds.ROUTE_REPORT,
 )
 
 

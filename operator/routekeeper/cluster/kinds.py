@@ -43,6 +43,7 @@ def group_of(api_version: str) -> str:
 
 EXTERNAL_ROUTE = Kind("ExternalRoute", f"{GROUP}/v1alpha1", "externalroutes")
 INGRESS_REPORT = Kind("IngressReport", f"{GROUP}/v1alpha1", "ingressreports")
+ROUTE_REPORT = Kind("RouteReport", f"{GROUP}/v1alpha1", "routereports")
 INGRESS = Kind("Ingress", "networking.k8s.io/v1", "ingresses")
 INGRESS_CLASS = Kind("IngressClass", "networking.k8s.io/v1", "ingressclasses", namespaced=False)
 SERVICE = Kind("Service", "v1", "services")
@@ -66,6 +67,7 @@ WORKLOADS = (DEPLOYMENT, STATEFUL_SET, DAEMON_SET, REPLICA_SET, REPLICATION_CONT
 BUILT_IN = (
     EXTERNAL_ROUTE,
     INGRESS_REPORT,
+    ROUTE_REPORT,
     INGRESS,
     INGRESS_CLASS,
     SERVICE,

@@ -86,6 +86,13 @@ def _backend(raw: Json) -> views.Backend:
     )
 
 
+def _managers(body: Json) -> tuple[str, ...]:
+    entries = loose.mappings(loose.dig(body, "metadata").get("managedFields"))
+    return tuple(
+        sorted({loose.word(entry.get("manager")) for entry in entries if not entry.get("subresource")})
+    )
+
+
 def _ingress(body: Json, meta: Json) -> views.Ingress:
     spec = loose.mapping(body.get("spec"))
     raw_meta = loose.mapping(body.get("metadata"))
@@ -101,9 +108,6 @@ def _ingress(body: Json, meta: Json) -> views.Ingress:
             path, path_type = loose.word(raw.get("path")), loose.word(raw.get("pathType"))
             paths.append(views.IngressPath(host, path, path_type, _backend(backend), rule_index, path_index))
     balancers = loose.mappings(loose.dig(body, "status", "loadBalancer").get("ingress"))
-    writers = [
-        entry for entry in loose.mappings(raw_meta.get("managedFields")) if not entry.get("subresource")
-    ]
     return views.Ingress(
         **meta,
         api_version=loose.word(body.get("apiVersion")) or kinds.INGRESS.api_version,
@@ -116,7 +120,7 @@ def _ingress(body: Json, meta: Json) -> views.Ingress:
             for entry in loose.mappings(spec.get("tls"))
         ),
         addresses=tuple(filter(None, (loose.word(lb.get("ip") or lb.get("hostname")) for lb in balancers))),
-        managers=tuple(sorted({loose.word(entry.get("manager")) for entry in writers})),
+        managers=_managers(body),
         non_text_annotations=tuple(
             loose.scalar_text(key)
             for key, value in loose.dig(raw_meta, "annotations").items()
@@ -329,7 +333,13 @@ def _with_shared_conditions(body: Json) -> Json:
 
 def _resource(body: Json, meta: Json) -> views.Resource:
     spec = loose.mapping(body.get("spec") or body.get("data"))
-    return views.Resource(**meta, spec=spec, status=_with_shared_conditions(body), hosts=_routed_hosts(spec))
+    return views.Resource(
+        **meta,
+        spec=spec,
+        status=_with_shared_conditions(body),
+        hosts=_routed_hosts(spec),
+        managers=_managers(body),
+    )
 
 
 _PARSERS: dict[str, Callable[[Json, Json], views.View]] = {

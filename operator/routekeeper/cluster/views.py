@@ -322,6 +322,8 @@ class Resource(View):
     status: Json
     hosts: tuple[str, ...] = ()
     """The host names that it routes, for the kinds that do."""
+    managers: tuple[str, ...] = ()
+    """The field managers that have written it, other than to its status."""
     slug: str = ""
     """Namespace and name, with each run of other characters than letters and digits as one dash."""
 

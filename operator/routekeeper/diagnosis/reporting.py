@@ -11,6 +11,8 @@ from routekeeper.diagnosis.findings import Finding, Severity
 
 ENDPOINT_CODES = ("NoReadyEndpoints", "SelectorMatchesNothing", "TargetPortNotFound")
 """Those that a rollout can cause for a moment."""
+PROBED_CODES = ("BackendProtocolMismatch", "UpstreamHostNotSet", "UpstreamSNINotSet")
+"""Those that a probe can prove where the manifests show nothing."""
 _MOST_FINDINGS = 64
 _LONGEST_MESSAGE = 2048
 _MOST_BYTES_OF_FIXES = 128 * 1024

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.diagnosis import engine
+from routekeeper.diagnosis import engine, proved
 from routekeeper.diagnosis.findings import Finding, Severity
 from routekeeper.routing import sources
 
@@ -46,7 +46,7 @@ def survey(snapshot: Snapshot, namespace: str | None, planned: Sequence[Finding]
             found = _merged(by_route.get(view.key, []), found)
         elif owner := view.route_owner:
             found = [each for each in found if _backend_fault(owner.name, each) not in said]
-        result.findings.extend(found)
+        result.findings.extend(proved.added_to(found, snapshot, view))
     return result
 
 

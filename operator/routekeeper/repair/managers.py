@@ -32,8 +32,8 @@ class Manager(NamedTuple):
 
 
 def manager_of(view: views.View, field_managers: Iterable[str] = ()) -> Manager | None:
-    """Helm alone is no manager: it does nothing between upgrades. An Ingress knows its field managers."""
-    if isinstance(view, views.Ingress):
+    """Helm alone is no manager: it does nothing between upgrades. A route knows its field managers."""
+    if isinstance(view, views.Ingress | views.Resource):
         field_managers = view.managers
     tools = [tool for label, tool in _LABELS.items() if label in view.labels]
     tools += [_FIELD_MANAGERS[name] for name in field_managers if name in _FIELD_MANAGERS]

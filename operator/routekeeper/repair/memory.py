@@ -6,11 +6,11 @@ import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from routekeeper.cluster import kinds, loose, views
+from routekeeper.cluster import loose, views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.cluster.views import Json, Key, Port, ServicePort
-from routekeeper.diagnosis import engine
-from routekeeper.diagnosis.subject import Use
+from routekeeper.cluster.views import Json, Port, ServicePort
+from routekeeper.diagnosis import reports
+from routekeeper.diagnosis.subject import Subject, Use
 from routekeeper.dialects import registry
 from routekeeper.repair.proposers import rancher, services
 
@@ -35,31 +35,17 @@ class Remembered(NamedTuple):
         return next((entry.target for entry in self.ports if port in (entry.port, entry.name)), None)
 
 
-def report_key(route: Key) -> Key | None:
-    """The object whose status holds the route's findings and repairs. None for a kind that has none."""
-    return route._replace(kind=kinds.INGRESS_REPORT.name) if route.kind == kinds.INGRESS.name else None
-
-
-def report_status(snapshot: Snapshot, view: views.View) -> Json:
-    """Empty where the report is one left over from an earlier route of this name."""
-    key = report_key(view.key)
-    report = key and snapshot.get(key)
-    if not isinstance(report, views.Resource):
-        return {}
-    return report.status if not report.owners or any(owner.uid == view.uid for owner in report.owners) else {}
-
-
 def recall(snapshot: Snapshot, view: views.View, namespace: str, service: str) -> Remembered | None:
     name = service if namespace == view.namespace else f"{namespace}/{service}"
-    entries = loose.mappings(report_status(snapshot, view).get("backends"))
+    entries = loose.mappings(reports.status_of(snapshot, view).get("backends"))
     return next((_read(entry) for entry in entries if entry.get("service") == name), None)
 
 
-def remember(snapshot: Snapshot, view: views.View, previous: Json) -> list[Json]:
+def remember(subject: Subject, previous: Json) -> list[Json]:
     """The next `status.backends`, given the report's present status."""
     known = {loose.text(entry.get("service")): entry for entry in loose.mappings(previous.get("backends"))}
     wanted: dict[str, list[Use]] = {}
-    for use in engine.subject_of(snapshot, view).uses:
+    for use in subject.uses:
         # Whoever may read the report must not learn of a Service that its route may not use.
         if not use.refusal:
             wanted.setdefault(use.about.name, []).append(use)
@@ -67,7 +53,7 @@ def remember(snapshot: Snapshot, view: views.View, previous: Json) -> list[Json]
     repaired = {loose.text(record.get("service")) for record in loose.mappings(previous.get("repairs"))}
     kept = {name: entry for name, entry in known.items() if name in wanted or name in repaired}
     for name, uses in wanted.items():
-        service = snapshot.service(uses[0].backend.namespace, uses[0].about.service)
+        service = subject.snapshot.service(uses[0].backend.namespace, uses[0].about.service)
         ports = {use.about.port for use in uses if use.about.port}
         if service and not (name in kept and _lost_a_port(_read(kept[name]), service, ports)):
             kept[name] = {"service": name} | _describe(service)

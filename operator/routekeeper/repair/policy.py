@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from routekeeper.cluster import kinds, loose, parse, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key, Port
-from routekeeper.diagnosis import engine
+from routekeeper.diagnosis import engine, reports
 from routekeeper.diagnosis.catalogue.repairs import REVERTED
 from routekeeper.diagnosis.findings import Finding, Fix, Severity
 from routekeeper.dialects import registry
-from routekeeper.repair import edits, managers, memory, records
+from routekeeper.repair import edits, managers, records
 from routekeeper.repair.records import Record, State
 from routekeeper.repair.settings import Mode
 
@@ -106,4 +106,4 @@ def reverted(snapshot: Snapshot, finding: Finding) -> Finding | None:
 
 
 def recorded(snapshot: Snapshot, route: views.View) -> list[Record]:
-    return records.read(memory.report_status(snapshot, route).get("repairs"), route.key)
+    return records.read(reports.status_of(snapshot, route).get("repairs"), route.key)

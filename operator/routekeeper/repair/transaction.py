@@ -14,8 +14,9 @@ from typing import Protocol
 
 from routekeeper.cluster import loose
 from routekeeper.cluster.views import Json, Key
+from routekeeper.diagnosis import reports
 from routekeeper.errors import RoutekeeperError
-from routekeeper.repair import edits, memory, records
+from routekeeper.repair import edits, records
 from routekeeper.repair.records import Change, Record, State
 
 _ATTEMPTS = 5
@@ -53,8 +54,8 @@ class Transaction:
     def __init__(self, client: Client, route: Key) -> None:
         self.client = client
         self.route = route
-        self.report = memory.report_key(route) or route
-        """The object that holds the records."""
+        self.report = reports.key_of(route)
+        """The object that holds the records. For an ExternalRoute it is the route itself."""
         self.bodies: dict[Key, Json | None] = {}
 
     async def read(self, keys: Iterable[Key]) -> None:
@@ -81,7 +82,15 @@ class Transaction:
         """Refuses a repair whose undo cannot be kept."""
         if len(json.dumps([each.to_json() for each in (*self.history, record)])) > _MOST_BYTES:
             raise Refused(413, "the record for its undo would be too large: make the change by hand")
-        await self.revise(lambda history: records.marked(history, record, State.PENDING))
+        judged = _as_written(self.bodies[self.route])
+
+        def with_record(history: list[Record]) -> list[Record]:
+            # A route that holds its own records is read again after a conflict.
+            if _as_written(self.bodies[self.route]) != judged:
+                raise Refused(409, f"{self.route} has changed")
+            return records.marked(history, record, State.PENDING)
+
+        await self.revise(with_record)
         if not any(each.is_same(record) for each in self.history):
             raise Refused(404, f"the CRD of {self.report.kind} has no place for its undo: upgrade the CRDs")
 
@@ -133,8 +142,14 @@ class Transaction:
         """The record comes first, or the operator could see the fault return and call it a revert."""
         inverse = [change.inverse() for change in reversed(record.changes)]
         self._require(inverse)
-        await self.revise(lambda history: records.marked(history, record, State.UNDONE))
+        try:
+            await self.revise(lambda history: records.marked(history, record, State.UNDONE))
+        except Refused as refusal:
+            # Editors may not write an ExternalRoute's status. A revert stops the repair just as well.
+            if refusal.status != 403 or self.report != self.route:
+                raise
         for attempt in range(1, _ATTEMPTS + 1):
+            self._require(inverse)
             try:
                 await self._make(inverse)
                 return
@@ -142,7 +157,6 @@ class Transaction:
                 if not refusal.is_conflict or attempt == _ATTEMPTS:
                     raise
             await self.read(record.targets)
-            self._require(inverse)
 
     def _require(self, inverse: Sequence[Change]) -> None:
         for change in inverse:
@@ -173,6 +187,13 @@ class Transaction:
 
     def _version(self, key: Key) -> Json:
         return {"resourceVersion": loose.dig(self.bodies[key], "metadata")["resourceVersion"]}
+
+
+def _as_written(route: Json | None) -> list[Json]:
+    return [
+        loose.dig(route, "spec"),
+        *(loose.dig(route, "metadata", part) for part in ("labels", "annotations")),
+    ]
 
 
 class AnnotationTransaction(Transaction):

@@ -17,14 +17,16 @@ import kopf
 
 from routekeeper.cluster import kinds
 from routekeeper.cluster.kinds import Kind
+from routekeeper.routing import sources
 from routekeeper.runtime.probing import Probing
+from routekeeper.runtime.reconcilers.repairs import Repairer
 from routekeeper.runtime.reconcilers.reports import ReportReconciler
 from routekeeper.runtime.reconcilers.routes import RouteReconciler
 from routekeeper.runtime.services import Reconciler, Services
 from routekeeper.runtime.watch.cache import Cache
 
 KINDS = (kinds.EXTERNAL_ROUTE, kinds.INGRESS, kinds.SERVICE, kinds.INGRESS_CLASS)
-"""What Kopf watches. Kinds that may be absent or forbidden are left to `watch/optional_watches.py`."""
+"""What Kopf watches. Kinds that may be absent or forbidden, like HTTPRoutes, go to `watch/optional_watches.py`."""
 
 
 def register(registry: kopf.OperatorRegistry, cache: Cache, watched: Collection[Kind]) -> None:
@@ -54,7 +56,10 @@ def register(registry: kopf.OperatorRegistry, cache: Cache, watched: Collection[
 
 def reconcilers(services: Services, probing: Probing) -> dict[str, Reconciler]:
     """By the name of the kind. They run only on the leader, once every kind has been listed."""
+    repairer = Repairer(services)
+    reports = ReportReconciler(services, probing, repairer)
+    foreign = (name for name in sources.KINDS if name != kinds.EXTERNAL_ROUTE.name)
     return {
-        kinds.EXTERNAL_ROUTE.name: RouteReconciler(services, probing),
-        kinds.INGRESS.name: ReportReconciler(services, probing),
+        kinds.EXTERNAL_ROUTE.name: RouteReconciler(services, probing, repairer),
+        **dict.fromkeys(foreign, reports),
     }

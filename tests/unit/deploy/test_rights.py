@@ -4,6 +4,7 @@ import yaml
 
 from routekeeper.cluster import kinds
 from routekeeper.dialects import registry
+from routekeeper.routing import sources
 from routekeeper.runtime import preflight
 from routekeeper.runtime.watch import optional_watches
 from tests.e2e import installs
@@ -35,6 +36,10 @@ def test_it_has_the_rights_that_it_checks_at_start():
     for (kind, part), verbs in preflight.REQUIRED_RIGHTS.items():
         resource = f"{kind.plural}/{part}" if part else kind.plural
         assert {(kind.group, resource, verb) for verb in verbs} <= rights("observe", "write")
+
+
+def test_it_may_repair_every_kind_of_route():
+    assert {(kind.group, kind.plural, "patch") for kind in sources.KINDS.values()} <= rights("write")
 
 
 def test_it_has_no_right_to_a_kind_that_it_does_not_know():

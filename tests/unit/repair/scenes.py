@@ -64,7 +64,7 @@ def snapshot_of(bodies, **options):
 def report_after_seeing(*bodies):
     snapshot = snapshot_of(bodies)
     [seen] = snapshot.ingresses()
-    status = {"backends": memory.remember(snapshot, seen, {})}
+    status = {"backends": memory.remember(engine.subject_of(snapshot, seen), {})}
     return objects.manifest("routekeeper.io/v1alpha1", "IngressReport", seen.name, status=status)
 
 

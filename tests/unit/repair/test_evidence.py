@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from routekeeper.diagnosis import engine
 from routekeeper.lab import objects
 from routekeeper.repair import memory
 from tests.unit.repair import scenes
@@ -73,7 +74,7 @@ def test_memory_outlasts_the_service_and_its_port_but_not_the_backend():
 
     def remembered(*bodies):
         snapshot = scenes.snapshot_of(bodies)
-        return memory.remember(snapshot, snapshot.ingresses()[0], status)
+        return memory.remember(engine.subject_of(snapshot, snapshot.ingresses()[0]), status)
 
     assert remembered(ingress()) == status["backends"]
     assert remembered(ingress(), service("web", ports=[(81, 8080)])) == status["backends"]

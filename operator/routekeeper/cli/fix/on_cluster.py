@@ -19,7 +19,7 @@ from routekeeper.dialects import registry
 from routekeeper.errors import RoutekeeperError
 from routekeeper.kube.errors import ApiError
 from routekeeper.kube.sync_client import Cluster
-from routekeeper.repair import memory, policy, probed_fixes, records
+from routekeeper.repair import policy, probed_fixes, records
 from routekeeper.repair.plan import Planner, Step
 from routekeeper.repair.records import Record, State
 from routekeeper.repair.transaction import AnnotationTransaction, Refused, Transaction
@@ -45,7 +45,8 @@ def run(loaded: Loaded, cluster: Cluster, *, unsafe: bool, write: bool) -> Repor
         involved = {key: raw(key) for key in (route.key, *(edit.target for edit in finding.fix.edits))}
         return policy.managed_bodies(involved)
 
-    probed = {each.key: list(probed_fixes.findings(loaded.snapshot, each)) for each in loaded.ingresses()}
+    routes = list(survey.routes_in(loaded.snapshot, loaded.scope))
+    probed = {each.key: list(probed_fixes.findings(loaded.snapshot, each)) for each in routes}
     as_read = {
         edit.target: loaded.snapshot.get(edit.target)
         for found in probed.values()
@@ -67,7 +68,7 @@ def run(loaded: Loaded, cluster: Cluster, *, unsafe: bool, write: bool) -> Repor
         ]
 
     planner = Planner(loaded.snapshot, diagnose, raw, hold, unsafe)
-    report = Report(planner.plan(each.key for each in survey.routes_in(loaded.snapshot, loaded.scope)), write)
+    report = Report(planner.plan(each.key for each in routes), write)
     for key, body in report.plan.bodies.items():
         report.diff += patches.of_object(key, bodies[key], body)
     if write:
@@ -95,7 +96,7 @@ async def _write(client: "CommandClient", report: Report, bodies: dict[Key, Json
 async def _apply(client: "CommandClient", step: Step, bodies: dict[Key, Json | None]) -> None:
     route = step.finding.object
     record = records.pending(step.finding, policy.fault(step.finding), bodies, datetime.now(UTC))
-    transaction = (Transaction if memory.report_key(route) else AnnotationTransaction)(client, route)
+    transaction = Transaction(client, route)
     transaction.bodies = bodies
     try:
         # The route itself is not read again: the write depends on its being as it was judged.
@@ -155,9 +156,10 @@ async def _undo(client: "CommandClient", route: Key) -> list[str]:
         raise RoutekeeperError(f"{route} has no repair to undo")
     record, transaction = max(found, key=lambda pair: pair[0].time)
     before = dict(transaction.bodies)
-    if transaction is in_annotation and in_report.report != route and transaction.can_make(record.changes):
+    if transaction is in_annotation and transaction.can_make(record.changes):
         with contextlib.suppress(Refused):  # An operator that was installed since must not make it again.
             await in_report.revise(lambda history: records.marked(history, record, State.UNDONE))
+        await in_annotation.read([route])  # An ExternalRoute is its own report.
     await transaction.undo(record)
     diffs = (patches.of_object(key, before[key], transaction.bodies[key]) for key in record.targets)
     return [terminal.printable(f"# Undone on {route}: {record.summary}"), *itertools.chain(*diffs)]

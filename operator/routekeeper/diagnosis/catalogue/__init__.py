@@ -20,7 +20,7 @@ SECTIONS: dict[str, tuple[Entry, ...]] = {
     "Pods, policies and load balancers": surroundings.ENTRIES,
     "Annotations": annotations.ENTRIES,
     "ExternalRoutes": routes.ENTRIES,
-    "Repairs": repairs.ENTRIES,
+    "Repairs and probes": repairs.ENTRIES,
 }
 CATALOGUE: dict[str, Entry] = {entry.code: entry for entries in SECTIONS.values() for entry in entries}
 

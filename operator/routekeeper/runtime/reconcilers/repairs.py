@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from routekeeper.cluster import views
-from routekeeper.cluster.views import Key
+from routekeeper.cluster.views import Json, Key
+from routekeeper.diagnosis import reports
 from routekeeper.diagnosis.findings import Finding, Fix, Severity
 from routekeeper.dialects import registry
-from routekeeper.repair import memory, policy, propose, records
+from routekeeper.repair import policy, propose, records
 from routekeeper.repair.records import Record, State
 from routekeeper.repair.settings import Mode
 from routekeeper.repair.transaction import Refused, Transaction
@@ -49,7 +50,13 @@ class _Fault:
         self.retries += 1
 
 
+def _involved(transaction: Transaction, fix: Fix) -> dict[Key, Json | None]:
+    return {key: transaction.bodies[key] for key in (*(edit.target for edit in fix.edits), transaction.route)}
+
+
 class Repairer:
+    """One serves every kind of route, so that the cap on repairs holds for all of them together."""
+
     def __init__(self, services: Services) -> None:
         self._settings, self._cache, self._events = services.config.repairs, services.cache, services.events
         if services.config.report_only:
@@ -68,7 +75,7 @@ class Repairer:
     async def consider(self, route: views.View, findings: Sequence[Finding]) -> float | None:
         """Takes findings with their fixes, and makes at most one repair. Returns when to call again."""
         findings = [finding for finding in findings if finding.severity is not Severity.INFO]
-        status = memory.report_status(self._snapshot, route)
+        status = reports.status_of(self._snapshot, route)
         history = records.read(status.get("repairs"), route.key)
         if not findings and not history:
             self.forget(route.key)
@@ -145,8 +152,7 @@ class Repairer:
         if not (is_current and self._still_stands(transaction, route, finding, fix)):
             fault.back_off()
             return False
-        involved = {key: body for key, body in transaction.bodies.items() if key != transaction.report}
-        if advice := policy.managed_bodies(involved):
+        if advice := policy.managed_bodies(_involved(transaction, fix)):
             self._events.emit(route, "RepairWithheld", f"{fix.summary} {advice}.", warning=True)
             fault.back_off(_LAST_RETRY)
             return False
@@ -164,10 +170,8 @@ class Repairer:
     def _still_stands(self, transaction: Transaction, route: views.View, finding: Finding, fix: Fix) -> bool:
         """Judges once more, now that the reads are done, with no wait between this and the first write."""
         snapshot, history = self._snapshot, transaction.history
-        for key, body in transaction.bodies.items():
-            if key != transaction.report and snapshot.get(key) != (
-                body and slimming.view_of(registry.KINDS[key.kind], body)
-            ):
+        for key, body in _involved(transaction, fix).items():
+            if snapshot.get(key) != (body and slimming.view_of(registry.KINDS[key.kind], body)):
                 return False
         return (
             snapshot.get(route.key) == route

@@ -1,15 +1,17 @@
-"""Reconciles Ingresses that are not ours: judge, write the IngressReport, then consider a repair."""
+"""Reconciles routes that are not ours, of every kind: judge, write the report, then consider a repair."""
 
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from routekeeper.api import conditions
-from routekeeper.cluster import kinds, views
+from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.cluster.views import Json, Key
-from routekeeper.diagnosis import engine, reporting
+from routekeeper.diagnosis import engine, reporting, reports
 from routekeeper.diagnosis.findings import Finding
-from routekeeper.dialects import detect
+from routekeeper.diagnosis.subject import Subject
+from routekeeper.dialects import detect, registry, tables
+from routekeeper.dialects.controllers import gateway
 from routekeeper.kube.errors import ApiError
 from routekeeper.repair import memory, propose
 from routekeeper.runtime.probing import Probing
@@ -22,8 +24,8 @@ _STALE_TRIES = 4
 
 
 class _Judgement(NamedTuple):
-    ingress: views.Ingress
-    report: views.Resource | None
+    route: views.View
+    report: views.View | None
     findings: list[Finding]
     """As they are this instant. The status may hold some back."""
     before: Json
@@ -34,10 +36,9 @@ class _Judgement(NamedTuple):
 
 
 class ReportReconciler:
-    def __init__(self, services: Services, probing: Probing) -> None:
-        self._services, self._probing = services, probing
+    def __init__(self, services: Services, probing: Probing, repairer: Repairer) -> None:
+        self._services, self._probing, self._repairer = services, probing, repairer
         self._publisher = Publisher(services)
-        self._repairer = Repairer(services)
         self._statuses = Statuses(services)
 
     async def reconcile(self, key: Key) -> float | None:
@@ -60,99 +61,93 @@ class ReportReconciler:
                     return None
                 if not error.is_stale:
                     raise
-                await self._services.writer.refresh(_report_key(key), key)
+                await self._services.writer.refresh(reports.key_of(key), key)
             else:
-                return await self._repairer.consider(judged.ingress, judged.findings)
+                return await self._repairer.consider(judged.route, judged.findings)
         raise RetryError("the report keeps changing")
 
     def _judge(self, snapshot: Snapshot, key: Key) -> _Judgement | None:
-        ingress = snapshot.ingress(key.namespace, key.name)
-        if ingress is None or ingress.deleting or ingress.route_owner:
+        route, report_key = snapshot.get(key), reports.key_of(key)
+        if route is None or route.deleting or route.route_owner:
             return None
-        report = snapshot.resource(kinds.INGRESS_REPORT, key.namespace, key.name)
-        before = report.status if report and not _is_leftover(report, ingress) else {}
+        sees_reports = snapshot.coverage(registry.KINDS[report_key.kind], key.namespace) is Coverage.FULL
+        # An install without RouteReports keeps to Ingresses, and its watch of them says so.
+        if not sees_reports and not isinstance(route, views.Ingress):
+            return None
+        subject = engine.subject_of(snapshot, route)
+        if not subject.is_judged:
+            return None
+        report, before = snapshot.get(report_key), reports.status_of(snapshot, route)
+        current = reports.current_status(snapshot, route)
         on_loop = self._services.passes.on_loop
-        findings = engine.diagnose(snapshot, ingress)
-        is_judged = before.get("ingressGeneration") == ingress.generation
-        probed = on_loop(self._probing.of_foreign)(ingress, findings, before if is_judged else {})
+        probed = on_loop(self._probing.of_foreign)(route, engine.judge(subject), current)
         findings = propose.with_fixes(snapshot, probed.findings)
 
-        earlier = reporting.entries_in(before) if is_judged else None
+        earlier = reporting.entries_in(before) if current else None
         reported = on_loop(self._publisher.steady)(key, reporting.entries(findings), earlier)
         verdicts = [reporting.readiness(reported), *probed.verdicts]
-        serving = detect.serving(snapshot, ingress)
         generation = report.generation if report and before else 1
         status = {
             "conditions": conditions.stamp(verdicts, before, generation, datetime.now(UTC)),
-            "ingressGeneration": ingress.generation,
+            reports.generation_field(key): route.generation,
             "reason": next((each for each in verdicts if each.holds is False), verdicts[0]).reason,
-            "ingressClassName": serving.class_name,
-            "controller": serving.controller.dialect.name if serving.controller else None,
+            **_served_by(subject),
             "findings": reported or None,
-            "backends": memory.remember(snapshot, ingress, before) or None,
+            "backends": memory.remember(subject, before) or None,
         }
-        sees_reports = snapshot.coverage(kinds.INGRESS_REPORT, key.namespace) is Coverage.FULL
-        return _Judgement(ingress, report, findings, before, status, probed.is_catching_up, sees_reports)
+        return _Judgement(route, report, findings, before, status, probed.is_catching_up, sees_reports)
 
     async def _write(self, judged: _Judgement) -> None:
-        ingress, writer = judged.ingress, self._services.writer
-        report: views.View | None = judged.report
-        if report and _is_leftover(report, ingress):
-            await writer.delete(report, ingress.key)
+        route, report, writer = judged.route, judged.report, self._services.writer
+        if report and reports.is_leftover(report, route):
+            await writer.delete(report, route.key)
             report = None
         if report is None:
-            report = await writer.create(_manifest(ingress), ingress.key)
+            report = await writer.create(_manifest(route), route.key)
         elif not report.owners:  # Restored from a backup. What it remembers is still of use.
-            report = await writer.patch(
-                report, {"metadata": {"ownerReferences": [_owner(ingress)]}}, ingress.key
-            )
-        if any(judged.before.get(name) != value for name, value in judged.status.items()):
-            assert isinstance(report, views.Resource)
-            if not await self._statuses.write(ingress, report, {"status": judged.status}):
-                return
+            report = await writer.patch(report, {"metadata": {"ownerReferences": [_owner(route)]}}, route.key)
+        assert isinstance(report, views.Resource)
+        has_changed = any(judged.before.get(name) != value for name, value in judged.status.items())
+        if has_changed and await self._statuses.write(route, report, {"status": judged.status}):
             self._publisher.announce(
-                ingress, reporting.entries_in(judged.before), judged.status["findings"] or []
+                route, reporting.entries_in(judged.before), judged.status["findings"] or []
             )
-            self._probing.announce(ingress, judged.before, judged.status)
+            self._probing.announce(route, judged.before, judged.status)
 
     async def _forget(self, key: Key) -> None:
-        """The garbage collector removes the report of an Ingress that is gone, but not of one that became ours."""
-        self._publisher.forget(key)
-        self._repairer.forget(key)
-        self._statuses.forget(key)
-        self._probing.forget(key)
+        """The garbage collector removes the report of a route that is gone, but not of one that is no longer judged."""
+        for part in (self._publisher, self._repairer, self._statuses, self._probing):
+            part.forget(key)
         snapshot = self._services.cache.snapshot
-        ingress, report = snapshot.get(key), snapshot.get(_report_key(key))
-        if ingress and report and ingress.route_owner:
+        route = snapshot.get(key)
+        if route and not route.deleting and (report := snapshot.get(reports.key_of(key))):
             await self._services.writer.delete(report, key)
 
 
-def _report_key(key: Key) -> Key:
-    return key._replace(kind=kinds.INGRESS_REPORT.name)
+def _served_by(subject: Subject) -> Json:
+    if isinstance(subject.view, views.Ingress):
+        class_name, controller = detect.serving(subject.snapshot, subject.view)[:2]
+        return {"ingressClassName": class_name, "controller": controller and controller.dialect.name}
+    if tables.is_for_gateways(subject.route):
+        return {"controller": gateway.DIALECT.name}
+    controller = tables.served_by(subject.snapshot, subject.route)[1]
+    return {"controller": controller and controller.dialect.name}
 
 
-def _is_leftover(report: views.View, ingress: views.Ingress) -> bool:
-    """It belongs to an earlier Ingress of this name."""
-    return bool(report.owners) and all(owner.uid != ingress.uid for owner in report.owners)
-
-
-def _owner(ingress: views.Ingress) -> Json:
+def _owner(route: views.View) -> Json:
     return {
-        "apiVersion": kinds.INGRESS.api_version,
-        "kind": ingress.kind,
-        "name": ingress.name,
-        "uid": ingress.uid,
+        "apiVersion": registry.KINDS[route.kind].api_version,
+        "kind": route.kind,
+        "name": route.name,
+        "uid": route.uid,
         "controller": True,
     }
 
 
-def _manifest(ingress: views.Ingress) -> Json:
+def _manifest(route: views.View) -> Json:
+    key = reports.key_of(route.key)
     return {
-        "apiVersion": kinds.INGRESS_REPORT.api_version,
-        "kind": kinds.INGRESS_REPORT.name,
-        "metadata": {
-            "name": ingress.name,
-            "namespace": ingress.namespace,
-            "ownerReferences": [_owner(ingress)],
-        },
+        "apiVersion": registry.KINDS[key.kind].api_version,
+        "kind": key.kind,
+        "metadata": {"name": key.name, "namespace": key.namespace, "ownerReferences": [_owner(route)]},
     }

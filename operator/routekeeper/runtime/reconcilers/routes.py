@@ -17,8 +17,10 @@ from routekeeper.kube.errors import ApiError
 from routekeeper.planning import changes, plan, status, switchover, verdicts, vetting
 from routekeeper.planning.changes import Change
 from routekeeper.runtime.probing import Probing
-from routekeeper.runtime.reconcilers import route_findings
+from routekeeper.runtime.reconcilers import route_findings, service_repairs
 from routekeeper.runtime.reconcilers.findings import Publisher
+from routekeeper.runtime.reconcilers.repairs import Repairer
+from routekeeper.runtime.reconcilers.statuses import Statuses
 from routekeeper.runtime.services import RetryError, Services
 
 _MOST_REPLANS = 200
@@ -39,6 +41,7 @@ class _Pass:
     stale: dict[Key, int] = field(default_factory=dict)
     written: list[Change] = field(default_factory=list)
     is_confirmed: bool = False
+    repairable: list[Finding] = field(default_factory=list)
     waits: list[float | None] = field(default_factory=list)
     """Seconds after which the clock alone will change the outcome."""
 
@@ -48,9 +51,10 @@ class _NamespaceEndingError(Exception):
 
 
 class RouteReconciler:
-    def __init__(self, services: Services, probing: Probing) -> None:
-        self._services, self._probing = services, probing
+    def __init__(self, services: Services, probing: Probing, repairer: Repairer) -> None:
+        self._services, self._probing, self._repairer = services, probing, repairer
         self._publisher = Publisher(services)
+        self._statuses = Statuses(services)
         self._offered: dict[str, dict[Key, float]] = {}
         """By namespace, until when each Secret or ConfigMap is taken to exist."""
         self._restores: dict[Key, tuple[int, float]] = {}
@@ -64,8 +68,8 @@ class RouteReconciler:
             for _ in range(_MOST_REPLANS):
                 planned = await self._services.passes.run(key, lambda snapshot: self._plan(work, snapshot))
                 if planned is None:
-                    self._probing.forget(key)
-                    self._publisher.forget(key)
+                    for part in (self._probing, self._publisher, self._repairer, self._statuses):
+                        part.forget(key)
                     self._restores.pop(key, None)
                     # Its namespace may be going too, and come back without the Secret that its routes share.
                     self._offered.pop(key.namespace, None)
@@ -76,9 +80,12 @@ class RouteReconciler:
                 raise RetryError("the route or its children keep changing")
         except (vetting.LookUpPendingError, _NamespaceEndingError):
             return None
+        # Writing the status has made a new view of the route.
+        if (view := self._services.cache.snapshot.get(key)) and view.generation == planned.view.generation:
+            work.waits.append(await self._repairer.consider(view, work.repairable))
         if failures := work.refused | work.undeletable:
             raise RetryError("; ".join(failures.values()))
-        return min(filter(None, work.waits), default=None)
+        return min((wait for wait in work.waits if wait is not None), default=None)
 
     def _plan(self, work: _Pass, snapshot: Snapshot) -> plan.Plan | None:
         services = self._services
@@ -185,7 +192,11 @@ class RouteReconciler:
             judged, wait = verdicts.add(judged, snapshot, datetime.now(UTC))
             work.waits.append(wait)
             probed = self._probing.of_route(judged, snapshot, findings)
-            return findings, status.build(judged, snapshot, datetime.now(UTC), probed)
+            own = service_repairs.judge(snapshot, view)
+            work.repairable = own.findings
+            return own.listed_with(findings), status.build(
+                judged, snapshot, datetime.now(UTC), probed
+            ) | own.status
 
         findings, wanted = await services.passes.run(work.key, judge, extend=True)
         is_judged = view.status.get("observedGeneration") == view.generation
@@ -194,10 +205,11 @@ class RouteReconciler:
             work.key, reporting.entries(findings), before if is_judged else None
         ):
             wanted["findings"] = listed
-        if wanted != view.status:
+        is_stored = wanted == view.status
+        if not is_stored:
             try:
-                await services.writer.patch(
-                    view, [{"op": "add", "path": "/status", "value": wanted}], work.key, "status"
+                is_stored = await self._statuses.write(
+                    view, view, [{"op": "add", "path": "/status", "value": wanted}]
                 )
             except ApiError as error:
                 work.stale[work.key] = tries = work.stale.get(work.key, 0) + 1
@@ -207,8 +219,9 @@ class RouteReconciler:
                 return False
         services.metrics.set_conditions(work.key, wanted["conditions"])
         self._publisher.count(work.key, listed)
-        self._publisher.announce(view, before, listed)
-        self._announce(work, view, wanted)
+        if is_stored:
+            self._publisher.announce(view, before, listed)
+            self._announce(work, view, wanted)
         return True
 
     def _announce(self, work: _Pass, view: views.Resource, wanted: Json) -> None:

@@ -53,9 +53,9 @@ class Metrics:
         prometheus.ProcessCollector(registry=self.registry)
         self.object_gauges: list[ObjectGauge] = []
         self.conditions = self.object_gauge(
-            "route_condition", "1 for the present state of each condition of an ExternalRoute or Ingress."
+            "route_condition", "1 for the present state of each condition of a route."
         )
-        self.findings = self.object_gauge("findings", "Findings on an Ingress or ExternalRoute, by code.")
+        self.findings = self.object_gauge("findings", "Findings on a route, by code.")
         self.reconciles = self.counter("reconcile_total", "Reconciles, by result.", "controller", "result")
         self.reconcile_errors = self.counter(
             "reconcile_errors_total", "Reconciles that failed.", "controller"
@@ -73,6 +73,9 @@ class Metrics:
             "watch_last_contact_timestamp_seconds",
             "When a kind was last listed, or its watch opened.",
             "kind",
+        )
+        self.skipped_kinds = self.gauge(
+            "kind_skipped", "1 for a kind that the operator should read but cannot.", "kind", "reason"
         )
         self.gauge("build_info", "1, with the version as a label.", "version").labels(
             version("routekeeper")

@@ -5,6 +5,8 @@ import time
 
 from aiohttp import web
 
+from routekeeper.cluster import kinds
+from routekeeper.cluster.snapshot import Coverage
 from routekeeper.errors import RoutekeeperError
 from routekeeper.runtime.services import Services
 from routekeeper.runtime.watch.streams import WATCH_GRACE, WATCH_SECONDS
@@ -71,6 +73,12 @@ class Server:
         metrics.watch_contact.clear()
         for kind, contact in self._last_contacts().items():
             metrics.watch_contact.labels(kind).set(contact)
+        metrics.skipped_kinds.clear()
+        for stream in self._services.cache.streams.values():
+            coverage = self._services.cache.snapshot.coverage(stream.kind, stream.namespace)
+            is_missed = coverage is Coverage.UNREADABLE or stream.kind.group == kinds.GROUP
+            if stream.is_settled and coverage is not Coverage.FULL and is_missed:
+                metrics.skipped_kinds.labels(stream.kind.name, coverage.value).set(1)
         response = web.StreamResponse(headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
         await response.prepare(request)
         for chunk in metrics.chunks(objects=is_leader):

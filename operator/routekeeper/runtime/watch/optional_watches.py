@@ -12,6 +12,7 @@ from routekeeper.cluster.snapshot import Coverage
 from routekeeper.dialects import registry
 from routekeeper.kube import discovery, errors
 from routekeeper.kube.errors import ApiError
+from routekeeper.routing import sources
 from routekeeper.runtime.client import Client
 from routekeeper.runtime.watch.cache import Cache
 from routekeeper.runtime.watch.streams import (
@@ -40,6 +41,18 @@ _LOOK_AGAIN_AFTER = 8.0
 def optional_kinds(taken: set[Kind], *, read_secrets: bool) -> list[Kind]:
     unwatched = {kinds.CONFIG_MAP} if read_secrets else {kinds.CONFIG_MAP, kinds.SECRET}
     return [kind for kind in registry.KINDS.values() if kind not in taken and kind not in unwatched]
+
+
+def _say_what_is_skipped(kind: Kind, coverage: Coverage) -> None:
+    """Most kinds are absent from most clusters, and then nothing is missed."""
+    is_forbidden = coverage is Coverage.UNREADABLE
+    level, effect = logging.INFO if is_forbidden else logging.DEBUG, ""
+    if kind is kinds.ROUTE_REPORT:
+        level = logging.WARNING
+        effect = ", so only Ingresses and ExternalRoutes are judged. Upgrade the CRDs and the roles"
+    elif is_forbidden and kind.name in sources.KINDS:
+        level, effect = logging.WARNING, f", so no {kind.name} is judged. Upgrade the roles"
+    log.log(level, "going on without %s: %s%s", kind.resource, coverage.value, effect)
 
 
 class OptionalWatch:
@@ -79,8 +92,7 @@ class OptionalWatch:
                 coverage is not self._cache.snapshot.coverage(stream.kind, stream.namespace)
                 or not stream.is_settled
             ):
-                level = logging.INFO if coverage is Coverage.UNREADABLE else logging.DEBUG
-                log.log(level, "going on without %s: %s", stream.kind.resource, coverage.value)
+                _say_what_is_skipped(stream.kind, coverage)
             self._cache.lose(stream, coverage)
             return _LOOK_AGAIN_AFTER
         if stream.failures == FAILURES_UNTIL_SURE:

@@ -1,0 +1,43 @@
+"""An ExternalRoute's `service` rules are repaired like any other route's backends. Its status is its report."""
+
+from typing import NamedTuple
+
+from routekeeper.cluster import loose, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Json
+from routekeeper.diagnosis import engine, reporting
+from routekeeper.diagnosis.catalogue.repairs import REVERTED
+from routekeeper.diagnosis.findings import Finding
+from routekeeper.repair import memory, propose
+
+
+class Repairable(NamedTuple):
+    findings: list[Finding]
+    """About the route's own fields, with their fixes."""
+    listed: list[Finding]
+    """Those that have or had a fix. The conditions say the rest already."""
+    status: Json
+    """The fields of the status that repairs keep."""
+
+    def listed_with(self, about_children: list[Finding]) -> list[Finding]:
+        """A finding on the route takes the place of its twin on a child."""
+        twins = {(each.code, each.backend.name) for each in self.listed if each.backend}
+        return self.listed + [
+            each for each in about_children if not each.backend or (each.code, each.backend.name) not in twins
+        ]
+
+
+def judge(snapshot: Snapshot, view: views.Resource) -> Repairable:
+    findings, status = [], {"repairs": view.status.get("repairs")}
+    if not all("external" in rule for rule in loose.mappings(view.spec.get("rules"))):
+        subject = engine.subject_of(snapshot, view)
+        findings = propose.with_fixes(snapshot, engine.judge(subject))
+        status["backends"] = memory.remember(subject, view.status)
+    # A finding whose fix has lapsed has not cleared.
+    before = {reporting.identity(each)[:3] for each in reporting.entries_in(view.status)}
+    listed = [
+        each
+        for each in findings
+        if each.fix or each.code == REVERTED.code or (each.code, each.severity, str(each.object)) in before
+    ]
+    return Repairable(findings, listed, {name: value for name, value in status.items() if value})

@@ -1,0 +1,65 @@
+"""`check` on a cluster repeats what the operator has proved, for every kind."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from routekeeper.api import conditions
+from routekeeper.cluster import kinds, parse
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.diagnosis import proved, reports
+from routekeeper.diagnosis.findings import Finding, Severity
+from routekeeper.dialects import registry
+
+KINDS = pytest.mark.parametrize("kind", ["Ingress", "HTTPRoute", "ExternalRoute"])
+
+
+def found(kind, reason, *, own=(), reported=(), healthy="False", generation=2, ignore=""):
+    metadata = {"name": "web", "generation": 2, "annotations": {"routekeeper.io/ignore": ignore}}
+    route = parse.parse(registry.KINDS[kind], {"metadata": metadata})
+    since = conditions.timestamp(datetime.now(UTC) - timedelta(hours=3, minutes=5))
+    condition = {"type": "Healthy", "status": healthy, "reason": reason, "lastTransitionTime": since}
+    status = {
+        reports.generation_field(route.key): generation,
+        "conditions": [condition | {"message": "It fails."}],
+        "findings": [
+            {"code": code, "severity": "error", "message": "A probe shows it."} for code in reported
+        ],
+    }
+    key = reports.key_of(route.key)
+    report = parse.parse(
+        registry.KINDS[key.kind], {"metadata": metadata | {"name": key.name}, "status": status}
+    )
+    local = [Finding(code, Severity(severity), route.key, "Seen here.") for code, severity in own]
+    return proved.added_to(local, Snapshot([route, report], live=True), route)
+
+
+@KINDS
+def test_an_unhealthy_route_is_an_error_with_its_reason_and_age(kind):
+    (finding,) = found(kind, "ConnectionRefused")
+    assert (finding.code, finding.severity, finding.object.kind) == ("RouteUnhealthy", "error", kind)
+    assert finding.message.startswith(
+        "ConnectionRefused: It fails. The operator has found it unhealthy for 3 hours"
+    )
+
+
+@KINDS
+@pytest.mark.parametrize("own", [[], [("BackendProtocolMismatch", "warning")]])
+def test_a_proved_fault_is_one_error_under_its_own_code(kind, own):
+    (finding,) = found(kind, "RedirectsToHTTPS", own=own, reported=["BackendProtocolMismatch"])
+    assert (finding.code, finding.severity) == ("BackendProtocolMismatch", "error")
+    assert finding.message.startswith("A probe shows it. The operator")
+
+
+@KINDS
+@pytest.mark.parametrize(
+    "quiet", [{"healthy": "True"}, {"healthy": "Unknown"}, {"generation": 1}, {"ignore": "RouteUnhealthy"}]
+)
+def test_a_healthy_edited_or_ignored_route_stays_quiet(kind, quiet):
+    assert found(kind, "ConnectionRefused", **quiet) == []
+
+
+def test_endpoints_that_were_just_read_outrank_the_status():
+    kind = kinds.EXTERNAL_ROUTE.name
+    assert found(kind, "NoReadyEndpoints") == []
+    assert len(found(kind, "NoReadyEndpoints", own=[("NoReadyEndpoints", "error")])) == 1
