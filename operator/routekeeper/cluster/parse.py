@@ -342,8 +342,26 @@ def _resource(body: Json, meta: Json) -> views.Resource:
     )
 
 
+def _listener_holder(body: Json, meta: Json) -> views.Resource:
+    """Counts and times are left out: they change with each route that attaches, and all its routes read it."""
+
+    def steady(status: Json) -> Json:
+        kept = {key: value for key, value in status.items() if not key.startswith("attached")}
+        if "conditions" in kept:
+            listed = loose.mappings(kept["conditions"])
+            kept["conditions"] = [
+                {k: v for k, v in each.items() if k != "lastTransitionTime"} for each in listed
+            ]
+        if "listeners" in kept:
+            kept["listeners"] = [steady(each) for each in loose.mappings(kept["listeners"])]
+        return kept
+
+    return _resource(body | {"status": steady(loose.mapping(body.get("status")))}, meta)
+
+
 _PARSERS: dict[str, Callable[[Json, Json], views.View]] = {
     **{kind.name: _workload for kind in kinds.WORKLOADS},
+    **dict.fromkeys(("Gateway", "ListenerSet", "XListenerSet"), _listener_holder),
     kinds.POD.name: _pod,
     kinds.INGRESS.name: _ingress,
     kinds.INGRESS_CLASS.name: _ingress_class,

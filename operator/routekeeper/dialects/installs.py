@@ -37,16 +37,23 @@ def merged(dialect: Dialect, readers: list[Reader]) -> Controller:
 
 def _find(snapshot: Snapshot) -> Iterator[Reader]:
     for dialect in registry.DIALECTS.values():
-        for workload, container in running(snapshot, dialect.images):
-            version = _VERSION.search(container.tag)
-            controller = Controller(
-                dialect,
-                tuple(int(part) for part in version.groups() if part) if version else None,
-                _flags(dialect, container, workload.namespace),
-                workload.namespace,
-            )
+        for controller in controllers(snapshot, dialect):
             if (reader := reader_for(snapshot, controller)).runs():
                 yield reader
+
+
+def controllers(snapshot: Snapshot, dialect: Dialect) -> list[Controller]:
+    """Every install, whether or not it is set to read Ingresses."""
+    return [
+        Controller(
+            dialect,
+            tuple(int(part) for part in version.groups() if part) if version else None,
+            _flags(dialect, container, workload.namespace),
+            workload.namespace,
+        )
+        for workload, container in running(snapshot, dialect.images)
+        for version in [_VERSION.search(container.tag)]
+    ]
 
 
 def running(snapshot: Snapshot, images: tuple[str, ...]) -> list[_Running]:

@@ -8,6 +8,7 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects import installs, registry, tables
 from routekeeper.dialects.contract.identity import Controller, Dialect
 from routekeeper.dialects.controllers import gateway
+from routekeeper.dialects.controllers.gateway import parents
 from routekeeper.routing.route import Route
 
 _GATEWAY_LABEL = "gateway.networking.k8s.io/gateway-name"
@@ -26,7 +27,7 @@ class Proxies(NamedTuple):
 def of_route(snapshot: Snapshot, route: Route) -> list[Proxies]:
     """One, or one for each Gateway."""
     if tables.is_for_gateways(route):
-        places = dict.fromkeys((parent.namespace, parent.name) for parent in route.parents)
+        places = dict.fromkeys(parents.root_of(snapshot, each)[:2] for each in route.parents)
         return [_of_gateway(snapshot, *place) for place in places]
     _, controller = tables.served_by(snapshot, route)
     return [of_controller(snapshot, controller) if controller else Proxies()]

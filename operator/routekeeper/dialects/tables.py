@@ -9,6 +9,7 @@ from routekeeper.dialects import detect, registry
 from routekeeper.dialects.contract import marks, matching
 from routekeeper.dialects.contract.identity import Controller
 from routekeeper.dialects.controllers import gateway
+from routekeeper.dialects.controllers.gateway import parents
 from routekeeper.dialects.controllers.gateway.matching import gateway_matcher
 from routekeeper.routing.route import ParentRef, Route
 from routekeeper.routing.table import Table
@@ -30,21 +31,24 @@ def of_controller(snapshot: Snapshot, class_name: str | None, controller: Contro
 
 
 def of_gateway(snapshot: Snapshot, parent: ParentRef) -> Table:
-    """It holds every route that names the Gateway. Its Matcher says which listeners take them."""
+    """It holds every route that names the Gateway or one of its ListenerSets.
+
+    Its Matcher says which listeners take them.
+    """
+    root = parents.root_of(snapshot, parent)
     return Table(
         snapshot,
-        f"Gateway {parent.namespace}/{parent.name}",
-        lambda route: any(each[:2] == parent[:2] for each in route.parents),
-        functools.partial(gateway_matcher, snapshot, parent),
+        parents.title(root),
+        lambda route: any(parents.root_of(snapshot, each) == root for each in route.parents),
+        functools.partial(gateway_matcher, snapshot, root),
     )
 
 
 def of_route(snapshot: Snapshot, route: Route) -> list[Table]:
     """One, except that a route can name any number of Gateways."""
     if is_for_gateways(route):
-        return [
-            of_gateway(snapshot, parent) for parent in {each[:2]: each for each in route.parents}.values()
-        ]
+        roots = dict.fromkeys(parents.root_of(snapshot, each) for each in route.parents)
+        return [of_gateway(snapshot, root) for root in roots]
     return [of_controller(snapshot, *served_by(snapshot, route))]
 
 

@@ -5,7 +5,7 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Key
 from routekeeper.dialects import detect, tables
 from routekeeper.dialects.contract.identity import Controller
-from routekeeper.dialects.controllers.gateway import GATEWAY, parents
+from routekeeper.dialects.controllers.gateway import parents
 from routekeeper.dialects.controllers.gateway.matching import GatewayMatcher
 from routekeeper.explain.backend_hops import unseen
 from routekeeper.explain.model import Hop, State
@@ -23,7 +23,7 @@ def leading_to(snapshot: Snapshot, matcher: Matcher, route: Route) -> list[Hop]:
 
 
 def _gateway_hop(snapshot: Snapshot, ref: ParentRef) -> Hop:
-    hop = Hop("controller", parents.title(ref), object=Key(GATEWAY.name, ref.namespace, ref.name))
+    hop = Hop("controller", parents.title(ref), object=ref.key)
     if parents.gateway_of(snapshot, ref) is None:
         hop.state = State.UNKNOWN
         hop.notes.append("Not checked: its listeners, as it could not be read.")

@@ -7,10 +7,12 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import FieldPath, Key
 from routekeeper.diagnosis import engine
 from routekeeper.diagnosis.findings import Finding, Severity
-from routekeeper.routing.lookup import Omissions
+from routekeeper.routing.lookup import Lookup, Omissions
 from routekeeper.routing.route import Entry, Route
 
 _UNSERVED = ("ClassMissing", "ClassNotFound")
+_FOLLOWED = ("RedirectLoop", "RouteConflict")
+_OF_REQUESTS = ("RouteInvalid", "TLSHostMismatch")
 
 
 class Faults(Omissions):
@@ -34,7 +36,26 @@ class Faults(Omissions):
         errors = (each for each in self.bearing_on(entry) if each.severity is Severity.ERROR)
         return next((each for each in errors if each.drops or each.code in _UNSERVED), None)
 
+    def of_parents(self, route: Route) -> list[Finding]:
+        """The errors on the way from a Gateway to the route."""
+        found = self._all(route) if route.parents else []
+        return [each for each in found if each.severity is Severity.ERROR and _is_on_the_way(each)]
+
+    def detaching(self, lookup: Lookup) -> list[Finding]:
+        """Why the routes that have a rule for the request are attached to no listener that gets it."""
+        matcher = lookup.matcher
+        wanting = (entry for entry, _, _ in lookup.standings if entry.route.parents)
+        routes = {each.route: None for each in wanting if matcher.standing(each, by_scheme=False).fit.matches}
+        return [each for route in routes for each in self.of_parents(route)]
+
     def _findings(self, route: Route) -> list[Finding]:
+        """On a Gateway, the Matcher follows the listeners and redirects that this very request meets."""
+        found = self._all(route)
+        if not route.parents:
+            return found
+        return [each for each in found if not _is_on_the_way(each) and each.code not in _FOLLOWED]
+
+    def _all(self, route: Route) -> list[Finding]:
         view = route.view
         if view.key not in self._found:
             # The ignore annotation silences a report. It does not mend the route.
@@ -42,6 +63,13 @@ class Faults(Omissions):
             found = engine.diagnose(self._snapshot, dataclasses.replace(view, annotations=kept))
             self._found[view.key] = self._weigh(found)
         return self._found[view.key]
+
+
+def _is_on_the_way(finding: Finding) -> bool:
+    return (
+        finding.path[:2] in (("spec", "parentRefs"), ("spec", "hostnames"))
+        and finding.code not in _OF_REQUESTS
+    )
 
 
 def _cause(finding: Finding | None) -> str:

@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 
 from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.diagnosis import engine
 from routekeeper.diagnosis.findings import Finding, Severity
 from routekeeper.dialects.contract import marks
+from routekeeper.dialects.contract.facts import Unchecked
 from routekeeper.explain import backend_hops, route_hops
 from routekeeper.explain.faults import Faults
 from routekeeper.explain.model import Explanation, Hop, State, Target
@@ -85,11 +87,13 @@ def _hops(
     # A fence only says, once more, that the route's own rule fails.
     if lookup.served and lookup.dropped and not is_fence:
         found.append(_dropped_hop(lookup.dropped.entry, faults))
-    rule = _rule_hop(snapshot, lookup, shown)
+    rule = _rule_hop(snapshot, lookup, shown, faults)
     found += [*route_hops.owner_hops(entry.view), rule]
     if refusal := matcher.refusal(entry):
         rule.state = State.FAILED
-        rule.notes.append(refusal)
+        causes = [each for each in faults.of_parents(entry.route) if refusal.endswith(each.message)]
+        rule.findings += causes[:1]
+        rule.notes += [] if causes else [refusal]
         return found
     is_plain = matcher.request.scheme == "http"
     if is_plain and (status := matcher.https_redirect(entry)):
@@ -103,7 +107,8 @@ def _hops(
     elif not is_fence and entry.rule.backends:
         found += backend_hops.behind(snapshot, entry)
     findings = faults.bearing_on(entry)
-    _place((each for each in findings if not (is_plain and each.path[:2] == ("spec", "tls"))), found, rule)
+    of_tls = [each for each in findings if each.path[:2] == ("spec", "tls") or each.code == "TLSHostMismatch"]
+    _place((each for each in findings if not (is_plain and each in of_tls)), found, rule)
     return found
 
 
@@ -114,6 +119,12 @@ def _place(findings: Iterable[Finding], hops: list[Hop], rule: Hop) -> None:
                 (kinds for starts, kinds in _HOPS_BY_CODE_START if finding.code.startswith(starts)), ()
             )
             next((hop for kind in wanted for hop in hops if hop.kind == kind), rule).add(finding)
+
+
+def _is_about_rule(unchecked: Finding) -> bool:
+    """The hops behind the rule say by themselves that a Service or its Pods are not in view."""
+    is_filter = "filters" in unchecked.path
+    return is_filter or (isinstance(unchecked.facts, Unchecked) and unchecked.facts.kind == "ReferenceGrant")
 
 
 def _titled(entry: Entry) -> Hop:
@@ -131,7 +142,7 @@ def _dropped_hop(entry: Entry, faults: Faults) -> Hop:
     return hop
 
 
-def _rule_hop(snapshot: Snapshot, lookup: Lookup, shown: Standing) -> Hop:
+def _rule_hop(snapshot: Snapshot, lookup: Lookup, shown: Standing, faults: Faults) -> Hop:
     entry, rule, hop = shown.entry, shown.entry.rule, _titled(shown.entry)
     if why := shown.fit.why:
         hop.notes.append(f"It matches because {why}.")
@@ -143,8 +154,9 @@ def _rule_hop(snapshot: Snapshot, lookup: Lookup, shown: Standing) -> Hop:
     if len(targets) > 1:
         hop.notes.append(f"It shares requests among {', '.join(each.service for each in targets)}.")
     doubts = [lookup.matcher.doubt(entry), entry.route.unread and f"Not checked: {entry.route.unread}."]
-    if entry.route.parents and targets and targets[0].namespace != entry.view.namespace:
-        doubts.append("Not checked: the ReferenceGrant that a backend in another namespace needs.")
+    if entry.route.parents:
+        unchecked = (each for each in faults.bearing_on(entry) if each.code == engine.NOT_CHECKED)
+        doubts += [each.message for each in unchecked if _is_about_rule(each)]
     doubts += [f"{_titled(tie.entry).title} may take the request instead." for tie in lookup.ties]
     if any(doubts):
         hop.state = State.UNKNOWN

@@ -13,7 +13,7 @@ from routekeeper.explain.model import Explanation, Hop, State
 from routekeeper.routing import sources
 from routekeeper.routing.hosts import Level
 from routekeeper.routing.lookup import Lookup
-from routekeeper.routing.matcher import Redirection
+from routekeeper.routing.matcher import MOST_REDIRECTS, Redirection
 from routekeeper.routing.route import Request, Route
 from routekeeper.routing.sources import unfollowed
 from routekeeper.routing.table import Table
@@ -84,10 +84,11 @@ class _Tracer:
         self, redirect: Redirection, so_far: Explanation, asked: list[Table], seen: tuple[Request, ...]
     ) -> Explanation:
         hops = so_far.hops
-        if redirect.onward in seen:
+        is_endless = redirect.onward in seen or len(seen) >= MOST_REDIRECTS
+        if redirect.onward and is_endless:
             hops[-1].state = State.FAILED
-            hops[-1].notes.append("The client has been there already: the redirects never end.")
-        if not redirect.onward or redirect.onward in seen:
+            hops[-1].notes.append("The client comes back to this rule: the redirects never end.")
+        if not redirect.onward or is_endless:
             return so_far
         onward = self.follow(asked, redirect.onward, seen)
         new = [hop for hop in onward.hops if hop.kind not in ("class", "controller") or hop not in hops]
@@ -100,6 +101,9 @@ class _Tracer:
                 "rule", f"Cannot tell what serves {request.host} {request.path}", State.UNKNOWN, doubts
             )
         hop = Hop("rule", f"No rule matches {request.host} {request.path}", State.FAILED)
+        for lookup in lookups:
+            for finding in self.faults.detaching(lookup):
+                hop.add(finding)
         if self.namespace:
             hop.notes.append(f"Only namespace {self.namespace} was searched.")
         elif not self.snapshot.proves_absence(kinds.INGRESS):

@@ -22,14 +22,14 @@ def parse(url: str) -> Request:
         raise RoutekeeperError(f"the URL is longer than {MAX_LENGTH} characters, which is the limit")
     try:
         parts = urlsplit(with_scheme(url))
-        host, _ = (parts.hostname or "").encode("idna").decode().removesuffix("."), parts.port
+        host, port = (parts.hostname or "").encode("idna").decode().removesuffix("."), parts.port
     except ValueError as error:
         raise RoutekeeperError(f"{url!r} is not a URL: {error}") from None
     if parts.scheme not in ("http", "https"):
         raise RoutekeeperError(f"{url!r}: the scheme must be http or https")
     if not re.fullmatch(r"[-\w.:]+", host):
         raise RoutekeeperError(f"{url!r} has no valid host; write it like https://shop.example.com/cart")
-    return Request(parts.scheme, host, _routing_path(parts.path))
+    return Request(parts.scheme, host, _routing_path(parts.path), port)
 
 
 def _routing_path(path: str) -> str:

@@ -11,7 +11,7 @@ from routekeeper.diagnosis import engine
 from routekeeper.diagnosis.findings import Finding, Fix, Severity
 from routekeeper.dialects.contract.backends import Link
 from routekeeper.repair import policy, trial
-from routekeeper.repair.proposers import ingress_fields, ports, retarget, upstreams
+from routekeeper.repair.proposers import ingress_fields, likely_values, ports, retarget, upstreams
 from routekeeper.repair.proposers.proposal import Proposal
 from routekeeper.routing import sources
 
@@ -58,10 +58,13 @@ _PROPOSERS: Mapping[str, tuple[Proposer, ...]] = {
     "UpstreamSNINotSet": (_on_link(upstreams.conversation),),
     "RemovedAPIVersion": (_on_ingress(ingress_fields.api_version),),
     "InvalidIngress": (_on_ingress(ingress_fields.old_spelling), _on_ingress(ingress_fields.path_type)),
-    "PathNeverMatches": (_on_ingress(ingress_fields.path_type), ingress_fields.settings),
+    "PathNeverMatches": (likely_values.use, _on_ingress(ingress_fields.path_type), ingress_fields.settings),
     "ClassMissing": (_on_ingress(ingress_fields.missing_class),),
     "ClassNotFound": (_on_ingress(ingress_fields.missing_class),),
     "ClassConflict": (_on_ingress(ingress_fields.conflicting_class),),
+    "NoMatchingParent": (likely_values.use,),
+    "NoMatchingListenerHostname": (likely_values.use,),
+    "UnsupportedValue": (likely_values.use,),
     "TLSHostMismatch": (_on_ingress(ingress_fields.tls_host),),
 }
 

@@ -11,6 +11,8 @@ from routekeeper.routing.route import Entry, Match, Request, Route
 
 NO_REQUEST = Request("http", "", "/")
 """For a Matcher that is asked only how its controller reads a rule."""
+MOST_REDIRECTS = 20
+"""Browsers give up after this many."""
 DEFAULT_LOSES = "a default backend takes only what no rule does"
 Rank = tuple[int, ...]
 Claim = tuple[object, ...]

@@ -14,6 +14,8 @@ class Request(NamedTuple):
     """Lower case, without port or trailing dot."""
     path: str
     """As a proxy routes on it: decoded, and without dot segments."""
+    port: int | None = None
+    """None for whichever port serves the scheme."""
 
 
 class Match(enum.StrEnum):
@@ -57,6 +59,11 @@ class Redirect(NamedTuple):
     scheme: str = ""
     host: str = ""
     changes_path: bool = False
+    path: str | None = None
+    """The new path, where the source can tell."""
+    keeps_rest: bool = False
+    """`path` replaces only the prefix that the rule matched."""
+    port: int | None = None
 
 
 class Rule(NamedTuple):
@@ -90,12 +97,17 @@ class Rule(NamedTuple):
 
 
 class ParentRef(NamedTuple):
-    """A Gateway, or some of its listeners."""
+    """A Gateway or a ListenerSet, or some of its listeners."""
 
     namespace: str
     name: str
     section_name: str | None
     port: int | None
+    kind: str = "Gateway"
+
+    @property
+    def key(self) -> Key:
+        return Key(self.kind, self.namespace, self.name)
 
 
 class Certificate(NamedTuple):

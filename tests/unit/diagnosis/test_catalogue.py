@@ -10,13 +10,16 @@ from routekeeper.diagnosis.catalogue import (
     CATALOGUE,
     annotations,
     backends,
+    gateways,
     ingresses,
     page,
     surroundings,
     upstreams,
 )
+from routekeeper.dialects.controllers.gateway import statuses
 from routekeeper.errors import RoutekeeperError
 from tests.unit.diagnosis import clusters as c
+from tests.unit.diagnosis.rules.gateway_api import scenes
 
 
 def merged(base, change):
@@ -70,6 +73,24 @@ FROM_RULES = [
 def test_the_bad_example_gives_the_code_and_the_good_one_does_not(code):
     assert code in codes_of(CATALOGUE[code].bad)
     assert code not in codes_of(CATALOGUE[code].good)
+
+
+def codes_on_a_gateway(example):
+    own = {each["kind"]: each for each in scenes.scene(controller=scenes.TRAEFIK)}
+    for change in yaml.safe_load_all(example):
+        own[change["kind"]] = merged(own.get(change["kind"]) or c.manifest(change["kind"]), change)
+    others = [c.manifest("Middleware", "strip"), scenes.traefik("--providers.kubernetescrd")]
+    return {each.code for each in scenes.findings([*own.values(), *others], live="status:" in example)}
+
+
+@pytest.mark.parametrize("entry", gateways.ENTRIES, ids=lambda entry: entry.code)
+def test_the_examples_about_gateways_do_so_too(entry):
+    assert entry.code in codes_on_a_gateway(entry.bad)
+    assert entry.code not in codes_on_a_gateway(entry.good)
+
+
+def test_each_reason_that_a_status_may_give_as_a_code_is_in_the_catalogue():
+    assert set(statuses.REASONS) <= CATALOGUE.keys()
 
 
 def test_every_code_in_the_source_is_in_the_catalogue():

@@ -3,6 +3,7 @@
 from routekeeper.diagnosis.catalogue import (
     annotations,
     backends,
+    gateways,
     ingresses,
     repairs,
     routes,
@@ -15,6 +16,7 @@ from routekeeper.errors import RoutekeeperError
 
 SECTIONS: dict[str, tuple[Entry, ...]] = {
     "The Ingress and its class": ingresses.ENTRIES,
+    "Gateways and their routes": gateways.ENTRIES,
     "Services and endpoints": backends.ENTRIES,
     "Talking to the upstream": upstreams.ENTRIES,
     "Pods, policies and load balancers": surroundings.ENTRIES,

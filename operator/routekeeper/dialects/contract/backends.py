@@ -81,6 +81,8 @@ class Upstream(NamedTuple):
     """A setting chose the protocol, rather than a default or the port."""
     protocol: str = "HTTP1"
     """Or HTTP2, GRPC, FCGI."""
+    is_certain: bool = True
+    """False where an object that is not in view may choose another protocol."""
 
 
 class BackendReader:

@@ -63,6 +63,16 @@ class ClassChoices:
 
 
 @dataclass(frozen=True, slots=True)
+class LikelyValue:
+    """What the field at the finding's path was probably meant to be."""
+
+    value: str
+    evidence: str
+    is_absent: bool = False
+    """The field is not written yet."""
+
+
+@dataclass(frozen=True, slots=True)
 class Conflict:
     holder: Key
     """The route that keeps the traffic."""
@@ -99,6 +109,7 @@ Facts = (
     | WorkingServiceType
     | WorkingPathType
     | ClassChoices
+    | LikelyValue
     | Conflict
     | ProbeResult
     | ControllerVerdict

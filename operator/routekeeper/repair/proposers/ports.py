@@ -11,7 +11,7 @@ from routekeeper.dialects.contract.backends import Link
 from routekeeper.repair import memory
 from routekeeper.repair.proposers import backends, services
 from routekeeper.repair.proposers.proposal import Proposal, listed, safe_unless, unsafe
-from routekeeper.routing import index
+from routekeeper.routing import index, sources
 
 _MIRRORED = ("endpointslice.kubernetes.io/managed-by", "endpointslicemirroring-controller.k8s.io")
 
@@ -25,7 +25,8 @@ def renamed_port(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
     elif not link.external and (port := services.port_reaching(snapshot, service, link.port, link.port)):
         evidence, doubt = f"it leads to container port {link.port}", "a port that was removed may be meant"
     elif len(entries) == 1:
-        port = entries[0].name if isinstance(link.port, str) and entries[0].name else entries[0].port
+        is_named = isinstance(link.port, str) and not sources.route_of(link.view).parents
+        port = entries[0].name if is_named and entries[0].name else entries[0].port
         evidence, doubt = "it is the only one", "it may serve something that was never meant to be public"
     else:
         return None

@@ -1,7 +1,5 @@
 """Gateway API's HTTPRoutes."""
 
-from collections.abc import Iterator
-
 from routekeeper.cluster import loose, views
 from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.views import Json
@@ -13,40 +11,47 @@ _MATCHES = {"Exact": Match.EXACT, "RegularExpression": Match.REGEX}
 
 
 def read(view: views.Resource) -> Route:
-    hosts = view.hosts or ("",)
-    rules = tuple(rule._replace(host=host) for rule in _rules(view) for host in hosts)
-    return Route(view, hosts, rules, parents=gateway_api.parents(view))
-
-
-def _rules(view: views.Resource) -> Iterator[Rule]:
-    listed = loose.mappings(view.spec.get("rules")) or [{}]
+    listed, rules = loose.mappings(view.spec.get("rules")) or [{}], []
     for index, raw in enumerate(listed):
         field = ("spec", "rules", index)
+        targets = backends.listed(raw, "backendRefs", view.namespace, field)
+        mirrors = gateway_api.mirrors(raw, view.namespace, field)
+        redirect = _redirect(gateway_api.filter_named(raw, "requestRedirect"))
+        upstream_host = loose.text(gateway_api.filter_named(raw, "urlRewrite").get("hostname"))
         for position, match in enumerate(loose.mappings(raw.get("matches")) or [{}]):
             path = loose.dig(match, "path")
             conditions = [name for name in ("headers", "queryParams") if match.get(name)]
             if loose.text(match.get("method")) not in ("", "GET"):
                 conditions.append("method")
-            yield Rule(
-                "",
-                loose.text(path.get("value")) or "/",
-                _MATCHES.get(loose.text(path.get("type")), Match.PREFIX),
-                field,
-                backends.listed(raw, "backendRefs", view.namespace, field),
-                (*field, "matches", position, "path", "value"),
-                tuple(conditions),
-                _redirect(raw),
-                upstream_host=loose.text(_filter(raw, "urlRewrite").get("hostname")),
-                priority=len(listed) - index,
+            rules.append(
+                Rule(
+                    "",
+                    loose.text(path.get("value")) or "/",
+                    _MATCHES.get(loose.text(path.get("type")), Match.PREFIX),
+                    field,
+                    targets,
+                    (*field, "matches", position, "path", "value"),
+                    tuple(conditions),
+                    redirect,
+                    upstream_host=upstream_host,
+                    priority=len(listed) - index,
+                    mirrors=mirrors,
+                )
             )
+    return gateway_api.route(view, rules)
 
 
-def _filter(rule: Json, name: str) -> Json:
-    return next(filter(None, (loose.dig(each, name) for each in loose.mappings(rule.get("filters")))), {})
-
-
-def _redirect(rule: Json) -> Redirect | None:
-    if not (raw := _filter(rule, "requestRedirect")):
+def _redirect(raw: Json) -> Redirect | None:
+    if not raw:
         return None
-    status = str(loose.number(raw.get("statusCode")) or 302)
-    return Redirect(status, loose.text(raw.get("scheme")), loose.text(raw.get("hostname")), "path" in raw)
+    path = loose.dig(raw, "path")
+    keeps_rest = path.get("type") == "ReplacePrefixMatch"
+    return Redirect(
+        str(loose.number(raw.get("statusCode")) or 302),
+        loose.text(raw.get("scheme")),
+        loose.text(raw.get("hostname")),
+        bool(path),
+        loose.text(path.get("replacePrefixMatch" if keeps_rest else "replaceFullPath")) if path else None,
+        keeps_rest,
+        loose.number(raw.get("port")),
+    )

@@ -16,7 +16,6 @@ _RESOURCES = (
     "MultiClusterIngress.networking.gke.io",
     "VirtualServer.cis.f5.com",
     "IngressRoute.contour.heptio.com",
-    "GRPCRoute.gateway.networking.k8s.io",
     "IngressRoute.traefik.io",
     "IngressRoute.traefik.containo.us",
     "Route.route.openshift.io",

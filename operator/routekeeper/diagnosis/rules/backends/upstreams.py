@@ -49,7 +49,8 @@ def _mismatch(subject: Subject, link: Link, upstream: Upstream) -> Fault | None:
     how = advice(remedy) or reader.tls_advice(link, on=not upstream.tls)
     spoken = "TLS" if upstream.tls else "plain HTTP"
     message = f"{reader.title} speaks {spoken} to Service {link.service.name}, but {reason}. {how}"
-    return Fault("BackendProtocolMismatch", message.strip(), severity=error_if(certain), settings=remedy)
+    severity = error_if(certain and upstream.is_certain)
+    return Fault("BackendProtocolMismatch", message.strip(), severity=severity, settings=remedy)
 
 
 def _says_https(entry: ServicePort) -> bool:

@@ -2,18 +2,39 @@
 
 from routekeeper.cluster.kinds import Kind
 from routekeeper.dialects.contract.identity import Dialect
-from routekeeper.routing.sources import gateway_api, http_route, tls_route
+from routekeeper.routing.sources import gateway_api, grpc_route, http_route, tls_route
 
 GROUP = gateway_api.GROUP
 GATEWAY_CLASS = Kind("GatewayClass", f"{GROUP}/v1", "gatewayclasses", namespaced=False)
 GATEWAY = Kind("Gateway", f"{GROUP}/v1", "gateways")
+LISTENER_SETS = (
+    Kind("ListenerSet", f"{GROUP}/v1", "listenersets"),
+    Kind("XListenerSet", f"{gateway_api.EXPERIMENTAL_GROUP}/v1alpha1", "xlistenersets"),
+)
 HTTP_ROUTE = http_route.KIND
+GRPC_ROUTE = grpc_route.KIND
 TLS_ROUTE = tls_route.KIND
+ROUTES = (HTTP_ROUTE, GRPC_ROUTE, TLS_ROUTE)
 BACKEND_TLS_POLICY = Kind("BackendTLSPolicy", f"{GROUP}/v1", "backendtlspolicies")
+REFERENCE_GRANT = Kind("ReferenceGrant", f"{GROUP}/v1beta1", "referencegrants")
+# What implementations let a route name as a filter or a backend. They are read to see that they exist.
+_EXTENSIONS = (
+    Kind("HTTPRouteFilter", "gateway.envoyproxy.io/v1alpha1", "httproutefilters"),
+    Kind("Backend", "gateway.envoyproxy.io/v1alpha1", "backends"),
+    Kind("SnippetsFilter", "gateway.nginx.org/v1alpha1", "snippetsfilters"),
+)
 
 DIALECT = Dialect(
     "gateway",
     "Gateway API",
-    kinds=(GATEWAY_CLASS, GATEWAY, HTTP_ROUTE, TLS_ROUTE, BACKEND_TLS_POLICY),
+    kinds=(
+        GATEWAY_CLASS,
+        GATEWAY,
+        *LISTENER_SETS,
+        *ROUTES,
+        BACKEND_TLS_POLICY,
+        REFERENCE_GRANT,
+        *_EXTENSIONS,
+    ),
     reads_ingresses=False,
 )

@@ -1,15 +1,42 @@
 """How a Gateway picks a rule: first by listener, then as the specification orders matches."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from routekeeper.cluster import loose
+from routekeeper.cluster import loose, views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.dialects.controllers.gateway import GATEWAY, GATEWAY_CLASS, parents
+from routekeeper.cluster.views import Json
+from routekeeper.dialects.contract.faults import Severity
+from routekeeper.dialects.controllers.gateway import (
+    GATEWAY,
+    GRPC_ROUTE,
+    attachment,
+    listeners,
+    parents,
+    statuses,
+)
+from routekeeper.dialects.controllers.gateway.attachment import Attachment, Binding
+from routekeeper.dialects.controllers.gateway.behaviour import TRAEFIK
 from routekeeper.dialects.controllers.gateway.implementations import Implementation
-from routekeeper.routing import paths
-from routekeeper.routing.matcher import Matcher, Rank, Standing
+from routekeeper.dialects.controllers.gateway.parents import Listener
+from routekeeper.routing import hosts, index, paths
+from routekeeper.routing.matcher import Claim, Matcher, Rank, Redirection, Standing
 from routekeeper.routing.paths import Fit
-from routekeeper.routing.route import Entry, Match, ParentRef, Request, Route
+from routekeeper.routing.route import Entry, Match, ParentRef, Redirect, Request, Route, Rule
+from routekeeper.routing.sources import gateway_api, grpc_route
+
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+class Way(NamedTuple):
+    """How the request gets to a route."""
+
+    miss: str = ""
+    """Why no listener hands it over."""
+    refusal: str = ""
+    """Why the listeners that should do so do not work."""
+    doubt: str = ""
+    attachments: Sequence[Attachment] = ()
 
 
 class GatewayMatcher(Matcher):
@@ -21,68 +48,244 @@ class GatewayMatcher(Matcher):
     ) -> None:
         super().__init__(routes, request)
         self.snapshot, self.gateway = snapshot, gateway
-        self._detached: dict[Route, str] = {}
+        self._ways: dict[Route, Way] = {}
+
+    def claim(self, entry: Entry) -> Claim | None:
+        """Two matches that ask for the same headers, query and method conflict like two that ask for none."""
+        rule, written = entry.rule, gateway_api.written_match(entry.view, entry.rule)
+        path = rule.path.rstrip("/") if rule.match is Match.PREFIX else rule.path
+        if entry.view.kind == GRPC_ROUTE.name:
+            return (GRPC_ROUTE.name, rule.match, path, _demands(written, "headers"))
+        demands = (
+            loose.text(written.get("method")),
+            _demands(written, "headers"),
+            _demands(written, "queryParams"),
+        )
+        return (rule.match, path, *demands)
 
     def path_fit(self, entry: Entry) -> Fit:
         if entry.rule.match is Match.REGEX:
             return paths.regex(f"^(?:{entry.rule.path})$", self.request.path, "its type")
         return super().path_fit(entry)
 
-    def scheme_miss(self, entry: Entry) -> str:
-        if entry.route not in self._detached:
-            self._detached[entry.route] = self._why_detached(entry.route)
-        return self._detached[entry.route]
+    # From the listener to the route
 
-    def _why_detached(self, route: Route) -> str:
-        """Why no listener hands this request to the route."""
-        snapshot, request, namespace = self.snapshot, self.request, route.view.namespace
-        title = parents.title(self.gateway)
+    def scheme_miss(self, entry: Entry) -> str:
+        return self.way_to(entry.route).miss
+
+    def refusal(self, entry: Entry) -> str:
+        return self.way_to(entry.route).refusal
+
+    def doubt(self, entry: Entry) -> str:
+        return self.way_to(entry.route).doubt
+
+    def way_to(self, route: Route) -> Way:
+        if route not in self._ways:
+            self._ways[route] = self._find_way(route)
+        return self._ways[route]
+
+    def _find_way(self, route: Route) -> Way:
+        snapshot, request, title = self.snapshot, self.request, parents.title(self.gateway)
         if route.passthrough and request.scheme == "http":
-            return "it serves TLS only"
-        if parents.gateway_of(snapshot, self.gateway) is None:
-            return (
-                f"{title} does not exist" if snapshot.proves_absence(GATEWAY, self.gateway.namespace) else ""
+            return Way("it serves TLS only")
+        bindings = list(attachment.on_gateway(snapshot, route, self.gateway))
+        if not any(each.parent.view for each in bindings):
+            is_absent = self.gateway.kind == GATEWAY.name and snapshot.proves_absence(
+                GATEWAY, self.gateway.namespace
             )
-        protocol = parents.PASSTHROUGH if route.passthrough else request.scheme.upper()
-        listeners = [
-            listener
-            for ref in route.parents
-            if ref[:2] == self.gateway[:2]
-            for listener in parents.listeners(snapshot, ref, namespace) or ()
-            if listener.protocol == protocol and listener.takes(request.host)
-        ]
-        if not listeners:
-            return f"it is attached to no {protocol} listener of {title} for this host"
-        if not any(listener.is_open for listener in listeners):
-            return f"the listener of {title} does not allow routes from namespace {namespace}"
-        return ""
+            return Way(f"{title} does not exist" if is_absent else "")
+        protocols = (parents.PASSTHROUGH, "TLS") if route.passthrough else (request.scheme.upper(),)
+        has_port = any(self._has_port(each.listener) for one in bindings for each in one.parent.listeners)
+
+        def fits(listener: Listener) -> bool:
+            is_reached = not has_port or self._has_port(listener)
+            return listener.protocol in protocols and is_reached and listener.takes(request.host)
+
+        if not any(fits(each.listener) for one in bindings for each in one.selected):
+            return Way(f"it is attached to no {protocols[0]} listener of {title} for this host")
+        found = [(one, each) for one in bindings for each in one.attachments if fits(each.listener)]
+        if not found:
+            return Way(
+                f"the listener of {title} does not allow {attachment.kind_of(route)}s from namespace"
+                f" {route.view.namespace}"
+            )
+        rivals = [attachment.overriding(snapshot, each, request.host) for _, each in found]
+        taken = next(filter(None, rivals)) if all(rivals) else None
+        lost = (
+            f"listener {taken.ref.section_name} is more specific for this host, and the route is not attached to it"
+            if taken
+            else ""
+        )
+        if lost and found[0][1].parent.behaviour.isolates_listeners:
+            return Way(lost)
+        kept = [each for each, rival in zip(found, rivals, strict=True) if not rival] or found
+        ways = [self._over(route, *each) for each in kept]
+        way = min(ways, key=lambda each: (bool(each.refusal), bool(each.doubt)))
+        doubt = way.doubt or (lost and f"It may not get the request: {lost}.")
+        return way._replace(doubt=doubt, attachments=[each for _, each in kept])
+
+    def _over(self, route: Route, binding: Binding, attached: Attachment) -> Way:
+        if error := attached.error:
+            return Way(refusal=f"{error.code}: {error.message}")
+        view = route.view
+        # An ExternalRoute reads its children's status itself, and a planned child has none yet.
+        if (
+            self.snapshot.live
+            and isinstance(view, views.Resource)
+            and not view.route_owner
+            and view.kind == attachment.kind_of(route)
+        ):
+            report = statuses.report_for(view, binding.ref)
+            if verdict := statuses.on_acceptance(view, binding.ref, report):
+                is_refused = (
+                    verdict.severity is Severity.ERROR and report and report.says("Accepted", "False")
+                )
+                return (
+                    Way(refusal=f"{verdict.code}: {verdict.message}")
+                    if is_refused
+                    else Way(doubt=verdict.message)
+                )
+        return Way()
+
+    def _has_port(self, listener: Listener) -> bool:
+        running = Implementation(listeners.parent_of(self.snapshot, self.gateway).behaviour.controller_name)
+        return self.request.port is not None and self.request.port in (
+            listener.port,
+            running.public_port(listener),
+        )
+
+    # Which rule wins
 
     def rank(self, entry: Entry) -> Rank:
-        # The order of an object's rules decides only within it. Between objects, age does.
-        return (*super().rank(entry)[:-1], len(entry.rule.conditions))
+        way = self.way_to(entry.route) if self.request.host else Way()
+        listener = way.attachments[0].listener if way.attachments else None
+        return (not way.refusal, *self.precedence(entry, listener))
+
+    def precedence(self, entry: Entry, listener: Listener | None) -> Rank:
+        """Among the rules on that listener. Then comes the route's age, and then the order of its rules."""
+        rule, written = entry.rule, gateway_api.written_match(entry.view, entry.rule)
+        host = rule.host
+        # A route without hostnames has those of its listener.
+        if listener and hosts.covers(host, listener.hostname, spans_labels=True):
+            host = listener.hostname
+        return (
+            bool(host) and not host.startswith("*"),
+            len(host),
+            rule.match is Match.EXACT,
+            len(rule.path.rstrip("/")),
+            isinstance(written.get("method"), str),
+            len(loose.items(written.get("headers"))),
+            len(loose.items(written.get("queryParams"))),
+        )
+
+    def why_outranked(self, loser: Standing, winner: Standing) -> str:
+        by_host, by_demands = "a more specific host wins", "a match that asks for more wins"
+        reasons = (
+            "its listener does not serve it",
+            by_host,
+            by_host,
+            "an Exact path wins",
+            "a longer path wins",
+        )
+        differing = (
+            why for why, own, other in zip(reasons, loser.rank, winner.rank, strict=False) if own != other
+        )
+        return next(differing, by_demands)
+
+    # What the winner answers
+
+    def rule_redirect(self, entry: Entry) -> Redirection | None:
+        if not (redirect := entry.rule.redirect):
+            return None
+        request = self.request
+        scheme, host = redirect.scheme or request.scheme, redirect.host or request.host
+        port = redirect.port or (_DEFAULT_PORTS.get(scheme) if redirect.scheme else request.port)
+        onward = Request(scheme, host, _new_path(entry.rule, redirect, request.path), port)
+        shown_port = f":{port}" if port not in (None, _DEFAULT_PORTS.get(scheme)) else ""
+        location = f"{scheme}://{host}{shown_port}{onward.path}"
+        return Redirection(
+            entry.route, "A rule", redirect.status, location, onward if self._comes_back(onward) else None
+        )
+
+    def _comes_back(self, onward: Request) -> bool:
+        """Whether the client's next request is for this Gateway too."""
+        own = [each.listener for each in listeners.parent_of(self.snapshot, self.gateway).listeners]
+        if onward.port not in (None, _DEFAULT_PORTS.get(onward.scheme), *(each.port for each in own)):
+            return False
+        if onward.host == self.request.host or any(each.hostname == onward.host for each in own):
+            return True
+        naming = (
+            gateway_api.parents(each)
+            for each in index.on_host(self.snapshot, onward.host)
+            if isinstance(each, views.Resource)
+        )
+        return any(
+            parents.root_of(self.snapshot, ref).key == self.gateway.key for refs in naming for ref in refs
+        )
 
 
 class TraefikGatewayMatcher(GatewayMatcher):
     """Against the specification, the path outweighs the host: a wildcard's longer path beats a named host."""
 
-    def rank(self, entry: Entry) -> Rank:
+    oldest_wins = False
+
+    def path_fit(self, entry: Entry) -> Fit:
+        if entry.rule.match is Match.REGEX:
+            return paths.regex(entry.rule.path, self.request.path, "its type, and Traefik does not anchor it")
+        return super().path_fit(entry)
+
+    def precedence(self, entry: Entry, listener: Listener | None) -> Rank:
         route, rule = entry
+        written, own = gateway_api.written_match(route.view, rule), listener.hostname if listener else ""
+        named = (attachment.narrower(own, host.lower()) for host in route.hosts)
+        longest_host = max((len(host) for host in named if host), default=0)
+        if route.view.kind == GRPC_ROUTE.name:
+            return (longest_host + len(_grpc_rule(written)),)
         if rule.match is Match.EXACT:
             weight = 100_000
         else:
             weight = 1 if (rule.match, rule.path) == (Match.PREFIX, "/") else 10_000 + 100 * len(rule.path)
-        return (weight + max(map(len, route.hosts)) + rule.priority,)
+        weight += 1000 * isinstance(written.get("method"), str)
+        weight += 100 * len(loose.items(written.get("headers"))) + 10 * len(
+            loose.items(written.get("queryParams"))
+        )
+        return (weight + longest_host + rule.priority,)
 
     def why_outranked(self, loser: Standing, winner: Standing) -> str:
         return f"{winner.entry} takes precedence"
 
 
+def _grpc_rule(match: Json) -> str:
+    """Traefik ranks gRPC matches by the length of the rule that it makes of them."""
+    call = loose.dig(match, "method")
+    service, method = (loose.text(call.get(key)) or grpc_route.ANY_NAME for key in ("service", "method"))
+    headers = (
+        f'Header("{each.get("name")}","{each.get("value")}")' for each in loose.mappings(match.get("headers"))
+    )
+    return " && ".join((f'PathRegexp("/{service}/{method}")' if call else 'PathPrefix("/")', *headers))
+
+
+def _demands(match: Json, part: str) -> frozenset[tuple[str, str, str]]:
+    return frozenset(
+        (
+            loose.text(each.get("name")).lower() if part == "headers" else loose.text(each.get("name")),
+            loose.text(each.get("type")) or "Exact",
+            loose.scalar_text(each.get("value")),
+        )
+        for each in loose.mappings(match.get(part))
+    )
+
+
+def _new_path(rule: Rule, redirect: Redirect, path: str) -> str:
+    if redirect.path is None:
+        return path
+    if not redirect.keeps_rest:
+        return redirect.path or "/"
+    return redirect.path.rstrip("/") + path.removeprefix(rule.path.rstrip("/")) or "/"
+
+
 def gateway_matcher(
     snapshot: Snapshot, gateway: ParentRef, routes: Sequence[Route], request: Request
-) -> Matcher:
-    view = parents.gateway_of(snapshot, gateway)
-    its_class = view and snapshot.resource(GATEWAY_CLASS, "", loose.text(view.spec.get("gatewayClassName")))
-    running = Implementation(loose.text(its_class.spec.get("controllerName")) if its_class else "")
-    return (TraefikGatewayMatcher if running.is_traefik else GatewayMatcher)(
-        snapshot, gateway, routes, request
-    )
+) -> GatewayMatcher:
+    is_traefik = listeners.parent_of(snapshot, gateway).behaviour is TRAEFIK
+    return (TraefikGatewayMatcher if is_traefik else GatewayMatcher)(snapshot, gateway, routes, request)

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from routekeeper.cluster import kinds, loose, views
+from routekeeper.cluster import kinds, loose, selectors, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key
 from routekeeper.dialects.contract.route_spec import ParentRef
@@ -73,12 +73,33 @@ def refs_of(spec: Json, namespace: str) -> list[ParentRef]:
     ]
 
 
+def holder_of(snapshot: Snapshot, ref: ParentRef) -> views.Resource | None:
+    """The Gateway or ListenerSet that the reference names."""
+    return cast("views.Resource | None", snapshot.get(ref.key))
+
+
+def extended_by(listener_set: views.Resource) -> ParentRef:
+    raw = loose.dig(listener_set.spec, "parentRef")
+    namespace = loose.text(raw.get("namespace")) or listener_set.namespace
+    return ParentRef(namespace, loose.text(raw.get("name")), None, None)
+
+
+def root_of(snapshot: Snapshot, ref: ParentRef) -> ParentRef:
+    """The whole Gateway behind the reference. A ListenerSet that is not in sight stands for itself."""
+    listener_set = None if ref.kind == GATEWAY.name else holder_of(snapshot, ref)
+    return (
+        extended_by(listener_set)
+        if listener_set
+        else ParentRef(ref.namespace, ref.name, None, None, ref.kind)
+    )
+
+
 def gateway_of(snapshot: Snapshot, ref: ParentRef) -> views.Resource | None:
-    return snapshot.resource(GATEWAY, ref.namespace, ref.name)
+    return holder_of(snapshot, root_of(snapshot, ref))
 
 
 def title(ref: ParentRef) -> str:
-    return f"Gateway {ref.namespace}/{ref.name}"
+    return f"{ref.kind} {ref.namespace}/{ref.name}"
 
 
 def addresses(snapshot: Snapshot, refs: Iterable[ParentRef]) -> list[str]:
@@ -89,13 +110,14 @@ def addresses(snapshot: Snapshot, refs: Iterable[ParentRef]) -> list[str]:
 
 def listeners(snapshot: Snapshot, ref: ParentRef, namespace: str) -> list[Listener] | None:
     """Those that the reference selects, for a route in that namespace. None if the Gateway is not in sight."""
-    gateway = gateway_of(snapshot, ref)
-    if gateway is None:
+    holder = holder_of(snapshot, ref)
+    if holder is None:
         return None
     return [
-        _listener(snapshot, gateway, raw, namespace)
-        for raw in loose.mappings(gateway.spec.get("listeners"))
+        read_listener(holder, raw, allows(snapshot, holder.namespace, allowed, namespace) is not False)
+        for raw in loose.mappings(holder.spec.get("listeners"))
         if ref.section_name in (None, raw.get("name")) and ref.port in (None, raw.get("port"))
+        for allowed in [loose.dig(raw, "allowedRoutes", "namespaces")]
     ]
 
 
@@ -116,7 +138,7 @@ def attachments(
 
 def includes(wider: ParentRef, narrower: ParentRef) -> bool:
     return (
-        wider[:2] == narrower[:2]
+        wider.key == narrower.key
         and wider.section_name in (None, narrower.section_name)
         and wider.port in (None, narrower.port)
     )
@@ -132,10 +154,10 @@ def overlap(ours: Iterable[ParentRef], theirs: Iterable[ParentRef]) -> bool:
     return any(includes(one, other) or includes(other, one) for one in ours for other in theirs)
 
 
-def _listener(snapshot: Snapshot, gateway: views.Resource, raw: Json, namespace: str) -> Listener:
+def read_listener(gateway: views.Resource, raw: Json, is_open: bool = True) -> Listener:
     tls, protocol = loose.mapping(raw.get("tls")), loose.text(raw.get("protocol"))
     return Listener(
-        ParentRef(gateway.namespace, gateway.name, loose.text(raw.get("name")), None),
+        ParentRef(gateway.namespace, gateway.name, loose.text(raw.get("name")), None, gateway.kind),
         PASSTHROUGH if (protocol, tls.get("mode")) == ("TLS", "Passthrough") else protocol,
         loose.number(raw.get("port")),
         loose.text(raw.get("hostname")),
@@ -147,31 +169,14 @@ def _listener(snapshot: Snapshot, gateway: views.Resource, raw: Json, namespace:
             )
             for each in loose.mappings(tls.get("certificateRefs"))
         ),
-        _allows(snapshot, gateway, loose.dig(raw, "allowedRoutes", "namespaces"), namespace),
+        is_open,
     )
 
 
-def _allows(snapshot: Snapshot, gateway: views.Resource, allowed: Json, namespace: str) -> bool:
+def allows(snapshot: Snapshot, home: str, allowed: Json, namespace: str) -> bool | None:
+    """Whether an object in `home` that allows these namespaces allows that one. None if its labels are unseen."""
     source = allowed.get("from", "Same")
     if source != "Selector":
-        return source == "All" or (source == "Same" and namespace == gateway.namespace)
-    holder = snapshot.get(Key(kinds.NAMESPACE.name, "", namespace))
-    if holder is None:
-        return True
-    labels = {"kubernetes.io/metadata.name": namespace, **holder.labels}
-    selector = loose.mapping(allowed.get("selector"))
-    return loose.string_map(selector.get("matchLabels")).items() <= labels.items() and all(
-        _satisfies(labels.get(loose.text(each.get("key"))), each)
-        for each in loose.mappings(selector.get("matchExpressions"))
-    )
-
-
-def _satisfies(value: str | None, expression: Json) -> bool:
-    is_listed = value in loose.texts(expression.get("values"))
-    outcomes = {
-        "In": is_listed,
-        "NotIn": not is_listed,
-        "Exists": value is not None,
-        "DoesNotExist": value is None,
-    }
-    return outcomes.get(loose.text(expression.get("operator")), False)
+        return source == "All" or (source == "Same" and namespace == home)
+    selector = allowed.get("selector")
+    return isinstance(selector, dict) and selectors.selects_namespace(snapshot, selector, namespace)

@@ -13,6 +13,7 @@ from routekeeper.dialects.controllers.gateway import (
     client_tls,
     parents,
     reports,
+    statuses,
 )
 
 _REASON = re.compile(r"[A-Z][A-Za-z0-9]{0,63}")
@@ -43,12 +44,7 @@ def _on_parent(entry: views.Resource, ref: route_spec.ParentRef, site: Site) -> 
     if not parents.gateway_of(site.snapshot, ref) and site.snapshot.proves_absence(GATEWAY, ref.namespace):
         yield client_tls.not_found(ref)
         return
-    current = [each for each in reports.of_parents(entry) if each.is_current and each.ref]
-    # Some implementations answer for each listener, and some leave the port out.
-    own = [each for each in current if each.ref == ref] or [
-        each for each in current if each.ref and parents.overlap([ref], [each.ref])
-    ]
-    report = max(own, key=lambda each: each.says("Accepted", "True"), default=None)
+    report = statuses.report_for(entry, ref)
     who = parents.title(ref)
     if report and report.says("Accepted", "False"):
         yield _quoted(report, "Accepted", f"{who} refuses the {entry.kind}")

@@ -1,0 +1,64 @@
+"""A route of Gateway API under judgement, with its parentRefs resolved once for all the rules."""
+
+from collections.abc import Iterator
+
+from routekeeper.cluster import loose, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import FieldPath, Json
+from routekeeper.diagnosis.subject import Offer, Subject
+from routekeeper.dialects.controllers.gateway import ROUTES, attachment, backend_reading, behaviour, parents
+from routekeeper.dialects.controllers.gateway.attachment import Attachment, Binding
+from routekeeper.routing.route import Route
+from routekeeper.routing.sources import gateway_api
+
+PARENT_REFS = ("spec", "parentRefs")
+
+
+class GatewaySubject(Subject):
+    kinds = tuple(kind.name for kind in ROUTES)
+
+    def __init__(self, snapshot: Snapshot, route: Route) -> None:
+        assert isinstance(route.view, views.Resource)
+        self.resource = route.view
+        self.written_parents = loose.mappings(self.resource.spec.get("parentRefs"))
+        self.written_rules = loose.mappings(self.resource.spec.get("rules"))
+        self.bindings: dict[FieldPath, Binding] = {
+            (*PARENT_REFS, index): attachment.bind(snapshot, route, ref)
+            for index, raw in enumerate(self.written_parents)
+            if (ref := gateway_api.parent(raw, route.view.namespace))
+        }
+        attached = [each for binding in self.bindings.values() for each in binding.attachments]
+        self.working: list[Attachment] = [each for each in attached if not each.error]
+        running = {each.parent.behaviour for each in self.bindings.values()}
+        # Where its Gateways differ, only what holds for every implementation is certain.
+        self.running = running.pop() if len(running) == 1 else behaviour.UNKNOWN
+        ends_tls = route.passthrough and any(
+            each.listener.protocol != parents.PASSTHROUGH for each in attached
+        )
+        super().__init__(
+            snapshot, route, backend_reading.reader_for(snapshot, self.running, ends_tls=ends_tls)
+        )
+
+    @property
+    def is_judged(self) -> bool:
+        return bool(
+            self.bindings or not self.written_parents or any(map(means_gateway, self.written_parents))
+        )
+
+    def certificate_offers(self) -> Iterator[Offer]:
+        for field, binding in self.bindings.items():
+            for each in binding.attachments:
+                listener = each.listener
+                is_shown = listener.certificates and listener.protocol != parents.PASSTHROUGH and each.host
+                if is_shown and not each.error and not attachment.overriding(self.snapshot, each, each.host):
+                    yield Offer(each.host, listener.certificates, field)
+
+
+def means_gateway(parent_ref: Json) -> bool:
+    """False for the parent of a mesh's route, or of a route that another includes."""
+    return loose.text(parent_ref.get("kind")).lower() in ("", "gateway", "listenerset", "xlistenerset")
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether a tool is yet to fill something in, as Flux does with `${DOMAIN}`."""
+    return any(mark in text for mark in ("${", "$(", "{{", "<"))

@@ -1,0 +1,230 @@
+"""How a Gateway gets from a backendRef to a Pod."""
+
+from collections.abc import Iterable, Iterator
+from typing import cast
+
+from routekeeper.cluster import kinds, loose, views
+from routekeeper.cluster.snapshot import Index, Snapshot
+from routekeeper.cluster.views import Key, Port, ServicePort, Term
+from routekeeper.dialects.contract.backends import BackendReader, Link, Upstream
+from routekeeper.dialects.contract.faults import Fault, Severity, error_if, quoted
+from routekeeper.dialects.controllers.gateway import (
+    BACKEND_TLS_POLICY,
+    GRPC_ROUTE,
+    TLS_ROUTE,
+    behaviour,
+    grants,
+    reports,
+)
+from routekeeper.dialects.controllers.gateway.behaviour import ISTIO, TRAEFIK, Behaviour
+from routekeeper.routing.route import Backend
+
+_H2C = "kubernetes.io/h2c"
+_TLS_PROTOCOLS = ("https", "kubernetes.io/wss")
+_POLICY_ADVICE = "Give the Service a BackendTLSPolicy with the hostname and CA of its certificate"
+# The cluster puts these into every namespace.
+_BUILT_IN_CAS = ("kube-root-ca.crt", "openshift-service-ca.crt")
+
+
+def _targets(view: views.View) -> Iterator[Term]:
+    for target in loose.mappings(cast(views.Resource, view).spec.get("targetRefs")):
+        if target.get("kind") == kinds.SERVICE.name:
+            yield (
+                "backend-tls",
+                view.namespace,
+                loose.text(target.get("name")),
+                loose.text(target.get("sectionName")),
+            )
+
+
+_POLICIES = Index(frozenset({BACKEND_TLS_POLICY.name}), _targets)
+
+
+class GatewayReader(BackendReader):
+    def __init__(self, snapshot: Snapshot, running: Behaviour, *, ends_tls: bool = False) -> None:
+        """`ends_tls` says that a TLSRoute's listeners open the connection, and do not pass it through."""
+        installs = behaviour.serving_traefiks(snapshot) if running is TRAEFIK else []
+        is_agreed = installs and all(each == installs[0] for each in installs)
+        super().__init__(snapshot, installs[0] if is_agreed else None)
+        self.running, self.ends_tls = running, ends_tls
+        # The specification says how ports are chosen, whoever implements it.
+        self.known, self.title = True, running.title
+
+    def reference_fault(self, view: views.View, backend: Backend) -> Fault | None:
+        if backend.namespace == view.namespace:
+            return None
+        fault = grants.fault(
+            self.snapshot, view, Key(kinds.SERVICE.name, backend.namespace, backend.service or "")
+        )
+        return fault if fault and fault.severity is Severity.ERROR else None
+
+    def reach(self, view: views.View) -> str:
+        return "a backend in another namespace needs that namespace in its backendRef, and a ReferenceGrant there"
+
+    def match_port(self, service: views.Service, port: Port) -> ServicePort | None:
+        return service.port(port) if isinstance(port, int) else None
+
+    def service_faults(self, link: Link) -> Iterable[Fault]:
+        service, takes = link.service, self.running.takes_external_names
+        if doubt := grants.fault(self.snapshot, link.view, service.key):
+            yield doubt
+        if link.external and not takes and not (takes is None and _is_resolved(link.view)):
+            verdict = f"{self.title} refuses" if takes is False else "most Gateways refuse"
+            message = (
+                f"Service {service.name} is an ExternalName, which {verdict}."
+                " Use an ExternalRoute, or a Service with an EndpointSlice."
+            )
+            yield Fault("ExternalNameUnsupported", message, severity=error_if(takes is False))
+        if isinstance(link.port, str):
+            meant = service.port(int(link.port[:6]) if link.port.isdecimal() else link.port)
+            message = f"A backendRef takes its port as a number, not as {quoted(link.port)}."
+            yield Fault("ServicePortNotFound", message + (f" Write {meant.port}." if meant else ""))
+
+    # The protocol
+
+    def policy(self, link: Link) -> views.Resource | None:
+        """One for the very port comes before one for the whole Service, and an older before a newer."""
+        service = link.service
+        for section in dict.fromkeys(((link.entry.name or "") if link.entry else "", "")):
+            if found := self.snapshot.filed_by(
+                _POLICIES, ("backend-tls", service.namespace, service.name, section)
+            ):
+                return cast(views.Resource, min(found, key=lambda each: each.seniority))
+        return None
+
+    def upstream(self, link: Link) -> Upstream:
+        port, kind = self.dialled(link), link.view.kind
+        if kind == TLS_ROUTE.name:
+            return Upstream(port, passthrough=not self.ends_tls)
+        protocol = "GRPC" if kind == GRPC_ROUTE.name else "HTTP2" if _app_protocol(link) == _H2C else "HTTP1"
+        if policy := self.policy(link):
+            name = loose.text(loose.dig(policy.spec, "validation").get("hostname")) or None
+            return Upstream(port, True, None, name, True, stated=True, protocol=protocol)
+        return self.without_policy(link, Upstream(port, protocol=protocol))
+
+    def without_policy(self, link: Link, plain: Upstream) -> Upstream:
+        is_seen = self.snapshot.proves_absence(BACKEND_TLS_POLICY, link.service.namespace)
+        return plain._replace(is_certain=is_seen and self.running.tls_needs_policy)
+
+    def is_opaque(self, link: Link) -> bool:
+        if link.view.kind == TLS_ROUTE.name:
+            return True
+        if self.running is TRAEFIK or self.policy(link):
+            return False
+        if annotation := self.running.tls_annotation:
+            return annotation[0] in link.service.annotations
+        # Some implementations take that as their cue for TLS.
+        return (
+            not self.running.tls_needs_policy
+            and self.running is not ISTIO
+            and _app_protocol(link) in (*_TLS_PROTOCOLS, "http2")
+        )
+
+    def tls_advice(self, link: Link, on: bool) -> str:
+        if not on:
+            policy = self.policy(link)
+            return (
+                f"Remove the Service from BackendTLSPolicy {policy.name}."
+                if policy
+                else "Give the Service's port appProtocol: http."
+            )
+        annotation = self.running.tls_annotation
+        other = f", or {annotation[1]} its annotation {annotation[0]}" if annotation else ""
+        return f"{_POLICY_ADVICE}{other}, or use a plain port."
+
+    def link_faults(self, link: Link, upstream: Upstream) -> Iterable[Fault]:
+        service, name = link.service, (link.entry.name or "") if link.entry else ""
+        if upstream.passthrough:
+            if upstream.port == 80 or "http" in (name, _app_protocol(link)):
+                message = (
+                    f"A TLSRoute hands the client's TLS on unopened, but port {link.port} of Service"
+                    f" {service.name} seems to speak plain HTTP. Use its TLS port, or an HTTPRoute."
+                )
+                yield Fault("BackendProtocolMismatch", message, severity=error_if(upstream.port == 80))
+        elif upstream.tls:
+            yield from self._authorities(link)
+        elif (
+            upstream.protocol == "HTTP1"
+            and name == "grpc"
+            and not _app_protocol(link)
+            and self.running is not ISTIO
+            and not self.is_opaque(link)
+        ):
+            message = (
+                f"{self.title} speaks HTTP/1.1 to Service {service.name}, but the port is named grpc."
+                f" Give it appProtocol: {_H2C}, or use a GRPCRoute."
+            )
+            yield Fault("BackendProtocolMismatch", message, severity=Severity.WARNING)
+
+    def _authorities(self, link: Link) -> Iterator[Fault]:
+        """A policy whose CA is missing fails closed."""
+        policy = self.policy(link)
+        if policy is None or policy.route_owner:
+            return
+        for ref in loose.mappings(loose.dig(policy.spec, "validation").get("caCertificateRefs")):
+            kind, name = loose.text(ref.get("kind")), loose.text(ref.get("name"))
+            if kind != kinds.CONFIG_MAP.name or name in _BUILT_IN_CAS:
+                continue
+            found = self.snapshot.resource(kinds.CONFIG_MAP, policy.namespace, name)
+            lead = f"BackendTLSPolicy {policy.name} takes its CA from ConfigMap {name}"
+            if found and found.spec and "ca.crt" not in found.spec:
+                yield Fault(
+                    "InvalidCACertificateRef", f"{lead}, which has no key ca.crt. Put the CA under that key."
+                )
+            elif not found and self.snapshot.proves_absence(kinds.CONFIG_MAP, policy.namespace):
+                yield Fault("InvalidCACertificateRef", f"{lead}, which does not exist. Create it.")
+
+
+class TraefikGatewayReader(GatewayReader):
+    def takes_traffic(self, endpoint: views.Endpoint) -> bool:
+        """Unlike its Ingress provider, this one skips an endpoint that does not say that it is ready."""
+        return endpoint.ready is True
+
+    def without_policy(self, link: Link, plain: Upstream) -> Upstream:
+        stated, entry = _app_protocol(link), link.entry
+        is_named = entry is not None and (entry.port == 443 or (entry.name or "").startswith("https"))
+        tls = stated in _TLS_PROTOCOLS if stated else is_named and plain.protocol != "GRPC"
+        verifies = tls and not self.switch("serverstransport.insecureskipverify")
+        is_seen = self.snapshot.proves_absence(BACKEND_TLS_POLICY, link.service.namespace)
+        return plain._replace(tls=tls, verifies=verifies, stated=bool(stated), is_certain=is_seen or tls)
+
+    def link_faults(self, link: Link, upstream: Upstream) -> Iterable[Fault]:
+        yield from super().link_faults(link, upstream)
+        if link.view.kind == TLS_ROUTE.name or self.policy(link):
+            return
+        service, stated = link.service, _app_protocol(link)
+        known = (
+            (_H2C, "https")
+            if upstream.protocol == "GRPC"
+            else (_H2C, "http", "kubernetes.io/ws", *_TLS_PROTOCOLS)
+        )
+        if stated and stated not in known:
+            message = (
+                f"Traefik does not take the appProtocol {quoted(stated)} of Service {service.name}."
+                f" Use one of: {', '.join(known)}."
+            )
+            yield Fault("UnsupportedProtocol", message)
+        elif upstream.verifies and not self.flag("serverstransport.rootcas"):
+            is_seen = self.snapshot.proves_absence(BACKEND_TLS_POLICY, service.namespace)
+            yield Fault(
+                "UpstreamCertificateRejected",
+                f"Traefik verifies the certificate of Service {service.name} against public roots and the endpoint's"
+                f" address, unless its static configuration says otherwise. {_POLICY_ADVICE}.",
+                severity=error_if(is_seen and self.flags is not None and bool(service.selector)),
+            )
+
+
+def reader_for(snapshot: Snapshot, running: Behaviour, *, ends_tls: bool) -> GatewayReader:
+    return (TraefikGatewayReader if running is TRAEFIK else GatewayReader)(
+        snapshot, running, ends_tls=ends_tls
+    )
+
+
+def _app_protocol(link: Link) -> str:
+    return (link.entry.app_protocol or "").lower() if link.entry else ""
+
+
+def _is_resolved(view: views.View) -> bool:
+    """Whether every Gateway that has answered says that it can use the route's backends."""
+    answers = reports.of_parents(cast(views.Resource, view))
+    return bool(answers) and all(each.is_current and each.says("ResolvedRefs", "True") for each in answers)

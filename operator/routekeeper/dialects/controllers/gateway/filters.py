@@ -1,0 +1,120 @@
+"""The filters and backends of a rule that name an implementation's own kinds, or that it does not support."""
+
+from collections.abc import Iterator
+
+from routekeeper.cluster import kinds, loose, views
+from routekeeper.cluster.snapshot import Coverage, Snapshot
+from routekeeper.cluster.views import FieldPath, Json, Key
+from routekeeper.dialects import registry
+from routekeeper.dialects.contract import facts
+from routekeeper.dialects.contract.faults import Fault, Severity, error_if, listing, quoted
+from routekeeper.dialects.controllers.gateway import GRPC_ROUTE, behaviour, grants
+from routekeeper.dialects.controllers.gateway.behaviour import TRAEFIK, Behaviour
+from routekeeper.dialects.shared.references import not_checked
+
+_CRD_PROVIDER = "providers.kubernetescrd"
+
+
+def filter_faults(
+    snapshot: Snapshot, view: views.View, raw: Json, field: FieldPath, running: Behaviour
+) -> Iterator[Fault]:
+    type_ = loose.text(raw.get("type"))
+    if type_ == "ExtensionRef":
+        ref, at = loose.dig(raw, "extensionRef"), (*field, "extensionRef")
+        yield from _extension(snapshot, view, ref, at, running, running.filter_groups, "FilterNotFound")
+    elif running is TRAEFIK:
+        yield from _on_traefik(snapshot, view, type_, raw, field)
+
+
+def backend_faults(
+    snapshot: Snapshot, view: views.View, ref: Json, field: FieldPath, running: Behaviour
+) -> Iterator[Fault]:
+    """For a backendRef that is no Service."""
+    group, kind = loose.text(ref.get("group")), loose.text(ref.get("kind")) or kinds.SERVICE.name
+    name, namespace = loose.text(ref.get("name")), loose.text(ref.get("namespace")) or view.namespace
+    if not name:
+        yield Fault("BackendNotFound", "The backendRef has no name.", field)
+    elif not group or (kind == kinds.SERVICE.name and group not in (running.backend_groups or ())):
+        what = f"kind {quoted(kind)} of group {quoted(group)}"
+        message = f"A backendRef cannot name {what}. For a Service, leave both out; for another kind, give its group."
+        # Some implementations have a kind called Service in a group of their own.
+        yield Fault("InvalidKind", message, field, error_if("." not in group))
+    elif (
+        refusal := grants.fault(snapshot, view, Key(kind, namespace, name), group)
+    ) and refusal.severity is not Severity.INFO:
+        yield refusal._replace(path=field)
+    else:
+        yield from _extension(snapshot, view, ref, field, running, running.backend_groups, "BackendNotFound")
+
+
+def _extension(
+    snapshot: Snapshot,
+    view: views.View,
+    ref: Json,
+    field: FieldPath,
+    running: Behaviour,
+    groups: tuple[str, ...] | None,
+    code: str,
+) -> Iterator[Fault]:
+    group, kind_name, name = (loose.text(ref.get(key)) for key in ("group", "kind", "name"))
+    namespace, what = loose.text(ref.get("namespace")) or view.namespace, f"{kind_name or 'Service'} {name}"
+    kind = registry.kind_of({"kind": kind_name, "apiVersion": f"{group}/"})
+    if groups is not None and group not in groups:
+        message = (
+            f"{running.title} cannot use {what} of group {quoted(group)}. It takes the group {groups[0]}."
+        )
+        yield Fault("InvalidKind", message, field)
+    elif running is TRAEFIK and "@" in name:
+        return  # It comes from another of Traefik's providers.
+    elif running is TRAEFIK and group != "core" and _lacks_crd_provider(snapshot):
+        yield Fault(
+            "InvalidKind", f"Traefik needs --{_CRD_PROVIDER} to use {what}, and runs without it.", field
+        )
+    elif kind is None:
+        message = f"{what} was not checked: routekeeper does not read that kind."
+        yield Fault(
+            "NotChecked", message, field, Severity.INFO, facts.Unchecked(kind_name, Coverage.UNREADABLE)
+        )
+    elif not snapshot.get(Key(kind.name, namespace, name)):
+        is_proven, others = snapshot.proves_absence(kind, namespace), snapshot.namespaces_with(kind, name)
+        if not is_proven and (snapshot.live or not others):
+            yield not_checked(snapshot, kind, namespace, what, field)
+            return
+        message = (
+            f"{what} {'does not exist' if is_proven else 'is not, in these files,'} in namespace {namespace}."
+        )
+        message += (
+            f" There is one in {listing(others)}, which is out of this reference's reach." if others else ""
+        )
+        yield Fault(code, f"{message} Create it, or correct the name.", (*field, "name"), error_if(is_proven))
+
+
+def _lacks_crd_provider(snapshot: Snapshot) -> bool:
+    running = behaviour.serving_traefiks(snapshot)
+    return bool(running) and all(each.section(_CRD_PROVIDER) is False for each in running)
+
+
+def _on_traefik(
+    snapshot: Snapshot, view: views.View, type_: str, raw: Json, field: FieldPath
+) -> Iterator[Fault]:
+    is_grpc = view.kind == GRPC_ROUTE.name
+    if type_ in ("RequestMirror", "ExternalAuth", "CORS") or (is_grpc and type_ == "ResponseHeaderModifier"):
+        running = behaviour.serving_traefiks(snapshot)
+        # CORS comes with the release after 3.7.
+        is_old = bool(running) and all(each.older_than(3, 8) for each in running)
+        if type_ != "CORS" or is_old or not any(each.version for each in running):
+            message = (
+                f"Traefik 3.7 has no {type_} filter on a {view.kind}, and answers 500 to the rule's"
+                " requests. Use a Middleware."
+            )
+            yield Fault("UnsupportedValue", message, (*field, "type"), error_if(type_ != "CORS" or is_old))
+    set_headers = loose.mappings(loose.dig(raw, "requestHeaderModifier").get("set"))
+    if not is_grpc and any(loose.text(each.get("name")).lower() == "host" for each in set_headers):
+        message = "Traefik does not let a header filter set Host. Use a URLRewrite filter with a hostname."
+        yield Fault(
+            "UnsupportedValue",
+            message,
+            field,
+            Severity.WARNING,
+            symptom="The backend gets the client's Host.",
+        )

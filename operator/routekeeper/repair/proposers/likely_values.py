@@ -1,0 +1,17 @@
+"""Fixes for a field whose rule has worked out what it was probably meant to be."""
+
+from routekeeper.cluster import views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.diagnosis.findings import Edit, Finding
+from routekeeper.dialects.contract import facts
+from routekeeper.repair.proposers.proposal import Proposal, unsafe
+
+
+def use(snapshot: Snapshot, view: views.View, finding: Finding) -> Proposal:
+    """Never safe: such a field decides who can reach the backend."""
+    if not isinstance(likely := finding.facts, facts.LikelyValue):
+        return None
+    edit = Edit(view.key, "add" if likely.is_absent else "replace", finding.path, likely.value)
+    name = next(step for step in reversed(finding.path) if isinstance(step, str))
+    summary = f"Use {likely.value} in {name}: {likely.evidence}"
+    return unsafe(summary, "it makes the backend reachable where it is not now", [edit])
