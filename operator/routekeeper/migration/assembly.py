@@ -12,7 +12,7 @@ from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import marks
 from routekeeper.dialects.contract.importing import Level, Note, importer_for
 from routekeeper.migration.model import Draft, ImportedPath
-from routekeeper.planning.annotations import ONCE_PER_HOSTS
+from routekeeper.planning.annotations import FOR_OTHER_TOOLS
 
 T = TypeVar("T")
 _MOST = 50
@@ -100,7 +100,7 @@ def _joined(secure: ImportedPath, plain: ImportedPath | None) -> ImportedPath:
 
 
 def _shared_annotations(entry: ImportedPath) -> dict[str, str]:
-    return {key: value for key, value in entry.annotations.items() if not key.startswith(ONCE_PER_HOSTS)}
+    return {key: value for key, value in entry.annotations.items() if not key.startswith(FOR_OTHER_TOOLS)}
 
 
 def _settings(entry: ImportedPath) -> str:

@@ -97,7 +97,7 @@ class Translation:
         try:
             writer = writing.writer_for(reader.controller.dialect) if reader.controller else None
             if writer is None:
-                return key.startswith(annotations.ONCE_PER_HOSTS)
+                return key.startswith(annotations.FOR_OTHER_TOOLS)
             annotations.vet({key: value}, writer, self.allowed_annotations)
         except writing.RefusalError:
             return False
@@ -151,8 +151,10 @@ def _rule(source: Importer, outside: backends.Outside | None, upstream: Upstream
         raise LeftOutError("a route passes TLS through for a whole host")
     meaning = paths.Meaning("/", False, "") if upstream.passthrough else paths.meaning_of(source)
     rule: Json = {"path": meaning.path} | ({"pathType": "Exact"} if meaning.exact else {})
-    strips = not meaning.new_prefix.endswith(meaning.prefix)
+    strips = meaning.drops_final_slash or not meaning.new_prefix.endswith(meaning.prefix)
     base_path = meaning.new_prefix if strips else meaning.new_prefix.removesuffix(meaning.prefix)
+    if base_path and strips and meaning.exact:
+        base_path = meaning.upstream_path(meaning.path)
     if outside:
         rule["external"] = backends.external_block(source, outside, upstream, base_path)
     elif base_path:

@@ -14,6 +14,7 @@ from routekeeper.migration import assembly, trial
 from routekeeper.migration.entries import Translation
 from routekeeper.migration.model import ImportedPath, Move
 from routekeeper.planning import plan
+from routekeeper.routing import sources
 
 
 def candidates(snapshot: Snapshot, namespace: str | None) -> list[views.Ingress]:
@@ -38,16 +39,21 @@ def plan_moves(
     namer = assembly.Namer(snapshot)
     moves = [_move(group, namer, snapshot) for group in assembly.linked(translations, _links)]
     for move in moves:
-        _drop_guards(move, dropped_guards)
+        _drop_guards(move, dropped_guards, snapshot)
     trial.add_refusals(moves, snapshot, settings)
     for move in moves:
         move.notes = sorted(dict.fromkeys(move.notes), key=lambda note: note.level)
     return moves
 
 
-def _drop_guards(move: Move, patterns: Collection[str]) -> None:
+def _drop_guards(move: Move, patterns: Collection[str], snapshot: Snapshot) -> None:
     """The routes record the user's word, as the operator would otherwise refuse the handover."""
-    names = [name for name in move.lost_guards if any(fnmatch.fnmatchcase(name, each) for each in patterns)]
+    routes = map(sources.route_of, move.ingresses) if patterns else ()
+    known = {
+        *move.lost_guards,
+        *(guard.name for route in routes for guard in guards.of_route(snapshot, route)),
+    }
+    names = [name for name in sorted(known) if any(fnmatch.fnmatchcase(name, each) for each in patterns)]
     move.notes = [
         note._replace(level=Level.DROPPED) if note.level is Level.UNGUARDED and note.guard in names else note
         for note in move.notes

@@ -13,6 +13,7 @@ class Meaning(NamedTuple):
     exact: bool
     new_prefix: str
     """What stands in place of `prefix` in the path that the backend sees."""
+    drops_final_slash: bool = False
 
     @property
     def prefix(self) -> str:
@@ -22,7 +23,7 @@ class Meaning(NamedTuple):
         return request == self.path if self.exact else paths.covers(self.path, request)
 
     def upstream_path(self, request: str) -> str:
-        return self.new_prefix + request.removeprefix(self.prefix) or "/"
+        return self.new_prefix + ("" if self.drops_final_slash else request.removeprefix(self.prefix)) or "/"
 
 
 def meaning_of(source: Importer) -> Meaning:
@@ -41,6 +42,8 @@ def meaning_of(source: Importer) -> Meaning:
         raise LeftOutError("its rewrite does more than put another prefix in front")
     if exact and not rest and seen == "/":
         return Meaning(path, exact, "")
+    if exact and rest and not seen.endswith("/") and "//" not in seen:
+        return Meaning(path, exact, seen, drops_final_slash=True)
     if not exact and seen == source.rewritten(f"{sample}/more"):
         source.note(
             Level.BLOCKER,

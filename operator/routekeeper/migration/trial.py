@@ -9,7 +9,7 @@ from routekeeper.dialects import registry
 from routekeeper.dialects.contract import marks
 from routekeeper.dialects.contract.importing import Level, Note
 from routekeeper.migration.model import Draft, Move
-from routekeeper.planning import offline, plan, status
+from routekeeper.planning import guarding, offline, plan, status
 
 
 def add_refusals(moves: list[Move], snapshot: Snapshot, settings: plan.Settings) -> None:
@@ -23,7 +23,16 @@ def add_refusals(moves: list[Move], snapshot: Snapshot, settings: plan.Settings)
     for _, view in routes:
         trial.put(view)
     for move, view in routes:
-        for problem in status.problems(offline.plan_route(view, trial, settings)):
+        planned = offline.plan_route(view, trial, settings)
+        problems = (problem for rule in planned.rules for problem in rule.problems)
+        if lost := next((each for each in problems if isinstance(each, guarding.GuardLostError)), None):
+            move.notes += [
+                Note(Level.UNGUARDED, view.key, f"it would go without {name}", name)
+                for name in lost.names
+                if name not in move.lost_guards
+            ]
+            continue
+        for problem in status.problems(planned):
             # What is missing today is missing for the route too, and has its own note.
             level = Level.DIFFERS if problem.reason.endswith("NotFound") else Level.BLOCKER
             if problem.reason != "ServiceNotFound":

@@ -6,15 +6,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from routekeeper.cluster import kinds
+from routekeeper.cluster.views import Key
 from routekeeper.dialects import detect
-from routekeeper.dialects.contract.marks import Claim
+from routekeeper.dialects.contract import route_spec
+from routekeeper.dialects.contract.guards import sounds_like
 from routekeeper.dialects.contract.writing import Writer, unsupported
 from routekeeper.dialects.shared import objects
-from routekeeper.planning.children import Child, RulePlan
+from routekeeper.planning.children import Child, LiveChild, RulePlan
 
-_DNS_RECORDS = ("external-dns.alpha.kubernetes.io/",)
-ONCE_PER_HOSTS = (*objects.CERTIFICATE_REQUESTS, *_DNS_RECORDS)
-"""Two Ingresses with these would order two certificates, or fight over one record."""
+_DNS_RECORDS = ("external-dns.kubernetes.io/", "external-dns.alpha.kubernetes.io/")
+FOR_OTHER_TOOLS = (*objects.CERTIFICATE_REQUESTS, *_DNS_RECORDS)
+"""The keys of cert-manager and external-dns. They are about hosts, and no controller reads them."""
+_ISSUERS = ("cert-manager.io/issuer", "cert-manager.io/cluster-issuer", "kubernetes.io/tls-acme")
 _KEY = re.compile(r"([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?", re.ASCII)
 _PLAIN_VALUE = re.compile(r"[-\w .,:/*@=+]*", re.ASCII)
 
@@ -27,10 +30,11 @@ def vet(annotations: Mapping[str, str], writer: Writer, allowed_by_admin: Sequen
             raise unsupported(f"spec.annotations: {key} is routekeeper's to set: remove it")
         if any(fnmatch.fnmatchcase(key, pattern) for pattern in allowed_by_admin):
             continue
-        if key not in writer.allowed_annotations and not key.startswith(ONCE_PER_HOSTS):
+        if key not in writer.allowed_annotations and not key.startswith(FOR_OTHER_TOOLS):
+            removal = "" if sounds_like(key.rpartition("/")[2]) else "remove it, or "
             raise unsupported(
-                f"spec.annotations: {key} is not on the allowlist for {writer.dialect.name}: remove it,"
-                " or have an administrator add it to --annotation-allow"
+                f"spec.annotations: {key} is not on the allowlist for {writer.dialect.name}: {removal}"
+                "have an administrator add it to --annotation-allow"
             )
         if not _PLAIN_VALUE.fullmatch(value):
             raise unsupported(
@@ -38,9 +42,19 @@ def vet(annotations: Mapping[str, str], writer: Writer, allowed_by_admin: Sequen
             )
 
 
+def refuse_idle_issuer(route: route_spec.Route) -> None:
+    """On a Gateway the writer says where such a key belongs."""
+    key = next((key for key in _ISSUERS if route.annotations.get(key, "false") != "false"), None)
+    if key and not route.parent_refs and not (route.tls and route.tls.secret_name):
+        raise unsupported(
+            f"spec.annotations: with {key} cert-manager orders a certificate only into a named Secret:"
+            " set spec.tls.secretName, or remove the key"
+        )
+
+
 def pass_on(annotations: Mapping[str, str], children: Iterable[Child]) -> tuple[Child, ...]:
     """Adds the keys that every routing object gets."""
-    extra = {key: value for key, value in sorted(annotations.items()) if not key.startswith(ONCE_PER_HOSTS)}
+    extra = {key: value for key, value in sorted(annotations.items()) if not key.startswith(FOR_OTHER_TOOLS)}
 
     def with_extra(entry: Child) -> Child:
         for key, value in extra.items():
@@ -53,24 +67,36 @@ def pass_on(annotations: Mapping[str, str], children: Iterable[Child]) -> tuple[
     return tuple(with_extra(child) if extra and child.marks.claim else child for child in children)
 
 
-def place_once(annotations: Mapping[str, str], rules: Sequence[RulePlan]) -> list[RulePlan]:
-    """Gives the once-only keys to the shortest path of each set of hosts. `rules` has the longest path first."""
-    once = {key: value for key, value in annotations.items() if key.startswith(ONCE_PER_HOSTS)}
-    carriers = {planned.rule.hosts: planned for planned in rules if planned.entries}
-    return [_carrying(once if carriers.get(each.rule.hosts) is each else {}, each) for each in rules]
+def place_for_other_tools(
+    annotations: Mapping[str, str], rules: Sequence[RulePlan], live: Sequence[LiveChild]
+) -> list[RulePlan]:
+    """Gives the keys of external-dns to every routing object, and those of cert-manager to one.
+
+    external-dns picks any one object of a host for its record, a fence included. `rules` has the longest path first.
+    """
+    records, order = (
+        {key: value for key, value in annotations.items() if key.startswith(prefixes)}
+        for prefixes in (_DNS_RECORDS, objects.CERTIFICATE_REQUESTS)
+    )
+    carriers = _certificate_carriers(rules, live) if order else set()
+
+    def placed(child: Child) -> Child:
+        if not child.marks.claim:
+            return child
+        own = {key: value for key, value in child.annotations.items() if not key.startswith(FOR_OTHER_TOOLS)}
+        return replace(child, annotations=own | records | (order if child.key in carriers else {}))
+
+    return [replace(planned, children=tuple(map(placed, planned.children))) for planned in rules]
 
 
-def _carrying(once: Mapping[str, str], planned: RulePlan) -> RulePlan:
-    children: list[Child] = []
-    seen: set[Claim] = set()
-    for child in planned.children:
-        if child.is_fence or not (claim := child.marks.claim):
-            children.append(child)
-            continue
-        own = {key: value for key, value in child.annotations.items() if not key.startswith(ONCE_PER_HOSTS)}
-        if claim not in seen:
-            # Where a dialect splits a rule by host, each part needs its record, but not a certificate.
-            own |= {key: value for key, value in once.items() if not seen or key.startswith(_DNS_RECORDS)}
-            seen.add(claim)
-        children.append(replace(child, annotations=own))
-    return replace(planned, children=tuple(children))
+def _certificate_carriers(rules: Sequence[RulePlan], live: Sequence[LiveChild]) -> set[Key]:
+    """A Certificate belongs to the Ingress that ordered it, and no other may update it. So the keys stay there."""
+    planned = {child.key for each in rules for child in each.children}
+    holders = {
+        child.key
+        for child in live
+        if child.key in planned
+        and any(key.startswith(objects.CERTIFICATE_REQUESTS) for key in child.view.annotations)
+    }
+    shortest = next((each.entries[:1] for each in reversed(rules) if each.entries), [])
+    return holders or {child.key for child in shortest}

@@ -169,7 +169,7 @@ def _is_ours_to_remove(key: str, live: views.View, desired: views.View) -> bool:
         return True
     before, after = marks.read(live.annotations), marks.read(desired.annotations)
     if key in before.passed_on or (
-        key.startswith(annotations.ONCE_PER_HOSTS) and live.kind != kinds.SERVICE.name
+        key.startswith(annotations.FOR_OTHER_TOOLS) and live.kind != kinds.SERVICE.name
     ):
         return True
     # If someone has removed the mark, any dialect may have written the key.

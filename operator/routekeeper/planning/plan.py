@@ -85,7 +85,7 @@ def plan_route(
     rivals = claims.settle(context)
     rules = _plan_rules(context, rivals)
     if not context.refusal:
-        rules = annotations.place_once(route.annotations, rules)
+        rules = annotations.place_for_other_tools(route.annotations, rules, context.live)
 
     target, missing = context.target, vetter.missing_secret(route)
     return Plan(

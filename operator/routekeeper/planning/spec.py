@@ -13,7 +13,7 @@ from routekeeper.api import route as api
 from routekeeper.cluster import views
 from routekeeper.cluster.views import FieldPath
 from routekeeper.dialects.contract import route_spec
-from routekeeper.dialects.shared import names
+from routekeeper.dialects.shared import authorities, names
 from routekeeper.errors import RoutekeeperError
 from routekeeper.routing import hosts
 
@@ -117,7 +117,9 @@ def _upstream(external: api.External, *, passthrough: bool) -> route_spec.Upstre
         base_path=path.rstrip("/"),
         protocol=external.protocol,
         host_header=None if external.preserve_host or passthrough else external.host_header or own_host,
-        tls=route_spec.UpstreamTLS(server_name, not tls.insecure_skip_verify, tls.ca_bundle)
+        tls=route_spec.UpstreamTLS(
+            server_name, not tls.insecure_skip_verify, authorities.rewritten(tls.ca_bundle)
+        )
         if scheme == "https"
         else None,
     )

@@ -1,6 +1,5 @@
 """The checks on one rule that hold for every controller: policy, certificates and references."""
 
-import functools
 import ipaddress
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from routekeeper.cluster import kinds, loose, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.contract.writing import RefusalError, unsupported
-from routekeeper.dialects.shared import objects
+from routekeeper.dialects.shared import authorities, objects
 from routekeeper.planning.policy import UpstreamPolicy
 
 Resolve = Callable[[str], route_spec.Resolution | None]
@@ -149,18 +148,5 @@ def refuse_inexpressible(route: route_spec.Route, rule: route_spec.Rule) -> None
     if route.passthrough and rule.timeout:
         raise unsupported("a controller that passes TLS through cannot see responses: remove timeout")
     tls = rule.upstream.tls if rule.upstream else None
-    # Some controllers answer a CA that they cannot read by checking nothing.
-    if tls and tls.ca_bundle and not _holds_certificates(tls.ca_bundle):
-        raise RefusalError(
-            "InvalidSpec", "external.tls.caBundle is not readable PEM: paste the certificates whole"
-        )
-
-
-@functools.lru_cache(maxsize=256)
-def _holds_certificates(pem: str) -> bool:
-    from cryptography import x509  # Slow to import, and most routes have no CA of their own.
-
-    try:
-        return len(x509.load_pem_x509_certificates(pem.encode())) == pem.count("-----BEGIN ")
-    except (ValueError, x509.InvalidVersion):
-        return False
+    if tls and tls.ca_bundle and (problem := authorities.read(tls.ca_bundle).problem):
+        raise RefusalError("InvalidSpec", f"external.tls.caBundle {problem}")

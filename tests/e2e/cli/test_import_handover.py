@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import random
 import re
 import shlex
 import subprocess
@@ -21,6 +22,7 @@ CONSENT = "routekeeper.io/hand-over-to"
 REQUESTS = ("/", "/orders/7?full=1", "/api", "/api/cart?id=3")
 GATEWAY = [{"name": "gateway", "namespace": "lab"}]
 MOST_POLLS = 20_000
+OPERATOR_FLAGS = ("--annotation-allow", "*/auth-*")
 
 
 def answer(plane, host, request):
@@ -234,23 +236,67 @@ def test_traefik_ingress_is_handed_over_and_a_second_route_moves_it_with_no_gap(
     assert not failures(polls)
 
 
-def test_a_guarded_ingress_keeps_its_traffic_until_it_consents(lab, namespace, operator):
+def test_no_import_handover_edit_or_move_opens_a_guarded_path(lab, namespace, operator):
     nginx, host = lab.nginx, routes.host_of(namespace)
+    planes = (nginx, lab.traefik, lab.gateway)
     lab.backend("api", namespace)
     users = objects.manifest("v1", "Secret", "users", data={"auth": encode("ann:{SHA}unusable")})
-    guard = {"auth-type": "basic", "auth-secret": "users", "rewrite-target": "/$2"}
-    old = ingress("shop", host, "api", 80, "nginx", "/api(/|$)(.*)", {NGINX + k: v for k, v in guard.items()})
-    lab.apply([users, lab.ca.tls_secret("shop-tls", host), old], namespace)
-    nginx.expect(host, "/api/x", 401, scheme="https")
+    guard = {f"{NGINX}auth-type": "basic", f"{NGINX}auth-secret": "users"}
+    old = objects.ingress("shop", host, "api", 80, "nginx", "/", guard)
+    lab.apply([users, old], namespace)
+    nginx.expect(host, "/api/x", 401)
 
-    imported = run_import(lab, namespace, "shop")
-    assert imported.returncode == 1
-    assert "DO NOT HAND OVER" in imported.stderr.splitlines()[-1]
-    assert CONSENT not in imported.stdout
-    lab.kubectl("apply", "-f", "-", input=imported.stdout)
-    routes.wait_for(lab, namespace, "RouteConflict")
-    assert routes.children(lab, namespace, "Ingress") == []
-    assert nginx.get(host, "/api/x", scheme="https").status == 401
+    def is_open(request):
+        return any(plane.get(host, request).status == 200 for plane in planes)
+
+    def apply(reason, **spec):
+        rules = [{"service": {"name": "api", "port": 80}}]
+        return routes.apply_route(lab, namespace, None, **{"rules": rules, "reason": reason} | spec)
+
+    with polling(is_open, dict.fromkeys(REQUESTS, False)) as polls:
+        imported = run_import(lab, namespace, "shop")
+        assert (imported.returncode, yaml.safe_load(imported.stdout)) == (1, None)
+        assert "DO NOT HAND OVER" in imported.stderr.splitlines()[-1]
+        assert CONSENT not in imported.stdout
+
+        # A route that someone wrote by hand gets neither the path nor, with consent, a way past the guard.
+        lab.kubectl("-n", namespace, "annotate", "ingress/shop", f"{CONSENT}=shop")
+        for place in ({"ingressClassName": "nginx"}, {"parentRefs": GATEWAY}):
+            apply("GuardLost", **place)
+            assert (
+                routes.children(lab, namespace, "Ingress")
+                == routes.children(lab, namespace, "HTTPRoute")
+                == []
+            )
+        lab.delete("ExternalRoute", "shop", namespace)
+
+        imported = run_import(lab, namespace, "shop", *OPERATOR_FLAGS)
+        assert imported.returncode == 0, imported.stderr
+        lab.kubectl("apply", "-f", "-", input=imported.stdout)
+        follow_printed_steps(lab, imported.stdout)
+        assert lab.find("Ingress", "shop", namespace) is None
+
+        longer = [{"path": path, "service": {"name": "api", "port": 80}} for path in ("/", "/api")]
+        steps = [
+            ("Unsupported", {"parentRefs": GATEWAY}),
+            ("Unsupported", {"parentRefs": GATEWAY, "rules": longer}),
+            ("Unsupported", {"ingressClassName": "traefik"}),
+            ("Unsupported", {"ingressClassName": "traefik", "rules": longer}),
+            ("Unsupported", {"ingressClassName": "nginx", "tls": {"mode": "Passthrough"}}),
+            ("Ready", {"ingressClassName": "nginx", "rules": longer}),
+            ("Ready", {"ingressClassName": "nginx"}),
+        ]
+        for reason, spec in random.Random(7).sample(steps, len(steps)):
+            apply(reason, annotations=guard, **spec)
+            nginx.expect(host, "/api/x", 401)
+    print(
+        f"guarded path: {len(polls)} requests to each of three controllers, failures: {dict(failures(polls))}"
+    )
+    assert not failures(polls)
+
+    unguarded = '{"spec": {"annotations": null}}'
+    lab.kubectl("-n", namespace, "patch", "externalroute/shop", "--type=merge", "-p", unguarded)
+    eventually(lambda: is_open("/api/x"))
 
 
 def test_a_ca_in_the_cluster_is_asked_for_unless_secrets_may_be_read(lab, namespace):

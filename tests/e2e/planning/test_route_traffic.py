@@ -344,3 +344,15 @@ def test_a_moved_name_is_followed(lab, site):
     lab.dns.set(name, second.address)
     first.stop()
     site.expect("/", upstream=second.name)
+
+
+def test_an_exact_path_that_is_stripped_leaves_the_urls_path_as_written(lab, site, partner):
+    bases = {"/": "/site/index.html", "/docs/": "/docs.html", "/blog/": "/blog/v2/"}
+    site.route(
+        *(
+            {"path": path, "pathType": "Exact", "stripPrefix": True, "external": external(lab, partner, base)}
+            for path, base in bases.items()
+        )
+    )
+    for path, base in bases.items():
+        assert site.expect(path, upstream=partner.name).json["path"] == base

@@ -43,7 +43,12 @@ def random_spec(rng, worlds):
         "rules": [random_rule(rng, worlds, path) for path in paths],
     }
     spec |= rng.choice([{}, {"tls": {"secretName": "shop"}}, {"tls": {"redirect": False}}])
-    return spec | rng.choice([{}, {}, {"annotations": {"cert-manager.io/cluster-issuer": "lab"}}])
+    key = (
+        "cert-manager.io/cluster-issuer"
+        if "secretName" in spec.get("tls", {})
+        else "external-dns.kubernetes.io/ttl"
+    )
+    return spec | rng.choice([{}, {}, {"annotations": {key: "60"}}])
 
 
 def tampering(rng, kind, child):

@@ -167,7 +167,7 @@ def test_passthrough_claims_the_whole_host():
 
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_one_child_orders_the_certificate_for_every_host(dialect):
-    annotations = {"cert-manager.io/cluster-issuer": "acme", "external-dns.alpha.kubernetes.io/ttl": "60"}
+    annotations = {"cert-manager.io/cluster-issuer": "acme", "cert-manager.io/duration": "240h"}
     body = route(API, PARTNER, hosts=[HOST, "b.test"], tls={"secretName": "s"}, annotations=annotations)
     ingresses = of_kind(plan_for(dialect, body, planning.service()), "Ingress")
     (carrier,) = [each for each in ingresses if annotations.keys() & each["metadata"]["annotations"].keys()]

@@ -104,13 +104,22 @@ class Rule:
 
     @property
     def rewrites(self) -> bool:
-        return self.new_prefix != self.prefix
+        return self.new_prefix != self.prefix or self.drops_final_slash
+
+    @property
+    def drops_final_slash(self) -> bool:
+        """Stripping an Exact path such as `/` leaves nothing, so the url's path goes out as it is written."""
+        upstream = self.upstream
+        if not (self.exact and self.strip_prefix and upstream and upstream.base_path):
+            return False
+        return self.path.endswith("/") and not upstream.url.endswith("/")
 
     def on(self, hosts: tuple[str, ...]) -> "Rule":
         return replace(self, hosts=hosts)
 
     def upstream_path(self, request_path: str) -> str:
-        return self.new_prefix + request_path.removeprefix(self.prefix) or "/"
+        rest = "" if self.drops_final_slash else request_path.removeprefix(self.prefix)
+        return self.new_prefix + rest or "/"
 
 
 class RuleShape(NamedTuple):

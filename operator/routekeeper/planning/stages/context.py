@@ -11,7 +11,7 @@ from routekeeper.dialects import tables
 from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import RefusalError, Site, Writer
 from routekeeper.dialects.controllers.gateway import parents
-from routekeeper.planning import annotations, classes, holds, spec
+from routekeeper.planning import annotations, classes, guarding, holds, spec
 from routekeeper.planning.children import LiveChild
 from routekeeper.planning.neighbours import Neighbours
 from routekeeper.planning.vetting import Vetter
@@ -56,6 +56,7 @@ class Context:
     ) -> "Context":
         snapshot, place = vetter.snapshot, parents.spell(route.parent_refs) or choice.name or ""
         target = refusal = None
+        live = [LiveChild.of(child) for child in snapshot.children_of(view)]
         try:
             controller, writer = classes.controller_for(route, choice, snapshot)
             matcher = tables.of_route(snapshot, sources.route_of(view))[0].matcher
@@ -63,12 +64,13 @@ class Context:
             neighbours = Neighbours(snapshot, view, route)
             site = Site(snapshot, route, place, controller, vetter.resolve, neighbours.served, neighbours)
             target = Target(site, writer, neighbours)
+            guarding.refuse_unguarded(view, site, live)
             annotations.vet(route.annotations, writer, allowed_annotations)
+            annotations.refuse_idle_issuer(route)
         except RefusalError as error:
             refusal = error
         if not target:
             route = spec.with_shadowed_hosts(route, spans_labels=True)
-        live = [LiveChild.of(child) for child in snapshot.children_of(view)]
         return cls(snapshot, view, route, place, target, refusal, live, vetter, failures)
 
     @cached_property

@@ -56,6 +56,11 @@ class HAProxyIngressWriter(Writer):
             if upstream.tls and upstream.tls.verify:
                 secrets.append(objects.ca_secret(site, upstream.tls.ca_bundle, "ca.crt"))
                 settings["secure-verify-ca-secret"] = objects.name_of(secrets[0])
+        if rule.drops_final_slash:
+            raise unsupported(
+                f"HAProxy Ingress would ask for {rule.new_prefix}/, as it keeps a path's final slash: end the url"
+                " with a slash if that will do, or use a path without one"
+            )
         if rule.rewrites:
             settings["rewrite-target"] = rule.new_prefix or "/"
         if rule.timeout:

@@ -53,7 +53,7 @@ class HAProxyTechWriter(Writer):
         if snippet:
             settings["backend-config-snippet"] = "\n".join(snippet)
         if rule.rewrites:
-            prefix = objects.literal(rule.prefix)
+            prefix = objects.literal(rule.path if rule.drops_final_slash else rule.prefix)
             settings["path-rewrite"] = (
                 rf"^{prefix}(.*) {rule.new_prefix}\1" if rule.new_prefix else rf"^{prefix}/?(.*) /\1"
             )

@@ -1,22 +1,15 @@
 """Routes for Kong. What concerns the upstream goes on the Service, and what concerns the client on the Ingress."""
 
-import base64
-import re
-import uuid
-
-from routekeeper.cluster import kinds
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
-from routekeeper.dialects.controllers.kong import DIALECT
-from routekeeper.dialects.shared import names, objects
+from routekeeper.dialects.controllers.kong import DIALECT, ca_secrets
+from routekeeper.dialects.shared import objects
 
 PREFIX = "konghq.com/"
 _ALLOWED = "request-buffering response-buffering tags"
 _FIRST_THAT_VERIFIES = (3, 4)
-_CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----")
-_MOST_AUTHORITIES = 16
 _HOST_IS_SNI = (
     "Kong uses the Host that it sends as SNI, and checks the certificate against that:"
     " set external.hostHeader and external.tls.serverName to the same name, without preserveHost"
@@ -68,7 +61,9 @@ class KongWriter(Writer):
                     raise unsupported(
                         "this release of Kong's controller cannot check an upstream's certificate: upgrade it to 3.4"
                     )
-                secrets = _ca_secrets(upstream.tls.ca_bundle or "", site)
+                secrets = (
+                    ca_secrets.for_bundle(upstream.tls.ca_bundle, site) if upstream.tls.ca_bundle else []
+                )
                 on_service |= _tls_settings(upstream, upstream.tls, secrets)
         return [
             *secrets,
@@ -107,7 +102,8 @@ def _request_settings(rule: route_spec.Rule, upstream: route_spec.Upstream) -> d
             )
         settings["host-header"] = host
     if upstream.base_path:
-        settings["path"] = upstream.base_path
+        is_whole = rule.exact and rule.strip_prefix
+        settings["path"] = rule.upstream_path(rule.path) if is_whole else upstream.base_path
     if rule.timeout:
         settings["read-timeout"] = str(round(rule.timeout * 1000))
     return settings
@@ -124,34 +120,6 @@ def _tls_settings(
     if secrets:
         settings["ca-certificates-secrets"] = ",".join(map(objects.name_of, secrets))
     return settings
-
-
-def _ca_secrets(bundle: str, site: Site) -> list[Json]:
-    """Kong takes one certificate from a Secret."""
-    bodies = list(dict.fromkeys("".join(body.split()) for body in _CERTIFICATE.findall(bundle)))
-    if len(bodies) > _MOST_AUTHORITIES:
-        raise unsupported(
-            f"Kong needs a Secret for each CA: cut external.tls.caBundle down to {_MOST_AUTHORITIES} certificates"
-        )
-    return [_ca_secret(body, site) for body in bodies]
-
-
-def _ca_secret(body: str, site: Site) -> Json:
-    lines = [body[start : start + 64] for start in range(0, len(body), 64)]
-    pem = "\n".join(["-----BEGIN CERTIFICATE-----", *lines, "-----END CERTIFICATE-----", ""])
-    # Kong rejects its whole configuration if one certificate has two ids, so the id rests on the content alone.
-    fields = {"cert": pem, "id": str(uuid.uuid5(uuid.NAMESPACE_URL, body))}
-    route = site.route
-    secret = objects.manifest(
-        kinds.SECRET,
-        names.child_name(f"{route.name}-ca", route.name, route.uid, site.class_name, body),
-        {"kubernetes.io/ingress.class": site.class_name},
-        type="Opaque",
-        immutable=True,
-        data={key: base64.b64encode(value.encode()).decode() for key, value in fields.items()},
-    )
-    secret["metadata"]["labels"] = {f"{PREFIX}ca-cert": "true"}
-    return secret
 
 
 WRITER = KongWriter()

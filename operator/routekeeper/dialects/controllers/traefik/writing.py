@@ -111,7 +111,8 @@ def _middlewares(rule: route_spec.Rule, site: Site) -> list[Json]:
         specs["https"] = {"redirectScheme": {"scheme": "https", "permanent": True}}
     if rule.rewrites:
         # stripPrefix with addPrefix would turn /api into /v2/ instead of /v2.
-        regex = f"^{objects.literal(rule.prefix)}{'' if rule.new_prefix else '/?'}(.*)"
+        slash = "" if rule.new_prefix and not rule.drops_final_slash else "/?"
+        regex = f"^{objects.literal(rule.prefix)}{slash}(.*)"
         specs["path"] = {
             "replacePathRegex": {"regex": regex, "replacement": f"{rule.new_prefix or '/'}${{1}}"}
         }
