@@ -99,6 +99,9 @@ def polling(scene):
 def verdicts(body):
     """What the release proved or refuted. A later one may know more where it said Unknown."""
     conditions = body["status"]["conditions"]
+    if body["kind"] == "ExternalRoute" and condition(body, "Ready")["status"] == "False":
+        # The release left service rules out of health, and so called a route Healthy beside a dead path.
+        conditions = [each for each in conditions if each["type"] not in ("Reachable", "Serving", "Healthy")]
     return {
         (each["type"], each["status"], each["reason"]) for each in conditions if each["status"] != "Unknown"
     }
