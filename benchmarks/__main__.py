@@ -17,6 +17,7 @@ RESULTS = Path(__file__).with_name("results.json")
 def main() -> None:
     parts: dict[str, Callable[[], Json]] = {
         "check": lambda: files.run(arguments.rounds),
+        "kinds": lambda: files.by_kind(arguments.rounds),
         "fixes": fixes.run,
         "compared": lambda: bulk.compared(arguments.rounds),
         "scaled": bulk.scaled,

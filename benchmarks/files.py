@@ -1,5 +1,6 @@
 """`routekeeper check` on files, from launch to exit."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from benchmarks.api import Json
 from routekeeper.manifests import dump
 
 SIZES = (1, 5000, 50_000)
+COMPARED = 5000
 
 
 def run(rounds: int) -> Json:
@@ -19,12 +21,45 @@ def run(rounds: int) -> Json:
         return {str(size): _median_seconds(Path(folder) / "cluster.yaml", size, rounds) for size in SIZES}
 
 
-def _median_seconds(path: Path, size: int, rounds: int) -> float:
+def by_kind(rounds: int) -> Json:
+    """CPU and peak memory for the same applications, behind Ingresses and behind HTTPRoutes."""
+    with tempfile.TemporaryDirectory() as folder:
+        paths = {kind: Path(folder) / f"{kind}.yaml" for kind in ("Ingress", "HTTPRoute")}
+        paths["Ingress"].write_text(dump.dump_all([fleet.ingress_class(), *_applications(COMPARED)]))
+        paths["HTTPRoute"].write_text(
+            dump.dump_all([*fleet.gateway(), *map(fleet.on_gateway, _applications(COMPARED))])
+        )
+        # In turns, so that a change in the machine's load bears on both.
+        runs = [{kind: _usage(path, kind) for kind, path in paths.items()} for _ in range(rounds)]
+    return {
+        kind: {
+            figure: statistics.median(run[kind][figure] for run in runs) for figure in ("cpu", "megabytes")
+        }
+        for kind in paths
+    }
+
+
+def _usage(path: Path, kind: str) -> dict[str, float]:
+    command = [sys.executable, "-m", "routekeeper", "check", "-f", str(path)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        output = process.stdout.read()
+        usage = os.wait4(process.pid, 0)[2]
+    if f"Checked {COMPARED:,} {kind}" not in output or "no errors" not in output:
+        raise RuntimeError(f"check did not find every {kind} healthy: {output[-300:]}")
+    return {"cpu": usage.ru_utime + usage.ru_stime, "megabytes": usage.ru_maxrss * 1024 / 1e6}
+
+
+def _applications(size: int) -> list[Json]:
     bodies = [each for each in fleet.applications(range(size)) if each["kind"] != "EndpointSlice"]
     for body in bodies:
         if body["kind"] == "Service":
             body["spec"]["selector"] = body["metadata"]["labels"]
-    path.write_text(dump.dump_all([fleet.ingress_class(), *bodies]))
+    return bodies
+
+
+def _median_seconds(path: Path, size: int, rounds: int) -> float:
+    path.write_text(dump.dump_all([fleet.ingress_class(), *_applications(size)]))
     times = []
     for _ in range(rounds):
         started = time.monotonic()

@@ -12,6 +12,7 @@ from routekeeper.lab import Lab, objects
 CLASS = "haproxy"
 NAMESPACES = 50
 TTL = 30
+_GATEWAY_API = "gateway.networking.k8s.io/v1"
 
 
 @contextmanager
@@ -82,6 +83,39 @@ def application(number: int) -> list[Json]:
     annotations = {"haproxy-ingress.github.io/timeout-server": "30s"}
     ingress = objects.ingress(name, f"{name}.example.com", name, 80, CLASS, annotations=annotations)
     return [_placed(each, number) for each in (service, slice_, ingress)]
+
+
+def gateway() -> list[Json]:
+    listener = {
+        "name": "http",
+        "protocol": "HTTP",
+        "port": 80,
+        "allowedRoutes": {"namespaces": {"from": "All"}},
+    }
+    spec = {"gatewayClassName": "edge", "listeners": [listener]}
+    return [
+        objects.manifest(
+            _GATEWAY_API, "GatewayClass", "edge", spec={"controllerName": "example.com/gateway"}
+        ),
+        _placed(objects.manifest(_GATEWAY_API, "Gateway", "edge", spec=spec), 0),
+    ]
+
+
+def on_gateway(body: Json) -> Json:
+    """An application's Ingress as the HTTPRoute that does the same. Its other objects stay as they are."""
+    if body["kind"] != "Ingress":
+        return body
+    name = body["metadata"]["name"]
+    rule = {
+        "matches": [{"path": {"type": "PathPrefix", "value": "/"}}],
+        "backendRefs": [{"name": name, "port": 80}],
+        "timeouts": {"request": "30s"},
+    }
+    parent = {"name": "edge", "namespace": namespace_of(0)}
+    spec = {"parentRefs": [parent], "hostnames": [body["spec"]["rules"][0]["host"]], "rules": [rule]}
+    return objects.manifest(
+        _GATEWAY_API, "HTTPRoute", name, {"namespace": body["metadata"]["namespace"]}, spec=spec
+    )
 
 
 def applications(numbers: Iterable[int]) -> Iterator[Json]:

@@ -109,6 +109,14 @@ def _check(results: Json) -> Iterator[Row]:
     yield _at_most("`check`: 50,000, over the time of 5,000", tenfold / large, 11, "x", f"{tenfold:.0f} s")
 
 
+def _kinds(results: Json) -> Iterator[Row]:
+    ingresses, routes = results["kinds"]["Ingress"], results["kinds"]["HTTPRoute"]
+    for figure, title, unit in (("cpu", "CPU", "s"), ("megabytes", "peak memory", "MB")):
+        detail = f"{routes[figure]:.3g} {unit} against {ingresses[figure]:.3g} {unit}"
+        work = f"`check`: {title} for 5,000 HTTPRoutes, over that for 5,000 Ingresses"
+        yield _at_most(work, routes[figure] / ingresses[figure], 1.25, "x", detail)
+
+
 def _fixes(results: Json) -> Iterator[Row]:
     for shape, (small, large) in results["fixes"].items():
         work = f"`check` and `fix`: CPU for 1,600 renamed Services on {shape}, over that for 400"
@@ -122,6 +130,7 @@ _SECTIONS: dict[str, Callable[[Json], Iterator[Row]]] = {
     "probes": _probes,
     "soak": _soak,
     "check": _check,
+    "kinds": _kinds,
     "fixes": _fixes,
 }
 
