@@ -59,9 +59,8 @@ def judge(subject: Subject) -> list[Finding]:
     ignored = ignored_codes(view)
     if "*" in ignored or marks.FENCE in view.annotations or not subject.is_judged:
         return []
-    faults = [fault for rule in _rules_for(view.kind) for fault in rule(subject)]
     findings: dict[tuple[str, str], Finding] = {}
-    for fault in _by_cause(guards.merged(faults)):
+    for fault in _agreed(subject):
         if fault.code.lower() not in ignored:
             findings.setdefault((fault.code, fault.message), _finding(subject, fault))
     ranked = sorted(findings.values(), key=lambda finding: _RANKS[finding.severity])
@@ -72,6 +71,33 @@ def judge(subject: Subject) -> list[Finding]:
             each for each in ranked if each.severity is Severity.ERROR or each.code in _WARNINGS_ON_CHILDREN
         ]
     return ranked
+
+
+def _faults(subject: Subject) -> list[Fault]:
+    return _by_cause(
+        guards.merged([fault for rule in _rules_for(subject.view.kind) for fault in rule(subject)])
+    )
+
+
+def _agreed(subject: Subject) -> list[Fault]:
+    """Where one of several controllers serves the route, what all of them would find wrong is wrong."""
+    faults = _faults(subject)
+    if not (alternatives := subject.alternatives()):
+        return faults
+    readings = [{(each.code, each.path): each for each in _faults(one)} for one in alternatives]
+    own = {(each.code, each.path): _RANKS[severity_of(each)] for each in faults}
+    titles = " and ".join(each.reader.title for each in alternatives)
+    for place, fault in readings[0].items():
+        if all(place in each for each in readings):
+            mildest = max((severity_of(each[place]) for each in readings), key=_RANKS.__getitem__)
+            if _RANKS[mildest] < own.get(place, _RANKS[Severity.INFO]):
+                # The remedy is one controller's own annotation, so no fix may apply it.
+                message = (
+                    f"{fault.message} The fault is the same on {titles}; --controller says which one it is."
+                )
+                faults = [each for each in faults if (each.code, each.path) != place]
+                faults.append(fault._replace(message=message, severity=mildest, settings=()))
+    return faults
 
 
 def ignored_codes(view: views.View) -> set[str]:

@@ -76,6 +76,10 @@ class Subject:
     def links(self) -> list[Link]:
         return [use.link for use in self.uses if use.link]
 
+    def alternatives(self) -> list["Subject"]:
+        """The route as each controller would read it that may be the one, where that cannot be told."""
+        return []
+
     def certificate_offers(self) -> Iterator[Offer]:
         route = self.route
         for host in dict.fromkeys(filter(None, route.hosts)) if route.tls and not route.passthrough else ():

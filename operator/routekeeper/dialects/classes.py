@@ -33,6 +33,46 @@ def serving(snapshot: Snapshot, ingress: views.Ingress) -> Serving:
     return found if found.controller else _by_own_marks(snapshot, ingress, found)
 
 
+def candidates(snapshot: Snapshot, found: Serving) -> list[Serving]:
+    """Each of the controllers that go by the class's name, where nothing in sight tells them apart."""
+    name = found.class_name
+    if found.controller or not name or found.verdict or snapshot.ingress_class(name):
+        return []
+    controllers = [Controller(dialect) for dialect in detect.known_as(name)]
+    return [Serving(name, each, reader_for(snapshot, each)) for each in controllers]
+
+
+def meant_for_another(snapshot: Snapshot, ingress: views.Ingress, found: Serving) -> Fault | None:
+    """An Ingress without a class falls to one controller, while all its annotations are for another that is there."""
+    taker = found.controller.dialect if found.controller else None
+    if not taker or not ingress.annotations or ingress.class_name or CLASS_ANNOTATION in ingress.annotations:
+        return None
+    authors = [
+        dialect
+        for dialect in _dialects()
+        if any(key.startswith(dialect.annotation_prefixes) for key in ingress.annotations)
+    ]
+    meant = (
+        []
+        if taker in authors
+        else [each.name for one in authors for each in detect.classes_of(snapshot, one)]
+    )
+    if not meant:
+        return None
+    message = (
+        f"The Ingress names no class, so {taker.title} takes it, but its annotations are for the controller of class"
+        f" {listing(meant)}, which ignores it. Set ingressClassName."
+    )
+    # A default class is someone's decision, and the annotations may be left over from before it.
+    severity = error_if(not detect.default_classes(snapshot))
+    symptom = (
+        f"404 from the controller that it was written for. {taker.title} serves it without those settings."
+    )
+    return Fault(
+        "ClassMissing", message, ("spec",), severity, facts.ClassChoices(tuple(meant)), symptom=symptom
+    )
+
+
 @cache
 def _own_class_annotations() -> list[str]:
     return [key for dialect in _dialects() if (key := reader_class(dialect).own_class_annotation)]

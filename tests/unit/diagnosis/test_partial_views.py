@@ -96,7 +96,7 @@ def test_the_ignore_annotation_silences_codes():
     assert c.findings(ignoring("*")) == []
 
 
-@pytest.mark.parametrize(("version", "mark"), [("v2.11.0", "?"), ("latest", "?"), ("v3.7.1", "")])
+@pytest.mark.parametrize(("version", "mark"), [("v2.11.0", "?"), ("latest", ""), ("v3.7.1", "")])
 def test_traefik_2_may_keep_a_middleware_in_a_group_that_is_not_read(version, mark):
     running = c.install(f"traefik:{version}")
     named = ingress({c.TRAEFIK + "router.middlewares": "shop-strip@kubernetescrd"})

@@ -6,7 +6,7 @@ from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.diagnosis.rules import Stage, rule
 from routekeeper.diagnosis.subject import Offer, Subject
-from routekeeper.dialects import detect
+from routekeeper.dialects import classes, detect
 from routekeeper.dialects.contract.faults import Fault, Severity
 from routekeeper.dialects.contract.reading import Reader
 from routekeeper.routing.route import Route
@@ -16,10 +16,10 @@ class IngressSubject(Subject):
     kinds = (kinds.INGRESS.name,)
     reader: Reader
 
-    def __init__(self, snapshot: Snapshot, route: Route) -> None:
+    def __init__(self, snapshot: Snapshot, route: Route, serving: detect.Serving | None = None) -> None:
         assert isinstance(route.view, views.Ingress)
         self.ingress = route.view
-        self.serving = detect.serving(snapshot, self.ingress)
+        self.serving = serving or detect.serving(snapshot, self.ingress)
         super().__init__(snapshot, route, self.serving.reader)
 
     @property
@@ -30,6 +30,10 @@ class IngressSubject(Subject):
     def competes(self) -> bool:
         return self.serving.is_served
 
+    def alternatives(self) -> list[Subject]:
+        others = classes.candidates(self.snapshot, self.serving)
+        return [IngressSubject(self.snapshot, self.route, each) for each in others]
+
     def certificate_offers(self) -> Iterator[Offer]:
         if self.ingress.tls and self.reader.needs_certificate(self.ingress):
             yield from super().certificate_offers()
@@ -37,7 +41,10 @@ class IngressSubject(Subject):
 
 @rule(IngressSubject, Stage.ATTACHMENT)
 def class_verdict(subject: IngressSubject) -> Iterable[Fault]:
-    return [subject.serving.verdict] if subject.serving.verdict else []
+    verdict = subject.serving.verdict or classes.meant_for_another(
+        subject.snapshot, subject.ingress, subject.serving
+    )
+    return [verdict] if verdict else []
 
 
 @rule(IngressSubject, Stage.BACKENDS)

@@ -49,8 +49,8 @@ def check(reader: Reader, kind: Kind, holder: views.View, key: str, field: Field
             remedy = (Setting(holder.key, key, ",".join(mended)),)
         # Traefik 2 may keep them under its former API group, which is not watched.
         absent = snapshot.coverage(kind) is Coverage.NOT_INSTALLED
-        may_be_v2 = reader.version is None or reader.older_than(3)
-        certain = not provider or meant is not None or not (absent or (snapshot.live and may_be_v2))
+        may_be_v2 = reader.older_than(3) if reader.version else absent
+        certain = not provider or meant is not None or not (snapshot.live and may_be_v2)
         message = (
             f"names {quoted(reference)}, but no {kind.name} goes by that. Traefik knows one as "
             f"<namespace>-<name>{CRD}, and drops the route."

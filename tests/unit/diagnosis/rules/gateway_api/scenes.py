@@ -68,7 +68,7 @@ def scene(*changes, controller=ENVOY):
 
     def identity(body):
         kind = "Route" if body["kind"].endswith("Route") else body["kind"]
-        return kind, body["metadata"]["namespace"], body["metadata"]["name"]
+        return kind, body["metadata"].get("namespace"), body["metadata"]["name"]
 
     return list({identity(each): each for each in (*base, *changes)}.values())
 

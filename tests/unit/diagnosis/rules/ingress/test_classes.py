@@ -3,6 +3,7 @@
 import pytest
 
 from routekeeper.dialects import detect
+from tests.unit.diagnosis import clusters as c
 from tests.unit.diagnosis.clusters import (
     ingress,
     ingress_class,
@@ -189,3 +190,41 @@ def test_a_move_to_another_controller_is_judged_whatever_the_class():
     cluster = served_by("nginx", ingress({"nginx.ingress.kubernetes.io/proxy-body-size": "5m"}, port=8080))
     assert verdict(cluster) == ""
     assert verdict(cluster, controllers={None: "traefik"}) == "ForeignAnnotation? ServicePortNotFound"
+
+
+def test_what_both_controllers_of_a_class_name_find_wrong_is_reported():
+    def verdict(*changes):
+        return c.verdict(
+            c.without(c.served_by("haproxy", *changes), "IngressClass", "haproxy"), complete=False
+        )
+
+    assert verdict() == ""
+    assert "BackendProtocolMismatch" in verdict(c.ingress(port=443), c.external(port=443)).split()
+    # Only one of the two takes a targetPort for a port.
+    assert verdict(c.ingress(port=8080)) == "ServicePortNotFound?"
+
+
+@pytest.mark.parametrize(
+    ("classes", "expected"),
+    [
+        ([c.ingress_class("traefik"), c.ingress_class("haproxy")], ["ClassMissing"]),
+        ([c.ingress_class("traefik", default=True), c.ingress_class("haproxy")], ["ClassMissing?"]),
+        ([c.ingress_class("traefik")], []),
+    ],
+)
+def test_a_classless_ingress_that_was_written_for_another_controller(classes, expected):
+    found = c.verdict([*classes, *c.served_by(None, c.ingress({f"{c.HAPROXY}timeout-server": "30s"}))])
+    assert [each for each in found.split() if each.startswith("Class")] == expected
+
+
+@pytest.mark.parametrize(
+    ("installs", "mark"),
+    [
+        ([], ""),
+        ([c.install("traefik:v2.11", "--providers.kubernetesingress", "--providers.kubernetescrd")], "?"),
+    ],
+)
+def test_a_missing_middleware_is_an_error_unless_traefik_2_may_have_it_in_its_former_group(installs, mark):
+    ingress = c.ingress({f"{c.TRAEFIK}router.middlewares": "shop-gone@kubernetescrd"})
+    scene = c.served_by("traefik", ingress, c.endpoint_slice(), *installs)
+    assert c.verdict(scene, live=True) == f"AnnotationReferenceNotFound{mark}"
