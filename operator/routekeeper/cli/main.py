@@ -12,6 +12,7 @@ from routekeeper.cli.diff.command import diff
 from routekeeper.cli.explain.command import explain
 from routekeeper.cli.fix.command import fix, undo
 from routekeeper.cli.import_.command import import_
+from routekeeper.cli.routes.command import routes
 from routekeeper.errors import RoutekeeperError
 
 COULD_NOT_RUN = 2
@@ -46,6 +47,7 @@ app.command()(crds.crds)
 app.command()(render.render)
 app.command("import")(import_)
 app.command()(check)
+app.command()(routes)
 app.command()(diff)
 app.command()(explain)
 app.command()(fix)

@@ -8,6 +8,8 @@ from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.diagnosis import engine, proved
 from routekeeper.diagnosis.findings import Finding, Severity
+from routekeeper.diagnosis.rules.ingress.subject import IngressSubject
+from routekeeper.diagnosis.subject import Subject
 from routekeeper.routing import sources
 
 
@@ -17,6 +19,8 @@ class Survey(NamedTuple):
     """How many routes of each kind were judged."""
     passed_over: list[views.View]
     """Objects of those kinds that route no traffic into the cluster, such as a mesh's HTTPRoutes."""
+    unknown_classes: set[str]
+    """The classes of Ingresses that were judged by the specification alone, as their controller is unknown."""
 
 
 def routes_in(snapshot: Snapshot, namespace: str | None) -> Iterator[views.View]:
@@ -29,17 +33,19 @@ def routes_in(snapshot: Snapshot, namespace: str | None) -> Iterator[views.View]
 
 def survey(snapshot: Snapshot, namespace: str | None, planned: Sequence[Finding] = ()) -> Survey:
     """`planned` is what the plans or the status of ExternalRoutes say. The backend rules add to that."""
-    result = Survey([], Counter(), [])
+    result = Survey([], Counter(), [], set())
     by_route: dict[views.Key, list[Finding]] = {}
     for finding in planned:
         by_route.setdefault(finding.object, []).append(finding)
     said: set[object] = set()
     for view in routes_in(snapshot, namespace):
         subject = engine.subject_of(snapshot, view)
-        if not subject.is_judged and view.kind != kinds.EXTERNAL_ROUTE.name:
+        if not _has_verdict(subject):
             result.passed_over.append(view)
             continue
         result.kinds[view.kind] += 1
+        if isinstance(subject, IngressSubject) and not subject.reader.known and subject.serving.is_served:
+            result.unknown_classes.update(filter(None, [subject.serving.class_name]))
         found = engine.judge(subject)
         if view.kind == kinds.EXTERNAL_ROUTE.name:
             said.update(_backend_fault(view.name, each) for each in found if each.backend)
@@ -48,6 +54,14 @@ def survey(snapshot: Snapshot, namespace: str | None, planned: Sequence[Finding]
             found = [each for each in found if _backend_fault(owner.name, each) not in said]
         result.findings.extend(proved.added_to(found, snapshot, view))
     return result
+
+
+def is_judged(snapshot: Snapshot, view: views.View) -> bool:
+    return view.kind == kinds.INGRESS.name or _has_verdict(engine.subject_of(snapshot, view))
+
+
+def _has_verdict(subject: Subject) -> bool:
+    return subject.is_judged or subject.view.kind == kinds.EXTERNAL_ROUTE.name
 
 
 def _backend_fault(owner: str, finding: Finding) -> object:

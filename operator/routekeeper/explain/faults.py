@@ -4,13 +4,13 @@ import dataclasses
 from collections.abc import Callable
 
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.cluster.views import FieldPath, Key
+from routekeeper.cluster.views import Key
 from routekeeper.diagnosis import engine
 from routekeeper.diagnosis.findings import Finding, Severity
+from routekeeper.explain import bearing
 from routekeeper.routing.lookup import Lookup, Omissions
-from routekeeper.routing.route import Entry, Route
+from routekeeper.routing.route import Entry, Route, Rule
 
-_UNSERVED = ("ClassMissing", "ClassNotFound")
 _FOLLOWED = ("RedirectLoop", "RouteConflict")
 _OF_REQUESTS = ("RouteInvalid", "TLSHostMismatch")
 
@@ -21,20 +21,24 @@ class Faults(Omissions):
         self._snapshot = snapshot
         self._weigh = weigh
         self._found: dict[Key, list[Finding]] = {}
+        self._by_rule: dict[Route, dict[Rule, list[Finding]]] = {}
 
     def of_route(self, route: Route) -> str:
-        return _cause(next(filter(_drops_route, self._findings(route)), None))
+        return _cause(next(filter(bearing.drops_route, self._findings(route)), None))
 
     def of_entry(self, entry: Entry) -> str:
         return _cause(self.dropping(entry))
 
     def bearing_on(self, entry: Entry) -> list[Finding]:
-        return [each for each in self._findings(entry.route) if _drops_route(each) or _concerns(each, entry)]
+        route = entry.route
+        if route not in self._by_rule:
+            self._by_rule[route] = bearing.by_rule(route, self._findings(route))
+        return self._by_rule[route][entry.rule]
 
     def dropping(self, entry: Entry) -> Finding | None:
         """The fault for which the controller leaves this rule out, so that another may answer."""
         errors = (each for each in self.bearing_on(entry) if each.severity is Severity.ERROR)
-        return next((each for each in errors if each.drops or each.code in _UNSERVED), None)
+        return next((each for each in errors if each.drops or bearing.drops_route(each)), None)
 
     def of_parents(self, route: Route) -> list[Finding]:
         """The errors on the way from a Gateway to the route."""
@@ -74,24 +78,3 @@ def _is_on_the_way(finding: Finding) -> bool:
 
 def _cause(finding: Finding | None) -> str:
     return f"({finding.code}): {finding.message}" if finding else ""
-
-
-def _drops_route(finding: Finding) -> bool:
-    is_error = finding.severity is Severity.ERROR
-    return is_error and (finding.code in _UNSERVED or finding.drops == "ingress")
-
-
-def _concerns(finding: Finding, entry: Entry) -> bool:
-    """A finding is about the whole route unless its field lies in, or around, some of the rules."""
-    fields = finding.backend.fields if finding.backend else (finding.path,)
-    return any(
-        _touches(field, entry) or not any(_touches(field, other) for other in entry.route.entries())
-        for field in fields
-    )
-
-
-def _touches(field: FieldPath, entry: Entry) -> bool:
-    # An Ingress writes a host beside the list of its paths.
-    field = field[:-1] if field[-1:] == ("host",) else field
-    places = (entry.field, *(backend.field for backend in entry.rule.backends))
-    return any(field[: len(place)] == place[: len(field)] for place in places)

@@ -14,8 +14,6 @@ from routekeeper.diagnosis import engine, survey
 from routekeeper.diagnosis.findings import Finding, Severity
 from routekeeper.manifests.model import Document, Place
 
-_PASSED_OVER = "it takes no requests from outside the cluster, or there are no rules for its kind"
-
 
 @dataclass
 class Located:
@@ -39,6 +37,8 @@ class Report:
     """Sorted by object, and within an object the most severe first."""
     counts: Counter[str]
     """How many routes of each kind were judged. One that is in several environments counts once."""
+    unknown_classes: list[str]
+    """The classes whose controller is not known, so that its own rules were not applied."""
     accepted: int = 0
     """How many more findings there are, which the baseline has."""
 
@@ -53,6 +53,7 @@ class Report:
             "skipped": skipped.to_json(self.input.skipped),
             "unreadable": self.unreadable,
             "environments": [each.name for each in self.input.environments if each.name],
+            "unknownClasses": self.unknown_classes,
             "inBaseline": self.accepted,
             "checked": {
                 "ingresses": self.counts[kinds.INGRESS.name],
@@ -66,12 +67,13 @@ def build(given: Input, of_routes: Callable[[Loaded], list[Finding]], ignored: C
     """`of_routes` judges the ExternalRoutes of an environment."""
     found: dict[tuple[Key, str, Severity, str], list[Located]] = {}
     judged: set[Key] = set()
+    unknown: set[str] = set()
     for loaded in given.each("Checking environment"):
         surveyed = survey.survey(loaded.snapshot, loaded.scope, of_routes(loaded))
         views, idle = loaded.diagnosed(), {view.key for view in surveyed.passed_over}
         judged.update(view.key for view in views if view.key not in idle)
-        given.name_unjudged(loaded, views)
-        given.name_skipped(surveyed.passed_over, _PASSED_OVER)
+        given.name_omissions(loaded, surveyed.passed_over)
+        unknown.update(surveyed.unknown_classes)
         for finding in _findings(loaded, surveyed.findings, ignored):
             located = Located(finding, loaded.documents.get(finding.object))
             alike = found.setdefault((finding.object, finding.code, finding.severity, finding.message), [])
@@ -83,7 +85,7 @@ def build(given: Input, of_routes: Callable[[Loaded], list[Finding]], ignored: C
     findings = [each for alike in found.values() for each in alike]
     if len(given.environments) > 1:
         findings.sort(key=lambda each: (each.finding.object, list(Severity).index(each.finding.severity)))
-    return Report(given, findings, Counter(key.kind for key in judged))
+    return Report(given, findings, Counter(key.kind for key in judged), sorted(unknown))
 
 
 def _findings(loaded: Loaded, findings: list[Finding], ignored: Collection[str]) -> list[Finding]:

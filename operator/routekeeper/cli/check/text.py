@@ -99,6 +99,9 @@ def _totals(report: Report, shown: list[Located]) -> str:
     total = f"Checked {checked}: {', '.join(found if counts[Severity.ERROR] else ['no errors', *found])}."
     total += f" {report.accepted:,} more in the baseline." if report.accepted else ""
     total += skipped.summary(report.input.skipped)
+    if unknown := report.unknown_classes:
+        total += f" The controller of class {some(unknown)} is unknown, so its own rules were not applied:"
+        total += " name it with --controller."
     if not report.input.is_whole:
         return styled(f"{total} Some input could not be read:", "red", "bold")
     if scope and not report.counts:

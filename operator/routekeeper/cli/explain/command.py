@@ -68,6 +68,7 @@ def explain(
 
     def explained(loaded: sources.Loaded) -> Explanation:
         snapshot, refusals = loaded.snapshot, []
+        given.name_omissions(loaded)
         if loaded.routes():
             from routekeeper.explain import routes
 

@@ -53,7 +53,7 @@ def fix(
 
         report = in_files.run(given, files or [], unsafe=unsafe, write=write)
     for each in given.environments:
-        given.name_unjudged(each, each.diagnosed(), "`fix` does not repair this kind")
+        given.name_omissions(each)
     report.skipped = given.skipped
     if output is options.Format.JSON:
         terminal.write_json(report.to_json())

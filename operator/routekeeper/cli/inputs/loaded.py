@@ -10,7 +10,7 @@ from routekeeper.cli.inputs import skipped as omissions
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key
-from routekeeper.diagnosis import survey
+from routekeeper.diagnosis import engine, survey
 from routekeeper.dialects import registry
 from routekeeper.errors import RoutekeeperError
 from routekeeper.manifests import route_kinds
@@ -19,6 +19,9 @@ from routekeeper.routing.sources import unfollowed
 
 if TYPE_CHECKING:
     from routekeeper.kube.sync_client import Cluster
+
+_PASSED_OVER = "it takes no requests from outside the cluster, or there are no rules for its kind"
+_IGNORED = f"its annotation {engine.IGNORE_ANNOTATION} turns every rule off"
 
 
 @dataclass(eq=False)
@@ -134,6 +137,15 @@ class Input:
         self.name_skipped(
             (each for each in loaded.all_routes() if each.key not in done and not each.route_owner), why
         )
+
+    def name_omissions(self, loaded: Loaded, passed_over: Iterable[views.View] | None = None) -> None:
+        """Adds every route that gets no verdict. A caller that has a Survey saves work by giving its list."""
+        views = loaded.diagnosed()
+        self.name_unjudged(loaded, views)
+        if passed_over is None:
+            passed_over = (view for view in views if not survey.is_judged(loaded.snapshot, view))
+        self.name_skipped(passed_over, _PASSED_OVER)
+        self.name_skipped((view for view in views if "*" in engine.ignored_codes(view)), _IGNORED)
 
     def name_skipped(self, routes: Iterable[views.View], why: str) -> None:
         self.skipped += (Skipped(_kind_name(each), f"{each.namespace}/{each.name}", why) for each in routes)

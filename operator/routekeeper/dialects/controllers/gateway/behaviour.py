@@ -35,6 +35,11 @@ class Behaviour(NamedTuple):
     reads_re2: bool = False
     """Its regular expressions cannot look ahead or behind."""
 
+    @property
+    def name(self) -> str:
+        """As tables show it, in the style of the dialects' names."""
+        return self.title.lower().replace(" ", "-") if self.controller_name else "gateway"
+
 
 UNKNOWN = Behaviour()
 TRAEFIK = Behaviour(

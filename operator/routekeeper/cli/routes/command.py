@@ -1,0 +1,59 @@
+"""`routekeeper routes`: every host and path, and whether it works."""
+
+import enum
+from typing import Annotated
+
+import typer
+
+from routekeeper.cli import options, policy_options
+from routekeeper.cli.inputs import tree_options
+
+
+class Format(enum.StrEnum):
+    TEXT = "text"
+    WIDE = "wide"
+    JSON = "json"
+
+
+@tree_options.added
+def routes(
+    tree: tree_options.Settings,
+    files: options.Files = None,
+    complete: options.Complete = False,
+    namespace: options.Namespace = None,
+    all_namespaces: options.AllNamespaces = False,
+    controllers: options.Controllers = None,
+    output: Annotated[Format, typer.Option("--output", "-o", help="The output format.")] = Format.TEXT,
+    read_secrets: options.ReadSecrets = False,
+    upstream_allow: policy_options.UpstreamAllow = None,
+    upstream_deny: policy_options.UpstreamDeny = None,
+    annotation_allow: policy_options.AnnotationAllow = None,
+    kubeconfig: options.Kubeconfig = None,
+    context: options.Context = None,
+    recursive: options.Recursive = False,
+) -> None:
+    """List every host and path of every kind of route, with its backends and state. Broken ones come first."""
+    from routekeeper.cli import sources, terminal
+    from routekeeper.cli.routes import listing
+
+    given = sources.read(
+        files,
+        tree,
+        kubeconfig=kubeconfig,
+        context=context,
+        namespace=namespace,
+        all_namespaces=all_namespaces,
+        controllers=controllers,
+        complete=complete,
+        read_secrets=read_secrets,
+    )
+    found = listing.build(
+        given, policy_options.route_settings(upstream_allow, upstream_deny, annotation_allow)
+    )
+    if output is Format.JSON:
+        terminal.write_json(listing.to_json(found))
+    elif not given.is_lost:
+        terminal.write("\n".join(listing.lines(found, is_wide=output is Format.WIDE)))
+    given.print_problems()
+    if not given.is_whole:
+        raise typer.Exit(2)

@@ -1,0 +1,107 @@
+"""The rows of every environment, as a table and as JSON."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from routekeeper.cli.inputs import skipped
+from routekeeper.cli.inputs.doubts import Doubts
+from routekeeper.cli.sources import Input
+from routekeeper.cli.terminal import counted, printable, some, styled, wrapped
+from routekeeper.cluster import kinds
+from routekeeper.cluster.views import Json
+from routekeeper.diagnosis import engine, survey
+from routekeeper.dialects.contract.facts import Unchecked
+from routekeeper.explain import overview, routes
+from routekeeper.explain.overview import Health, Row
+from routekeeper.manifests.model import Skipped
+from routekeeper.planning import plan
+
+_COLOURS = {Health.BROKEN: "red", Health.WARNING: "yellow", Health.UNKNOWN: "dim", Health.OK: "green"}
+_WIDEST_COLUMN = 60
+"""A longer value is printed whole, and shifts only its own row."""
+_COLUMNS: dict[str, Callable[[Row], str]] = {
+    "HOST": lambda row: row.host,
+    "PATH": lambda row: row.path,
+    "OBJECT": lambda row: str(row.object),
+    "CONTROLLER": lambda row: row.controller,
+    "BACKENDS": lambda row: ", ".join(row.backends),
+    "STATE": lambda row: row.state,
+    "REASON": lambda row: row.reason,
+}
+_WIDE_COLUMNS: dict[str, Callable[[Row], str]] = {
+    "MATCH": lambda row: row.match,
+    "CLASS OR GATEWAY": lambda row: row.parent,
+    "GUARDS": lambda row: ", ".join(row.guards),
+    "MESSAGE": lambda row: row.message,
+}
+
+
+class Listing(NamedTuple):
+    input: Input
+    rows: dict[Row, list[str]]
+    """In order, each with the environments that have it."""
+
+
+def build(given: Input, settings: plan.Settings) -> Listing:
+    found: dict[Row, list[str]] = {}
+    for loaded in given.each("Reading environment"):
+        snapshot, scope = loaded.snapshot, loaded.scope
+        surveyed = survey.survey(snapshot, scope, routes.findings(snapshot, scope, settings))
+        findings = Doubts(loaded, engine.diagnose).weigh(surveyed.findings)
+        given.name_omissions(loaded, surveyed.passed_over)
+        why = (
+            "its Secret is not in these files"
+            if not snapshot.live
+            else "Secrets are read only with --read-secrets"
+        )
+        given.skipped += (
+            Skipped("certificate", str(each.object), why)
+            for each in findings
+            if isinstance(each.facts, Unchecked) and each.facts.kind == kinds.SECRET.name
+        )
+        for row in dict.fromkeys(overview.rows(snapshot, scope, findings)):
+            found.setdefault(row, []).extend(filter(None, [loaded.name]))
+    return Listing(given, {row: found[row] for row in sorted(found, key=lambda each: each.order)})
+
+
+def to_json(listing: Listing) -> Json:
+    given = listing.input
+    return {
+        "routes": [
+            row._asdict()
+            | {"object": str(row.object), "controller": row.controller or None, "environments": names}
+            for row, names in listing.rows.items()
+        ],
+        "skipped": skipped.to_json(given.skipped),
+        "unreadable": given.environments[0].unreadable,
+        "problems": given.problems_json(),
+    }
+
+
+def lines(listing: Listing, *, is_wide: bool) -> Iterator[str]:
+    given, columns = listing.input, dict(_COLUMNS)
+    if len(given.environments) > 1:
+        columns["IN"] = lambda row: some(listing.rows[row])
+    if listing.rows:
+        yield from _table(list(listing.rows), columns | (_WIDE_COLUMNS if is_wide else {}))
+        yield ""
+    yield from (wrapped(f"Not checked: {group}") for group in skipped.grouped(given.skipped))
+    if unreadable := given.environments[0].unreadable:
+        yield wrapped(f"Could not be listed: {', '.join(unreadable)}")
+    counts, scope = Counter(row.state for row in listing.rows), given.environments[0].scope
+    total = counted(len(listing.rows), "path") + (f" in namespace {scope}" if scope else "")
+    states = ", ".join(f"{counts[state]:,} {state}" for state in Health if counts[state])
+    yield styled(f"{total}{': ' * bool(states)}{states}.{' -A lists every namespace.' * bool(scope)}", "bold")
+
+
+def _table(rows: list[Row], columns: dict[str, Callable[[Row], str]]) -> Iterator[str]:
+    cells = [[printable(read(row)) or "-" for read in columns.values()] for row in rows]
+    widths = [min(_WIDEST_COLUMN, max(map(len, column))) for column in zip(columns, *cells, strict=True)]
+    widths[-1] = 0
+    yield styled("  ".join(map(str.ljust, columns, widths)), "bold")
+    for row, own in zip(rows, cells, strict=True):
+        padded = zip(columns, map(str.ljust, own, widths), strict=True)
+        yield "  ".join(
+            styled(text, _COLOURS[row.state]) if name == "STATE" else text for name, text in padded
+        )

@@ -1,0 +1,155 @@
+"""A row for each host and path of every route, with the verdict on it."""
+
+import enum
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Key
+from routekeeper.diagnosis import engine, survey
+from routekeeper.diagnosis.findings import Finding, Severity
+from routekeeper.dialects import guards, tables
+from routekeeper.dialects.contract.facts import Unchecked
+from routekeeper.dialects.controllers.gateway import attachment, listeners, parents
+from routekeeper.explain import bearing
+from routekeeper.routing import index, sources
+from routekeeper.routing.route import Backend, Route, Rule
+
+ANY = "*"
+
+
+class Health(enum.StrEnum):
+    """The worst comes first."""
+
+    BROKEN = "broken"
+    WARNING = "warning"
+    UNKNOWN = "unknown"
+    OK = "ok"
+
+
+class Row(NamedTuple):
+    host: str
+    path: str
+    object: Key
+    controller: str
+    """Empty where it is not known."""
+    backends: tuple[str, ...]
+    state: Health
+    reason: str
+    message: str
+    match: str
+    parent: str
+    """The class, or the Gateways."""
+    guards: tuple[str, ...]
+
+    @property
+    def order(self) -> tuple[int, str, str, Key]:
+        return list(Health).index(self.state), self.host, self.path, self.object
+
+
+def rows(snapshot: Snapshot, namespace: str | None, findings: Iterable[Finding]) -> Iterator[Row]:
+    """An ExternalRoute's rows stand for its children."""
+    by_object: dict[Key, list[Finding]] = {}
+    for finding in findings:
+        by_object.setdefault(finding.object, []).append(finding)
+    for view in survey.routes_in(snapshot, namespace):
+        if (view.route_owner and snapshot.get(_owner_key(view))) or not survey.is_judged(snapshot, view):
+            continue
+        yield from _of_route(snapshot, sources.route_of(view), by_object)
+
+
+def _owner_key(child: views.View) -> Key:
+    return Key(
+        kinds.EXTERNAL_ROUTE.name, child.namespace, child.route_owner.name if child.route_owner else ""
+    )
+
+
+def _of_route(snapshot: Snapshot, route: Route, by_object: dict[Key, list[Finding]]) -> Iterator[Row]:
+    view, own = route.view, by_object.get(route.key, [])
+    controller, parent = _served_by(snapshot, route)
+    if not route.rules:
+        verdict = _verdict(route, own, (Health.UNKNOWN, "NoRules", "It has no rules of its own."))
+        for host in dict.fromkeys(route.hosts or ("",)):
+            yield Row(host or ANY, "", view.key, controller, (), *verdict, "", parent, ())
+    by_rule, of_children = bearing.by_rule(route, own), _of_children(snapshot, view, by_object)
+    stated = [each for each in guards.of_route(snapshot, route) if each.is_enforced is not False]
+    for rule in route.rules:
+        verdict = _verdict(route, [*by_rule[rule], *of_children.get(_place(rule), ())], (Health.OK, "", ""))
+        match = " and ".join((rule.match.value, *rule.conditions))
+        guarding = tuple(dict.fromkeys(each.sort.value for each in stated if each.covers(rule)))
+        for host in _hosts(snapshot, route, rule):
+            path = ANY if rule.is_default else rule.path or "/"
+            yield Row(host, path, view.key, controller, _answers(rule), *verdict, match, parent, guarding)
+
+
+def _place(rule: Rule) -> tuple[str, str]:
+    """Children may spell a path as a pattern."""
+    return rule.host, index.stem_of_rule(rule)
+
+
+def _of_children(
+    snapshot: Snapshot, view: views.View, by_object: dict[Key, list[Finding]]
+) -> dict[tuple[str, str], list[Finding]]:
+    found: dict[tuple[str, str], list[Finding]] = {}
+    for child in snapshot.children_of(view) if view.kind == kinds.EXTERNAL_ROUTE.name else ():
+        if child.key in by_object:
+            for rule, findings in bearing.by_rule(sources.route_of(child), by_object[child.key]).items():
+                found.setdefault(_place(rule), []).extend(findings)
+    return found
+
+
+def _verdict(
+    route: Route, findings: list[Finding], otherwise: tuple[Health, str, str]
+) -> tuple[Health, str, str]:
+    for severity, state in ((Severity.ERROR, Health.BROKEN), (Severity.WARNING, Health.WARNING)):
+        if finding := next((each for each in findings if each.severity is severity), None):
+            return state, finding.code, finding.message
+    if "*" in engine.ignored_codes(route.view):
+        return Health.UNKNOWN, "Ignored", f"Its annotation {engine.IGNORE_ANNOTATION} turns every rule off."
+    if gap := next(filter(_is_gap, findings), None):
+        return Health.UNKNOWN, gap.code, gap.message
+    if route.unread:
+        return Health.UNKNOWN, engine.NOT_CHECKED, f"routekeeper does not follow {route.unread}."
+    return otherwise
+
+
+def _is_gap(finding: Finding) -> bool:
+    """Secrets are seldom in view, and would make every row with TLS unknown. The command says so once."""
+    is_about_secret = isinstance(finding.facts, Unchecked) and finding.facts.kind == kinds.SECRET.name
+    return finding.code == engine.NOT_CHECKED and not is_about_secret
+
+
+def _served_by(snapshot: Snapshot, route: Route) -> tuple[str, str]:
+    """The controller, and the class or Gateways by which the route comes to it."""
+    if not tables.is_for_gateways(route):
+        class_name, controller = tables.served_by(snapshot, route)
+        return controller.dialect.name if controller else "", class_name or ""
+    running = (listeners.parent_of(snapshot, ref).behaviour.name for ref in route.parents)
+    return ", ".join(dict.fromkeys(running)), parents.spell(route.parents)
+
+
+def _hosts(snapshot: Snapshot, route: Route, rule: Rule) -> list[str]:
+    """A route on a Gateway that names no hosts has those of its listeners."""
+    refs = () if rule.host else route.parents
+    attached = (each for ref in refs for each in attachment.bind(snapshot, route, ref).attachments)
+    return list(dict.fromkeys(each.host or ANY for each in attached)) or [rule.host or ANY]
+
+
+def _answers(rule: Rule) -> tuple[str, ...]:
+    if redirect := rule.redirect:
+        target = f"{redirect.scheme}://" * bool(redirect.scheme) + redirect.host + (redirect.path or "")
+        return (f"redirect {redirect.status} {target}".strip(),)
+    if rule.fixed_status:
+        return (f"status {rule.fixed_status}",)
+    total = sum(each.weight for each in rule.backends)
+    has_shares = total and len(rule.backends) > 1
+    return tuple(
+        _named(each) + (f" ({each.weight / total:.0%})" if has_shares else "") for each in rule.backends
+    )
+
+
+def _named(backend: Backend) -> str:
+    if not backend.service:
+        return backend.resource or "nothing"
+    return f"{backend.namespace}/{backend.service}" + (f":{backend.port}" if backend.port else "")
