@@ -164,7 +164,7 @@ spec:
                   minItems: 1
                   type: array
                   items:
-                    description: Sends one path to one backend. The longest matching path wins, whatever the order of the rules.
+                    description: Sends one path to its backend. The longest matching path wins, whatever the order of the rules.
                     properties:
                       hosts:
                         maxItems: 50
@@ -248,14 +248,76 @@ spec:
                                   - message: must hold certificates only, never a private key
                                     rule: "!self.contains('PRIVATE KEY')"
                                 description: PEM certificates to trust instead of the public roots.
+                              caBundleFrom:
+                                description: Where the PEM certificates to trust are kept.
+                                properties:
+                                  configMapKeyRef:
+                                    description: One key of an object in the route's namespace.
+                                    properties:
+                                      name:
+                                        description: The object's name. A Secret's must start with the operator's prefix, by default upstream-.
+                                        maxLength: 253
+                                        type: string
+                                        x-kubernetes-validations:
+                                          - message: "must be an object's name: lower-case letters, digits, - and ."
+                                            rule: self.matches(r'^(?:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)*)$')
+                                      key:
+                                        description: The key within its data.
+                                        maxLength: 253
+                                        type: string
+                                        x-kubernetes-validations:
+                                          - message: must be a key of letters, digits, -, _ and .
+                                            rule: self.matches(r'^(?:[.]?[-A-Za-z0-9_][-A-Za-z0-9._]*)$')
+                                    required:
+                                      - name
+                                      - key
+                                    type: object
+                                  secretKeyRef:
+                                    description: One key of an object in the route's namespace.
+                                    properties:
+                                      name:
+                                        description: The object's name. A Secret's must start with the operator's prefix, by default upstream-.
+                                        maxLength: 253
+                                        type: string
+                                        x-kubernetes-validations:
+                                          - message: "must be an object's name: lower-case letters, digits, - and ."
+                                            rule: self.matches(r'^(?:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)*)$')
+                                      key:
+                                        description: The key within its data.
+                                        maxLength: 253
+                                        type: string
+                                        x-kubernetes-validations:
+                                          - message: must be a key of letters, digits, -, _ and .
+                                            rule: self.matches(r'^(?:[.]?[-A-Za-z0-9_][-A-Za-z0-9._]*)$')
+                                    required:
+                                      - name
+                                      - key
+                                    type: object
+                                type: object
+                                x-kubernetes-validations:
+                                  - message: set exactly one of configMapKeyRef and secretKeyRef
+                                    rule: has(self.configMapKeyRef) != has(self.secretKeyRef)
                               insecureSkipVerify:
                                 default: false
                                 description: Accept any certificate. SNI is still sent.
                                 type: boolean
+                              clientCertificateSecretName:
+                                maxLength: 253
+                                type: string
+                                x-kubernetes-validations:
+                                  - message: "must be an object's name: lower-case letters, digits, - and ."
+                                    rule: self.matches(r'^(?:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)*)$')
+                                description: A TLS Secret to present to the upstream. Its name must start with the operator's prefix, by default upstream-.
                             type: object
                             x-kubernetes-validations:
                               - message: set caBundle or insecureSkipVerify, not both
                                 rule: "!(has(self.caBundle) && self.insecureSkipVerify)"
+                              - message: caBundleFrom goes with neither caBundle nor insecureSkipVerify
+                                rule: "!has(self.caBundleFrom) || !has(self.caBundle) && !self.insecureSkipVerify"
+                          rewriteLocation:
+                            default: false
+                            description: Make the upstream's redirects and cookies name the public host and path, in place of its own.
+                            type: boolean
                         required:
                           - url
                         type: object
@@ -265,7 +327,7 @@ spec:
                           - message: tls needs an https:// url
                             rule: "!has(self.tls) || self.url.startsWith('https://')"
                       service:
-                        description: A Service in the route's namespace.
+                        description: A Service in the cluster.
                         properties:
                           name:
                             description: The Service's name.
@@ -274,6 +336,13 @@ spec:
                             x-kubernetes-validations:
                               - message: must be a name of lower-case letters, digits and -
                                 rule: self.matches(r'^(?:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)$')
+                          namespace:
+                            maxLength: 63
+                            type: string
+                            x-kubernetes-validations:
+                              - message: must be a name of lower-case letters, digits and -
+                                rule: self.matches(r'^(?:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)$')
+                            description: "Default: the route's. A Service in another consents with routekeeper.io/allow-from, or a ReferenceGrant."
                           port:
                             description: One of the Service's ports, by number or by name.
                             maxLength: 63
@@ -285,6 +354,342 @@ spec:
                         required:
                           - name
                           - port
+                        type: object
+                      backends:
+                        maxItems: 8
+                        minItems: 1
+                        type: array
+                        x-kubernetes-validations:
+                          - message: needs a backend that is no backup and has a weight above 0
+                            rule: self.exists(b, !b.backup && (!has(b.weight) || b.weight > 0))
+                        description: Several backends that share the requests by weight, or stand in for one another.
+                        items:
+                          description: One of several backends of a rule.
+                          properties:
+                            weight:
+                              maximum: 1000000
+                              minimum: 0
+                              type: integer
+                              description: "Its share of the requests, against the sum of all weights. Default: 1."
+                            backup:
+                              default: false
+                              description: It gets requests only while the others cannot be reached.
+                              type: boolean
+                            external:
+                              description: An upstream outside the cluster.
+                              properties:
+                                url:
+                                  description: http or https, a name or an IP address, and an optional port and base path.
+                                  maxLength: 512
+                                  type: string
+                                  x-kubernetes-validations:
+                                    - message: must be http:// or https://, a host, then an optional :port (1-65535) and base path (letters, digits and - . _ ~ /); no credentials, query or fragment
+                                      rule: self.matches(r'^(?:https?://(?:[A-Za-z0-9](?:[-A-Za-z0-9]{0,61}[A-Za-z0-9])?(?:[.][A-Za-z0-9](?:[-A-Za-z0-9]{0,61}[A-Za-z0-9])?)*[.]?|\[[0-9A-Fa-f:.]{2,45}\])(?::(?:[1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(?:/[-A-Za-z0-9._~]+)*/?)$')
+                                    - message: must not contain . or .. segments
+                                      rule: "!self.matches(r'/[.][.]?(?:/|$)')"
+                                protocol:
+                                  default: HTTP1
+                                  description: "What the controller speaks to the upstream: HTTP1, HTTP2 or GRPC."
+                                  enum:
+                                    - HTTP1
+                                    - HTTP2
+                                    - GRPC
+                                  type: string
+                                hostHeader:
+                                  maxLength: 259
+                                  type: string
+                                  x-kubernetes-validations:
+                                    - message: must be a host, with or without :port
+                                      rule: self.matches(r'^(?:(?:[A-Za-z0-9](?:[-A-Za-z0-9]{0,61}[A-Za-z0-9])?(?:[.][A-Za-z0-9](?:[-A-Za-z0-9]{0,61}[A-Za-z0-9])?)*[.]?|\[[0-9A-Fa-f:.]{2,45}\])(?::(?:[1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?)$')
+                                  description: "The Host header sent upstream. Default: the URL's host, without a port."
+                                preserveHost:
+                                  default: false
+                                  description: Send the client's Host header instead.
+                                  type: boolean
+                                tls:
+                                  description: "How the upstream's certificate is checked. By default: against the public roots, for the URL's host."
+                                  properties:
+                                    serverName:
+                                      maxLength: 253
+                                      type: string
+                                      x-kubernetes-validations:
+                                        - message: must be a DNS name with no port
+                                          rule: self.matches(r'^(?:[A-Za-z0-9](?:[-A-Za-z0-9]{0,61}[A-Za-z0-9])?(?:[.][A-Za-z0-9](?:[-A-Za-z0-9]{0,61}[A-Za-z0-9])?)*)$')
+                                        - message: must be a DNS name, not an IP address
+                                          rule: "!self.matches(r'(?:^|[.])[0-9]+$')"
+                                      description: "The name sent as SNI and required in the certificate. Default: the URL's host."
+                                    caBundle:
+                                      maxLength: 16384
+                                      type: string
+                                      x-kubernetes-validations:
+                                        - message: must be PEM text, starting with -----BEGIN CERTIFICATE----- (not base64 of it)
+                                          rule: self.contains('-----BEGIN CERTIFICATE-----')
+                                        - message: must hold certificates only, never a private key
+                                          rule: "!self.contains('PRIVATE KEY')"
+                                      description: PEM certificates to trust instead of the public roots.
+                                    caBundleFrom:
+                                      description: Where the PEM certificates to trust are kept.
+                                      properties:
+                                        configMapKeyRef:
+                                          description: One key of an object in the route's namespace.
+                                          properties:
+                                            name:
+                                              description: The object's name. A Secret's must start with the operator's prefix, by default upstream-.
+                                              maxLength: 253
+                                              type: string
+                                              x-kubernetes-validations:
+                                                - message: "must be an object's name: lower-case letters, digits, - and ."
+                                                  rule: self.matches(r'^(?:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)*)$')
+                                            key:
+                                              description: The key within its data.
+                                              maxLength: 253
+                                              type: string
+                                              x-kubernetes-validations:
+                                                - message: must be a key of letters, digits, -, _ and .
+                                                  rule: self.matches(r'^(?:[.]?[-A-Za-z0-9_][-A-Za-z0-9._]*)$')
+                                          required:
+                                            - name
+                                            - key
+                                          type: object
+                                        secretKeyRef:
+                                          description: One key of an object in the route's namespace.
+                                          properties:
+                                            name:
+                                              description: The object's name. A Secret's must start with the operator's prefix, by default upstream-.
+                                              maxLength: 253
+                                              type: string
+                                              x-kubernetes-validations:
+                                                - message: "must be an object's name: lower-case letters, digits, - and ."
+                                                  rule: self.matches(r'^(?:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)*)$')
+                                            key:
+                                              description: The key within its data.
+                                              maxLength: 253
+                                              type: string
+                                              x-kubernetes-validations:
+                                                - message: must be a key of letters, digits, -, _ and .
+                                                  rule: self.matches(r'^(?:[.]?[-A-Za-z0-9_][-A-Za-z0-9._]*)$')
+                                          required:
+                                            - name
+                                            - key
+                                          type: object
+                                      type: object
+                                      x-kubernetes-validations:
+                                        - message: set exactly one of configMapKeyRef and secretKeyRef
+                                          rule: has(self.configMapKeyRef) != has(self.secretKeyRef)
+                                    insecureSkipVerify:
+                                      default: false
+                                      description: Accept any certificate. SNI is still sent.
+                                      type: boolean
+                                    clientCertificateSecretName:
+                                      maxLength: 253
+                                      type: string
+                                      x-kubernetes-validations:
+                                        - message: "must be an object's name: lower-case letters, digits, - and ."
+                                          rule: self.matches(r'^(?:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)*)$')
+                                      description: A TLS Secret to present to the upstream. Its name must start with the operator's prefix, by default upstream-.
+                                  type: object
+                                  x-kubernetes-validations:
+                                    - message: set caBundle or insecureSkipVerify, not both
+                                      rule: "!(has(self.caBundle) && self.insecureSkipVerify)"
+                                    - message: caBundleFrom goes with neither caBundle nor insecureSkipVerify
+                                      rule: "!has(self.caBundleFrom) || !has(self.caBundle) && !self.insecureSkipVerify"
+                                rewriteLocation:
+                                  default: false
+                                  description: Make the upstream's redirects and cookies name the public host and path, in place of its own.
+                                  type: boolean
+                              required:
+                                - url
+                              type: object
+                              x-kubernetes-validations:
+                                - message: set hostHeader or preserveHost, not both
+                                  rule: "!(has(self.hostHeader) && self.preserveHost)"
+                                - message: tls needs an https:// url
+                                  rule: "!has(self.tls) || self.url.startsWith('https://')"
+                            service:
+                              description: A Service in the cluster.
+                              properties:
+                                name:
+                                  description: The Service's name.
+                                  maxLength: 63
+                                  type: string
+                                  x-kubernetes-validations:
+                                    - message: must be a name of lower-case letters, digits and -
+                                      rule: self.matches(r'^(?:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)$')
+                                namespace:
+                                  maxLength: 63
+                                  type: string
+                                  x-kubernetes-validations:
+                                    - message: must be a name of lower-case letters, digits and -
+                                      rule: self.matches(r'^(?:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)$')
+                                  description: "Default: the route's. A Service in another consents with routekeeper.io/allow-from, or a ReferenceGrant."
+                                port:
+                                  description: One of the Service's ports, by number or by name.
+                                  maxLength: 63
+                                  pattern: ^[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?$
+                                  x-kubernetes-int-or-string: true
+                                  x-kubernetes-validations:
+                                    - message: must be a port number from 1 to 65535, without quotes, or a port's name
+                                      rule: "type(self) in [int] ? self >= 1 && self <= 65535 : size(self) > 5 || [0, 1, 2, 3, 4].exists(i, i < size(self) && !(self.charAt(i) >= '0' && self.charAt(i) <= '9'))"
+                              required:
+                                - name
+                                - port
+                              type: object
+                          type: object
+                          x-kubernetes-validations:
+                            - message: set exactly one of external and service
+                              rule: has(self.external) != has(self.service)
+                            - message: a backup takes no weight
+                              rule: "!(self.backup && has(self.weight))"
+                      redirect:
+                        description: Answers with a redirect. The query string is kept and, with stripPrefix, the rest of the path too.
+                        properties:
+                          url:
+                            description: "Where to: a whole URL, or a path on the same host."
+                            maxLength: 1024
+                            minLength: 1
+                            type: string
+                            x-kubernetes-validations:
+                              - message: must be an http:// or https:// URL, or a path on the same host, of letters, digits and - . _ ~ /; no credentials, query or fragment
+                                rule: self.matches(r'^(?:(?:https?://[A-Za-z0-9](?:[-A-Za-z0-9]{0,61}[A-Za-z0-9])?(?:[.][A-Za-z0-9](?:[-A-Za-z0-9]{0,61}[A-Za-z0-9])?)*(?::(?:[1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?)?(?:/[-A-Za-z0-9._~]+)*/?)$')
+                              - message: must not contain . or .. segments
+                                rule: "!self.matches(r'/[.][.]?(?:/|$)')"
+                          status:
+                            default: 302
+                            description: 301 or 308 for good; 302, 303 or 307 for now.
+                            enum:
+                              - 301
+                              - 302
+                              - 303
+                              - 307
+                              - 308
+                            type: integer
+                        required:
+                          - url
+                        type: object
+                      requestHeaders:
+                        description: Changes to the headers on the way to the backend.
+                        properties:
+                          set:
+                            maxItems: 16
+                            minItems: 1
+                            type: array
+                            x-kubernetes-validations:
+                              - message: names a header twice
+                                rule: self.all(a, self.exists_one(b, a.name == b.name))
+                            description: Headers to add or replace.
+                            items:
+                              description: A header that replaces any of that name from the client.
+                              properties:
+                                name:
+                                  description: The header's name.
+                                  maxLength: 64
+                                  type: string
+                                  x-kubernetes-validations:
+                                    - message: "must be a header's name: letters, digits, - and _"
+                                      rule: self.matches(r'^(?:[A-Za-z0-9][-A-Za-z0-9_]*)$')
+                                    - message: must not be Host (use external.hostHeader), or a header that frames the message, such as Connection
+                                      rule: "!(self.lowerAscii() in ['host', 'connection', 'content-length', 'transfer-encoding', 'upgrade', 'te', 'trailer'])"
+                                value:
+                                  maxLength: 2048
+                                  type: string
+                                  x-kubernetes-validations:
+                                    - message: must be one line of ASCII text, with no space at either end
+                                      rule: self.matches(r'^(?:[!-~](?:[ -~]*[!-~])?)$')
+                                  description: Its value, as plain text.
+                                valueFrom:
+                                  description: Where a header's value is kept.
+                                  properties:
+                                    secretKeyRef:
+                                      description: One key of an object in the route's namespace.
+                                      properties:
+                                        name:
+                                          description: The object's name. A Secret's must start with the operator's prefix, by default upstream-.
+                                          maxLength: 253
+                                          type: string
+                                          x-kubernetes-validations:
+                                            - message: "must be an object's name: lower-case letters, digits, - and ."
+                                              rule: self.matches(r'^(?:[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)*)$')
+                                        key:
+                                          description: The key within its data.
+                                          maxLength: 253
+                                          type: string
+                                          x-kubernetes-validations:
+                                            - message: must be a key of letters, digits, -, _ and .
+                                              rule: self.matches(r'^(?:[.]?[-A-Za-z0-9_][-A-Za-z0-9._]*)$')
+                                      required:
+                                        - name
+                                        - key
+                                      type: object
+                                  required:
+                                    - secretKeyRef
+                                  type: object
+                              required:
+                                - name
+                              type: object
+                              x-kubernetes-validations:
+                                - message: set exactly one of value and valueFrom
+                                  rule: has(self.value) != has(self.valueFrom)
+                          remove:
+                            maxItems: 16
+                            minItems: 1
+                            type: array
+                            description: The names of headers to leave out.
+                            items:
+                              maxLength: 64
+                              type: string
+                              x-kubernetes-validations:
+                                - message: "must be a header's name: letters, digits, - and _"
+                                  rule: self.matches(r'^(?:[A-Za-z0-9][-A-Za-z0-9_]*)$')
+                                - message: must not be Host (use external.hostHeader), or a header that frames the message, such as Connection
+                                  rule: "!(self.lowerAscii() in ['host', 'connection', 'content-length', 'transfer-encoding', 'upgrade', 'te', 'trailer'])"
+                        type: object
+                      responseHeaders:
+                        description: Changes to the headers on the way back to the client.
+                        properties:
+                          set:
+                            maxItems: 16
+                            minItems: 1
+                            type: array
+                            x-kubernetes-validations:
+                              - message: names a header twice
+                                rule: self.all(a, self.exists_one(b, a.name == b.name))
+                            description: Headers to add or replace.
+                            items:
+                              description: A header that replaces any of that name from the backend.
+                              properties:
+                                name:
+                                  description: The header's name.
+                                  maxLength: 64
+                                  type: string
+                                  x-kubernetes-validations:
+                                    - message: "must be a header's name: letters, digits, - and _"
+                                      rule: self.matches(r'^(?:[A-Za-z0-9][-A-Za-z0-9_]*)$')
+                                    - message: must not be Host (use external.hostHeader), or a header that frames the message, such as Connection
+                                      rule: "!(self.lowerAscii() in ['host', 'connection', 'content-length', 'transfer-encoding', 'upgrade', 'te', 'trailer'])"
+                                value:
+                                  description: Its value, as plain text.
+                                  maxLength: 2048
+                                  type: string
+                                  x-kubernetes-validations:
+                                    - message: must be one line of ASCII text, with no space at either end
+                                      rule: self.matches(r'^(?:[!-~](?:[ -~]*[!-~])?)$')
+                              required:
+                                - name
+                                - value
+                              type: object
+                          remove:
+                            maxItems: 16
+                            minItems: 1
+                            type: array
+                            description: The names of headers to leave out.
+                            items:
+                              maxLength: 64
+                              type: string
+                              x-kubernetes-validations:
+                                - message: "must be a header's name: letters, digits, - and _"
+                                  rule: self.matches(r'^(?:[A-Za-z0-9][-A-Za-z0-9_]*)$')
+                                - message: must not be Host (use external.hostHeader), or a header that frames the message, such as Connection
+                                  rule: "!(self.lowerAscii() in ['host', 'connection', 'content-length', 'transfer-encoding', 'upgrade', 'te', 'trailer'])"
                         type: object
                       stripPrefix:
                         default: false
@@ -331,8 +736,17 @@ spec:
                         type: object
                     type: object
                     x-kubernetes-validations:
-                      - message: set exactly one of external and service
-                        rule: has(self.external) != has(self.service)
+                      - message: set exactly one of external and service, or else backends or redirect
+                        rule: "[has(self.external), has(self.service), has(self.backends), has(self.redirect)].exists_one(x, x)"
+                      - message: a redirect reaches no backend, so it takes no requestHeaders, timeout or healthCheck
+                        rule: "!has(self.redirect) || !has(self.requestHeaders) && !has(self.timeout) && !has(self.healthCheck)"
+                relay:
+                  enum:
+                    - Auto
+                    - Always
+                    - Never
+                  type: string
+                  description: "When rules go through a proxy of the route's own. Default: Auto, for what the controller cannot express."
               required:
                 - rules
               type: object
@@ -347,6 +761,8 @@ spec:
                   rule: "!has(self.tls) || self.tls.mode != 'Passthrough' || self.rules.all(r, r.path == '/' && r.pathType == 'Prefix' && !r.stripPrefix)"
                 - message: with tls.mode Passthrough the controller cannot see requests, so external takes no hostHeader and no tls
                   rule: "!has(self.tls) || self.tls.mode != 'Passthrough' || self.rules.all(r, !has(r.external) || !has(r.external.hostHeader) && !has(r.external.tls))"
+                - message: with tls.mode Passthrough the controller cannot see requests, so a rule takes no backends, redirect, headers or rewriteLocation
+                  rule: "!has(self.tls) || self.tls.mode != 'Passthrough' || self.rules.all(r, !has(r.backends) && !has(r.redirect) && !has(r.requestHeaders) && !has(r.responseHeaders) && !(has(r.external) && r.external.rewriteLocation))"
                 - message: with tls.mode Passthrough the controller cannot see requests, so url must be https:// with no base path
                   rule: "!has(self.tls) || self.tls.mode != 'Passthrough' || self.rules.all(r, !has(r.external) || r.external.url.matches('^https://[^/]+/?$'))"
             status:
@@ -430,6 +846,30 @@ spec:
                       backend:
                         description: The upstream's URL, or the Service and port.
                         type: string
+                      backends:
+                        type: array
+                        description: Each of them, where the rule has several.
+                        items:
+                          description: One of a rule's several backends.
+                          properties:
+                            backend:
+                              description: The upstream's URL, or the Service and port.
+                              type: string
+                            weight:
+                              type: integer
+                              description: Its share of the requests.
+                            backup:
+                              type: boolean
+                              description: It stands in for the others.
+                          required:
+                            - backend
+                          type: object
+                      relayed:
+                        type: boolean
+                        description: Whether the requests go through a proxy of the route's own.
+                      relayReason:
+                        type: string
+                        description: Why they do.
                       ready:
                         description: Whether the rule is accepted, resolved and programmed.
                         type: boolean

@@ -21,6 +21,12 @@ controllers: []  # [CLASS=]DIALECT, overriding detection.
 upstreamAllow: []
 upstreamDeny: []
 annotationAllow: []
+upstreamSecretPrefix: upstream-  # Routes may send upstream only the Secrets whose names start with this.
+relay:
+  # Run a proxy for each rule that its controller cannot express. It adds the right to write Deployments.
+  enabled: false
+  image: ""  # Default: the Caddy release that routekeeper is tested with.
+  fromNamespaces: []  # The controllers' namespaces. If any are given, a NetworkPolicy keeps other Pods out.
 extraArgs: []
 extraEnv: []
 

@@ -19,6 +19,8 @@ class InstalledLab(Lab):
         reads_secrets = "--read-secrets" in flags or "ROUTEKEEPER_READ_SECRETS" in (options.get("env") or {})
         if reads_secrets and "account" not in options:
             options["account"] = installs.grant(self, "with-secrets", rbac={"readSecrets": True})
+        if "--relay" in flags and "account" not in options:
+            options["account"] = installs.grant(self, "with-relay", relay={"enabled": True})
         return super().operator(*flags, **options)
 
 

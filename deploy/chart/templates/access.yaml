@@ -7,6 +7,7 @@ kind: ServiceAccount
   {{- $files = append $files "write.yaml" }}
   {{- if .Values.rbac.createSecrets }}{{ $files = append $files "create-secrets.yaml" }}{{ end }}
   {{- if .Values.rbac.writeEndpointSlices }}{{ $files = append $files "write-endpointslices.yaml" }}{{ end }}
+  {{- if .Values.relay.enabled }}{{ $files = append $files "relay/role.yaml" }}{{ end }}
 {{- end }}
 {{- if .Values.rbac.readSecrets }}{{ $files = append $files "read-secrets/role.yaml" }}{{ end }}
 {{- range $file := $files }}

@@ -46,7 +46,16 @@ spec:
             {{- if .Values.rbac.readSecrets }}
             - --read-secrets
             {{- end }}
-            {{- $lists := dict "namespace" .Values.watchNamespaces "controller" .Values.controllers "upstream-allow" .Values.upstreamAllow "upstream-deny" .Values.upstreamDeny "annotation-allow" .Values.annotationAllow }}
+            {{- if .Values.relay.enabled }}
+            - --relay
+            {{- end }}
+            {{- with .Values.relay.image }}
+            - {{ printf "--relay-image=%s" . | quote }}
+            {{- end }}
+            {{- if ne .Values.upstreamSecretPrefix "upstream-" }}
+            - {{ printf "--upstream-secret-prefix=%s" .Values.upstreamSecretPrefix | quote }}
+            {{- end }}
+            {{- $lists := dict "relay-from" .Values.relay.fromNamespaces "namespace" .Values.watchNamespaces "controller" .Values.controllers "upstream-allow" .Values.upstreamAllow "upstream-deny" .Values.upstreamDeny "annotation-allow" .Values.annotationAllow }}
             {{- range $flag, $values := $lists }}
             {{- range $values }}
             - {{ printf "--%s=%s" $flag . | quote }}

@@ -80,6 +80,37 @@ Path = Annotated[
     ),
     _NO_DOT_SEGMENTS,
 ]
+RedirectURL = Annotated[
+    str,
+    Field(min_length=1, max_length=1024),
+    matching(
+        f"(?:https?://{_ANY_CASE_NAME}(?::{_PORT})?)?{_SEGMENTS}/?",
+        "must be an http:// or https:// URL, or a path on the same host, of letters, digits and - . _ ~ /;"
+        " no credentials, query or fragment",
+    ),
+    _NO_DOT_SEGMENTS,
+]
+_OWN_HEADERS = ("host", "connection", "content-length", "transfer-encoding", "upgrade", "te", "trailer")
+HeaderName = Annotated[
+    str,
+    Field(max_length=64),
+    matching("[A-Za-z0-9][-A-Za-z0-9_]*", "must be a header's name: letters, digits, - and _"),
+    Check(
+        "must not be Host (use external.hostHeader), or a header that frames the message, such as Connection",
+        f"!(self.lowerAscii() in {list(_OWN_HEADERS)})",
+        lambda name: name.lower() not in _OWN_HEADERS,
+    ),
+]
+HeaderValue = Annotated[
+    str,
+    Field(max_length=2048),
+    matching("[!-~](?:[ -~]*[!-~])?", "must be one line of ASCII text, with no space at either end"),
+]
+DataKey = Annotated[
+    str,
+    Field(max_length=253),
+    matching("[.]?[-A-Za-z0-9_][-A-Za-z0-9._]*", "must be a key of letters, digits, -, _ and ."),
+]
 RequestTarget = Annotated[
     str,
     Field(max_length=512),

@@ -7,62 +7,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from routekeeper.api import fields
+from routekeeper.api.backends import Backends, External, Redirect, ServiceBackend
+from routekeeper.api.headers import RequestHeaders, ResponseHeaders
 from routekeeper.api.schema import Check, Model
-
-
-class UpstreamTLS(Model):
-    """How the upstream's certificate is checked. By default: against the public roots, for the URL's host."""
-
-    server_name: fields.ServerName | None = None
-    """The name sent as SNI and required in the certificate. Default: the URL's host."""
-    ca_bundle: fields.CABundle | None = None
-    """PEM certificates to trust instead of the public roots."""
-    insecure_skip_verify: bool = False
-    """Accept any certificate. SNI is still sent."""
-
-    checks = (
-        Check(
-            "set caBundle or insecureSkipVerify, not both",
-            "!(has(self.caBundle) && self.insecureSkipVerify)",
-            lambda tls: not (tls.ca_bundle and tls.insecure_skip_verify),
-        ),
-    )
-
-
-class External(Model):
-    """An upstream outside the cluster."""
-
-    url: fields.URL
-    """http or https, a name or an IP address, and an optional port and base path."""
-    protocol: Literal["HTTP1", "HTTP2", "GRPC"] = "HTTP1"
-    """What the controller speaks to the upstream: HTTP1, HTTP2 or GRPC."""
-    host_header: fields.HostHeader | None = None
-    """The Host header sent upstream. Default: the URL's host, without a port."""
-    preserve_host: bool = False
-    """Send the client's Host header instead."""
-    tls: UpstreamTLS | None = None
-
-    checks = (
-        Check(
-            "set hostHeader or preserveHost, not both",
-            "!(has(self.hostHeader) && self.preserveHost)",
-            lambda external: not (external.host_header and external.preserve_host),
-        ),
-        Check(
-            "tls needs an https:// url",
-            "!has(self.tls) || self.url.startsWith('https://')",
-            lambda external: not external.tls or external.url.startswith("https://"),
-        ),
-    )
-
-
-class ServiceBackend(Model):
-    """A Service in the route's namespace."""
-
-    name: fields.LabelName
-    """The Service's name."""
-    port: fields.ServicePort
-    """One of the Service's ports, by number or by name."""
 
 
 class HealthCheck(Model):
@@ -79,7 +26,7 @@ class HealthCheck(Model):
 
 
 class Rule(Model):
-    """Sends one path to one backend. The longest matching path wins, whatever the order of the rules."""
+    """Sends one path to its backend. The longest matching path wins, whatever the order of the rules."""
 
     hosts: fields.Hosts | None = None
     """This rule's hosts, instead of spec.hosts."""
@@ -89,6 +36,11 @@ class Rule(Model):
     """Prefix matches whole segments: /api takes /api and /api/x, but not /apiary. Exact matches one path."""
     external: External | None = None
     service: ServiceBackend | None = None
+    backends: Backends | None = None
+    """Several backends that share the requests by weight, or stand in for one another."""
+    redirect: Redirect | None = None
+    request_headers: RequestHeaders | None = None
+    response_headers: ResponseHeaders | None = None
     strip_prefix: bool = False
     """Remove the rule's path from the request path, before the URL's base path is put in front."""
     timeout: fields.Timeout | None = None
@@ -97,9 +49,14 @@ class Rule(Model):
 
     checks = (
         Check(
-            "set exactly one of external and service",
-            "has(self.external) != has(self.service)",
-            lambda rule: (rule.external is None) != (rule.service is None),
+            "set exactly one of external and service, or else backends or redirect",
+            "[has(self.external), has(self.service), has(self.backends), has(self.redirect)].exists_one(x, x)",
+            lambda rule: [rule.external, rule.service, rule.backends, rule.redirect].count(None) == 3,
+        ),
+        Check(
+            "a redirect reaches no backend, so it takes no requestHeaders, timeout or healthCheck",
+            "!has(self.redirect) || !has(self.requestHeaders) && !has(self.timeout) && !has(self.healthCheck)",
+            lambda rule: not rule.redirect or not (rule.request_headers or rule.timeout or rule.health_check),
         ),
     )
 
@@ -169,6 +126,8 @@ class RouteSpec(Model):
     """Extra annotations for the generated Ingresses. Only keys on the operator's allowlist are accepted."""
     rules: Annotated[list[Rule], Field(min_length=1, max_length=50)]
     """The paths, each with its backend."""
+    relay: Literal["Auto", "Always", "Never"] | None = None
+    """When rules go through a proxy of the route's own. Default: Auto, for what the controller cannot express."""
 
     checks = (
         Check(
@@ -196,6 +155,15 @@ class RouteSpec(Model):
             "external takes no hostHeader and no tls",
             "!has(r.external) || !has(r.external.hostHeader) && !has(r.external.tls)",
             lambda rule: not rule.external or not (rule.external.host_header or rule.external.tls),
+        ),
+        _passthrough(
+            "a rule takes no backends, redirect, headers or rewriteLocation",
+            "!has(r.backends) && !has(r.redirect) && !has(r.requestHeaders) && !has(r.responseHeaders)"
+            " && !(has(r.external) && r.external.rewriteLocation)",
+            lambda rule: (
+                not any((rule.backends, rule.redirect, rule.request_headers, rule.response_headers))
+                and not (rule.external and rule.external.rewrite_location)
+            ),
         ),
         _passthrough(
             "url must be https:// with no base path",

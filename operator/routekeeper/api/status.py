@@ -61,6 +61,17 @@ class ReportedFinding(Model):
     """Present where there is one right answer."""
 
 
+class BackendStatus(Model):
+    """One of a rule's several backends."""
+
+    backend: str
+    """The upstream's URL, or the Service and port."""
+    weight: int | None = None
+    """Its share of the requests."""
+    backup: bool | None = None
+    """It stands in for the others."""
+
+
 class RuleStatus(Model):
     """The state of the rule at the same index in the spec."""
 
@@ -68,6 +79,12 @@ class RuleStatus(Model):
     """The rule's path."""
     backend: str
     """The upstream's URL, or the Service and port."""
+    backends: list[BackendStatus] | None = None
+    """Each of them, where the rule has several."""
+    relayed: bool | None = None
+    """Whether the requests go through a proxy of the route's own."""
+    relay_reason: str | None = None
+    """Why they do."""
     ready: bool
     """Whether the rule is accepted, resolved and programmed."""
     reason: str

@@ -1,9 +1,13 @@
 """The options that bound what a route may do, shared by the operator and by the commands that predict it."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from routekeeper.cli import option_groups
+from routekeeper.errors import RoutekeeperError
 
 if TYPE_CHECKING:
     from routekeeper.planning.plan import Settings
@@ -32,6 +36,40 @@ AnnotationAllow = Annotated[
         help="Let spec.annotations set this key too. It may hold *. Repeatable.",
     ),
 ]
+SecretPrefix = Annotated[
+    str,
+    typer.Option(
+        metavar="TEXT",
+        envvar="ROUTEKEEPER_UPSTREAM_SECRET_PREFIX",
+        help="How the name of a Secret must start, for a route to send it upstream.",
+    ),
+]
+Relay = Annotated[
+    bool,
+    typer.Option(
+        "--relay",
+        envvar="ROUTEKEEPER_RELAY",
+        help="Run a proxy for each rule that its controller cannot express.",
+    ),
+]
+RelayImage = Annotated[
+    str | None,
+    typer.Option(
+        metavar="IMAGE",
+        envvar="ROUTEKEEPER_RELAY_IMAGE",
+        help="The relay's image: Caddy 2.11 or later, with sh.",
+    ),
+]
+RelayFrom = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAMESPACE",
+        envvar="ROUTEKEEPER_RELAY_FROM",
+        help="Give each relay a NetworkPolicy that admits only this namespace: the controller's. Repeatable.",
+    ),
+]
+Policy = Callable[..., "Settings"]
+"""Takes the cluster's domain, if that is not the usual one. A function, because planning is slow to import."""
 
 
 def listed(values: Iterable[str] | None) -> list[str]:
@@ -39,14 +77,36 @@ def listed(values: Iterable[str] | None) -> list[str]:
     return [part.strip() for value in values or () for part in value.split(",") if part.strip()]
 
 
-def route_settings(
-    allow: list[str] | None,
-    deny: list[str] | None,
-    annotations: list[str] | None,
-    cluster_domain: str = "cluster.local",
-) -> "Settings":
-    from routekeeper.planning import plan, policy
+def _policy(
+    upstream_allow: UpstreamAllow = None,
+    upstream_deny: UpstreamDeny = None,
+    annotation_allow: AnnotationAllow = None,
+    upstream_secret_prefix: SecretPrefix = "upstream-",
+    relay: Relay = False,
+    relay_image: RelayImage = None,
+    relay_from: RelayFrom = None,
+) -> Policy:
+    if not upstream_secret_prefix:
+        raise RoutekeeperError(
+            "--upstream-secret-prefix is empty, which would let routes send any Secret: give one"
+        )
+    for name in listed(relay_from):
+        if not re.fullmatch("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
+            raise RoutekeeperError(f"--relay-from {name!r}: give the name of a namespace")
 
-    return plan.Settings(
-        policy.UpstreamPolicy(listed(allow), listed(deny), cluster_domain), listed(annotations)
-    )
+    def settings(cluster_domain: str = "cluster.local") -> "Settings":
+        from routekeeper.planning import plan, policy
+        from routekeeper.planning.relay.settings import DEFAULT_IMAGE, RelaySettings
+
+        return plan.Settings(
+            policy.UpstreamPolicy(
+                listed(upstream_allow), listed(upstream_deny), cluster_domain, upstream_secret_prefix
+            ),
+            listed(annotation_allow),
+            RelaySettings(relay, relay_image or DEFAULT_IMAGE, tuple(listed(relay_from))),
+        )
+
+    return settings
+
+
+added = option_groups.decorator(_policy)

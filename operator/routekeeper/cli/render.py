@@ -16,15 +16,14 @@ if TYPE_CHECKING:
 
 
 @tree_options.added
+@policy_options.added
 def render(
+    policy: policy_options.Policy,
     tree: tree_options.Settings,
     files: options.Files = None,
     namespace: options.Namespace = None,
     controllers: options.Controllers = None,
     output: options.Output = options.Format.TEXT,
-    upstream_allow: policy_options.UpstreamAllow = None,
-    upstream_deny: policy_options.UpstreamDeny = None,
-    annotation_allow: policy_options.AnnotationAllow = None,
 ) -> None:
     """Print the objects that ExternalRoutes become, without a cluster. Exits 1 if a rule is refused."""
     from routekeeper.cli import sources
@@ -36,7 +35,7 @@ def render(
         raise RoutekeeperError(
             "render needs a file with an ExternalRoute: pass -f FILE, or -f - for standard input"
         )
-    settings = policy_options.route_settings(upstream_allow, upstream_deny, annotation_allow)
+    settings = policy()
     given = sources.read(files, tree, namespace=namespace, controllers=controllers)
     given.print_problems()
     given.print_skipped()

@@ -20,7 +20,9 @@ class LogLevel(enum.StrEnum):
     WARNING = "warning"
 
 
+@policy_options.added
 def run(
+    policy: policy_options.Policy,
     kubeconfig: Annotated[
         str | None,
         typer.Option(
@@ -152,9 +154,6 @@ def run(
             help="How long a controller may take to load a route.",
         ),
     ] = "20s",
-    upstream_allow: policy_options.UpstreamAllow = None,
-    upstream_deny: policy_options.UpstreamDeny = None,
-    annotation_allow: policy_options.AnnotationAllow = None,
     cluster_domain: Annotated[
         str,
         typer.Option(
@@ -191,7 +190,7 @@ def run(
         controllers=options.controllers(policy_options.listed(controllers)),
         listen=_address(listen),
         read_secrets=read_secrets,
-        routes=policy_options.route_settings(upstream_allow, upstream_deny, annotation_allow, cluster_domain),
+        routes=policy(cluster_domain),
         repairs=repairs.Settings(repair, seconds("--repair-grace", repair_grace), repair_limit),
         endpoint_grace=seconds("--endpoint-grace", endpoint_grace),
         probes=config.ProbeSettings(

@@ -65,3 +65,14 @@ def string_map(value: Any) -> Mapping[str, str]:
     if not value or not isinstance(value, dict):
         return _NO_ENTRIES
     return {sys.intern(scalar_text(key)): scalar_text(item) for key, item in value.items()}
+
+
+def is_within(wanted: Any, actual: Any) -> bool:
+    """Whether `actual` has all of `wanted`. Mappings may have more keys, as the API server adds defaults."""
+    if isinstance(wanted, dict):
+        return isinstance(actual, dict) and all(
+            is_within(value, actual.get(key)) for key, value in wanted.items()
+        )
+    if isinstance(wanted, list):
+        return isinstance(actual, list) and len(wanted) == len(actual) and all(map(is_within, wanted, actual))
+    return bool(wanted == actual)

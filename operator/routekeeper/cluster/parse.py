@@ -284,6 +284,19 @@ def _workload(body: Json, meta: Json) -> views.Workload:
     )
 
 
+def _deployment(body: Json, meta: Json) -> views.Workload:
+    workload = _workload(body, meta)
+    if f"{kinds.GROUP}/route" not in workload.labels and not workload.route_owner:
+        return workload
+    status = loose.mapping(body.get("status"))
+    return views.OwnDeployment(
+        **{name: getattr(workload, name) for name in workload.__dataclass_fields__},
+        spec=loose.mapping(body.get("spec")),
+        observed=loose.number(status.get("observedGeneration")) or 0,
+        conditions={loose.text(each.get("type")): each for each in loose.mappings(status.get("conditions"))},
+    )
+
+
 def _secret(body: Json, meta: Json) -> views.Secret:
     keys = {loose.scalar_text(key) for field in ("data", "stringData") for key in loose.dig(body, field)}
     has_content = any(field in body for field in ("data", "stringData", "type"))
@@ -363,6 +376,7 @@ _PARSERS: dict[str, Callable[[Json, Json], views.View]] = {
     **{kind.name: _workload for kind in kinds.WORKLOADS},
     **dict.fromkeys(("Gateway", "ListenerSet", "XListenerSet"), _listener_holder),
     kinds.POD.name: _pod,
+    kinds.DEPLOYMENT.name: _deployment,
     kinds.INGRESS.name: _ingress,
     kinds.INGRESS_CLASS.name: _ingress_class,
     kinds.SERVICE.name: _service,

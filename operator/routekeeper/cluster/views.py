@@ -276,6 +276,20 @@ class Workload(View):
 
 
 @dataclass(slots=True, kw_only=True)
+class OwnDeployment(Workload):
+    """One that routekeeper wrote. It keeps its whole spec, so that a change to any field shows."""
+
+    spec: Json
+    observed: int
+    """The generation that `conditions` are about."""
+    conditions: Mapping[str, Json]
+
+    def terms(self) -> Iterator[Term]:
+        yield from View.terms(self)
+        yield from Workload.terms(self)
+
+
+@dataclass(slots=True, kw_only=True)
 class Secret(View):
     """Never holds a value."""
 
@@ -311,6 +325,7 @@ class NetworkPolicy(View):
     """One label, with its value, that every Pod it selects has. Empty if there is no such label."""
 
     def terms(self) -> Iterator[Term]:
+        yield from View.terms(self)
         yield ("foreign-policy",) if self.spec is None else ("policy", self.namespace, *self.label)
 
 

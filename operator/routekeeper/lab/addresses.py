@@ -1,4 +1,4 @@
-"""The lab's address plan. Every address is local to its network namespace."""
+"""The lab's address plan. Every address lies within its network namespaces."""
 
 import ipaddress
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ API_SERVER = "10.200.0.1"
 DNS = "10.200.0.53"
 CONTROLLERS = "10.200.1.0/24"
 PODS = "10.244.0.0/16"
+RUNNING_PODS = "10.245.0.0/16"  # Each in a network namespace of its own, which only the lab reaches.
 SERVICES = "10.96.0.0/16"  # Allocated, never routed: there is no kube-proxy.
 UPSTREAMS = "198.18.0.0/16"
 UPSTREAMS_V6 = "fd00:18::/64"

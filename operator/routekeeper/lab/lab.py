@@ -17,8 +17,18 @@ import trustme
 
 from routekeeper.api import crds
 from routekeeper.errors import RoutekeeperError
-from routekeeper.lab import addresses, authority, control_plane, objects, programs, sandbox, traefik
+from routekeeper.lab import (
+    addresses,
+    authority,
+    control_plane,
+    forwarding,
+    objects,
+    programs,
+    sandbox,
+    traefik,
+)
 from routekeeper.lab.cluster import Cluster, Object
+from routekeeper.lab.kubelet import NODE, Kubelet
 from routekeeper.lab.names import Names
 from routekeeper.lab.operators import Operator
 from routekeeper.lab.process import Process
@@ -28,7 +38,6 @@ from routekeeper.lab.upstreams import Upstream
 from routekeeper.lab.waiting import eventually
 
 OPERATOR_ACCOUNT = "routekeeper-system/routekeeper"
-NODE = "lab"
 
 
 class Lab(Cluster):
@@ -54,6 +63,7 @@ class Lab(Cluster):
             for network in (
                 addresses.CONTROLLERS,
                 addresses.PODS,
+                addresses.RUNNING_PODS,
                 addresses.UPSTREAMS,
                 addresses.UPSTREAMS_V6,
             )
@@ -251,6 +261,24 @@ class Lab(Cluster):
             f"an endpoint for Service {name}",
         )
         return server
+
+    def kubelet(self) -> Kubelet:
+        """A context manager. Inside it, relays get Pods that really run."""
+        folder, pool = self._file("kubelet", "d"), self._pools[addresses.RUNNING_PODS]
+        return Kubelet(self, folder, pool, self._start_rollout_controllers)
+
+    def _start_rollout_controllers(self) -> Process:
+        # Of the same flag twice, the lists would add up.
+        command = [
+            each for each in self.control_plane.controller_manager.command if "--controllers=" not in each
+        ]
+        return self.spawn("kube-rollouts", [*command, "--controllers=deployment,replicaset"])
+
+    def expose(self, pod: Upstream, service: str, namespace: str, port: int = 80) -> None:
+        """Lets running Pods reach a `backend` by its Service's name, as cluster DNS and kube-proxy would."""
+        address = next(self._pools[addresses.CONTROLLERS])
+        self.servers.run(forwarding.forward(address, port, (pod.address, pod.port)))
+        self.dns.set(f"{service}.{namespace}.svc", address)
 
     @cached_property
     def traefik(self) -> Traefik:

@@ -22,6 +22,7 @@ class Request:
     port: int
     headers: dict[str, str]  # Names are in lower case.
     body: bytes = b""
+    client: str | None = None  # The first name in the client's certificate.
 
 
 @dataclass

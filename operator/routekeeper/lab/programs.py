@@ -27,9 +27,10 @@ SPECS = {
     "kubernetes-1.29": ["kubernetes-server==1.29.4"],
     "prometheus": ["prometheus==2.34.0"],
     "helm": ["kubernetes-helm==4.2.0"],
+    "caddy": ["caddy==2.11.2"],
     "kustomize": ["kustomize==5.8.1"],
 }
-_OPTIONAL = {"prometheus": "prometheus", "helm": "helm", "kustomize": "kustomize"}
+_OPTIONAL = {"prometheus": "prometheus", "helm": "helm", "caddy": "caddy", "kustomize": "kustomize"}
 _CONTROL_PLANE = ("kube-apiserver", "kube-controller-manager")
 
 

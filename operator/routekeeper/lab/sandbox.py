@@ -94,6 +94,12 @@ def enter(mount_point: Path) -> Path:
     return mount_point
 
 
+def enter_new_network() -> int:
+    """Moves the calling thread into an empty network namespace, and returns a descriptor that keeps that alive."""
+    _call("unshare", _CLONE_NEWNET)
+    return os.open("/proc/thread-self/ns/net", os.O_RDONLY)
+
+
 def add_address(interface: str) -> None:
     """Makes an address local. On the loopback device, a whole IPv4 range becomes local with it."""
     from pyroute2 import IPRoute

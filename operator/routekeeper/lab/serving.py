@@ -165,8 +165,11 @@ class Listener:
         path, _, query = target.partition("?")
         sni = getattr(writer.get_extra_info("ssl_object"), "sni", None)
         host, tls = headers.get("host", ""), self._tls is not None
+        client = next(
+            (name for _, name in (writer.get_extra_info("peercert") or {}).get("subjectAltName", ())), None
+        )
         response = self._handler(
-            Request(method, path, query, host, sni, tls, version, self._port, headers, body)
+            Request(method, path, query, host, sni, tls, version, self._port, headers, body, client)
         )
         if response.delay:
             await asyncio.sleep(response.delay)

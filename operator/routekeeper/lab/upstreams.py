@@ -56,6 +56,12 @@ class Upstream:
         assert self._tls, f"{self.name} speaks plain HTTP"
         certificate.configure_cert(self._tls)
 
+    def require_client_certificate(self, ca_pem: str) -> None:
+        """From now on a handshake needs a certificate from that authority. Requests then have its `client` name."""
+        assert self._tls, f"{self.name} speaks plain HTTP"
+        self._tls.load_verify_locations(cadata=ca_pem)
+        self._tls.verify_mode = ssl.CERT_REQUIRED
+
     def start(self) -> Self:
         for listener in self._listeners:
             self._loop.run(listener.open())

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from routekeeper.cluster import kinds, parse, views
+from routekeeper.cluster import kinds, loose, parse, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key, json_pointer
 from routekeeper.dialects import detect, registry
@@ -128,10 +128,16 @@ def _converge(key: Key, manifest: Json, live: views.View | None) -> list[Change]
     if _must_replace(live, desired):
         return [Change("delete", key, live=live), Change("create", key, manifest)]
     patch = list(_metadata_patch(live, desired))
-    if _content(live) != _content(desired):
+    if _differs(live, desired):
         fields = [name for name in manifest if name not in ("apiVersion", "kind", "metadata")]
         patch += [{"op": "add", "path": f"/{name}", "value": manifest[name]} for name in fields]
     return [Change("update", key, manifest, live, patch)] if patch else []
+
+
+def _differs(live: views.View, desired: views.View) -> bool:
+    if isinstance(live, views.OwnDeployment) and isinstance(desired, views.OwnDeployment):
+        return not loose.is_within(desired.spec, live.spec)
+    return _content(live) != _content(desired)
 
 
 def _content(view: views.View) -> list[object]:
@@ -141,7 +147,8 @@ def _content(view: views.View) -> list[object]:
 def _must_replace(live: views.View, desired: views.View) -> bool:
     if isinstance(live, views.Service) and isinstance(desired, views.Service):
         # The endpoints that a selector once gathered would outlive it.
-        return live.headless != desired.headless or bool(live.selector and not live.external_name)
+        loses_selector = bool(live.selector and not desired.selector and not live.external_name)
+        return live.headless != desired.headless or loses_selector
     if isinstance(live, views.EndpointSet) and isinstance(desired, views.EndpointSet):
         return live.address_type != desired.address_type
     return False

@@ -10,6 +10,7 @@ from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.contract.marks import Marks, Part, Role
 from routekeeper.dialects.contract.writing import RefusalError
 from routekeeper.dialects.shared import objects
+from routekeeper.planning import uses
 
 OFFERED_KINDS = (kinds.SECRET.name, kinds.CONFIG_MAP.name)
 """These are immutable and named by their content. They are created, but never read, changed or deleted."""
@@ -97,6 +98,8 @@ class RulePlan:
     """Otherwise its children are fences, or are what it had before it was refused."""
     note: str = ""
     """What the author should know of a rule that is served."""
+    why_relayed: str = ""
+    """Empty unless its children are those of a relay."""
 
     @property
     def entries(self) -> list[Child]:
@@ -111,6 +114,7 @@ class RulePlan:
             each.key.name
             for each in found
             if each.key.kind == kinds.SERVICE.name and each.marks.role is Role.SERVES
+            if uses.may_leave(each.annotations if isinstance(each, Child) else each.view.annotations)
         }
 
     def with_problems(self, *problems: RefusalError) -> "RulePlan":

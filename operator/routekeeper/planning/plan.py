@@ -18,6 +18,7 @@ from routekeeper.dialects.contract.writing import RefusalError, Site, Writer
 from routekeeper.planning import annotations, classes, holds, joining, spec, vetting
 from routekeeper.planning.children import LiveChild, RulePlan
 from routekeeper.planning.policy import UpstreamPolicy
+from routekeeper.planning.relay.settings import RelaySettings
 from routekeeper.planning.stages import claims, fences, render, retain, verify
 from routekeeper.planning.stages.context import Context
 from routekeeper.planning.stages.trial import Trial
@@ -27,6 +28,7 @@ from routekeeper.planning.stages.trial import Trial
 class Settings:
     policy: UpstreamPolicy = field(default_factory=UpstreamPolicy)
     allowed_annotations: Sequence[str] = ()
+    relay: RelaySettings = field(default_factory=RelaySettings)
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,9 @@ def plan_route(
     vetter = vetting.Vetter(snapshot, settings.policy, vetting.with_published_addresses(look_up, children))
     vetter.start_look_ups(route)
     choice = classes.choose(view, route, snapshot)
-    context = Context.gather(view, route, choice, vetter, settings.allowed_annotations, failures or {})
+    context = Context.gather(
+        view, route, choice, vetter, settings.allowed_annotations, failures or {}, settings.relay
+    )
 
     rivals = claims.settle(context)
     rules = _plan_rules(context, rivals)

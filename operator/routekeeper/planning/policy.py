@@ -79,8 +79,13 @@ class _Patterns:
 
 class UpstreamPolicy:
     def __init__(
-        self, allow: Iterable[str] = (), deny: Iterable[str] = (), cluster_domain: str = "cluster.local"
+        self,
+        allow: Iterable[str] = (),
+        deny: Iterable[str] = (),
+        cluster_domain: str = "cluster.local",
+        secret_prefix: str = "upstream-",
     ) -> None:
+        self.secret_prefix = secret_prefix
         self._allow = _Patterns.parse("--upstream-allow", allow)
         self._deny = _Patterns.parse("--upstream-deny", deny)
         self._cluster_domains = ("svc", "pod", "cluster.local", cluster_domain)

@@ -1,24 +1,23 @@
 """From an ExternalRoute as stored to the neutral model."""
 
 import collections
-import contextlib
 import dataclasses
-import ipaddress
 import re
 
 import pydantic
 
-from routekeeper.api import durations
+from routekeeper.api import durations, headers
 from routekeeper.api import route as api
 from routekeeper.cluster import views
 from routekeeper.cluster.views import FieldPath
 from routekeeper.dialects.contract import route_spec
-from routekeeper.dialects.shared import authorities, names
+from routekeeper.dialects.shared import names
 from routekeeper.errors import RoutekeeperError
+from routekeeper.planning import spec_backends
 from routekeeper.routing import hosts
 
-_URL = re.compile(r"(https?)://(\[.*\]|[^:/]+)(?::([0-9]+))?(.*)")
 _NAME = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*")
+_AMONG_SEVERAL = re.compile(r"^rules[.]backends[.](?=external|service)")
 _PLAINER = {
     "extra_forbidden": "unknown field",
     "missing": "is required",
@@ -44,7 +43,9 @@ def read_route(view: views.Resource) -> route_spec.Route:
         first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
         problem = _PLAINER.get(first["type"], first["msg"].replace("Input should", "must"))
         raise InvalidSpecError(("spec", *first["loc"]), problem) from None
-    rules = _named(view.name, [_rule(index, rule, spec) for index, rule in enumerate(spec.rules)])
+    rules = _named(
+        view.name, [_rule(index, rule, spec, view.namespace) for index, rule in enumerate(spec.rules)]
+    )
     return route_spec.Route(
         namespace=view.namespace,
         name=view.name,
@@ -58,6 +59,7 @@ def read_route(view: views.Resource) -> route_spec.Route:
         annotations=spec.annotations or {},
         stated=spec.stated(skip="rules"),
         rules=tuple(rules),
+        relay=spec.relay or "Auto",
     )
 
 
@@ -68,13 +70,9 @@ def _client_tls(tls: api.ClientTLS) -> route_spec.ClientTLS:
     )
 
 
-def _rule(index: int, rule: api.Rule, spec: api.RouteSpec) -> route_spec.Rule:
-    backend: route_spec.Upstream | route_spec.ServiceRef
-    if rule.external:
-        backend = _upstream(rule.external, passthrough=bool(spec.tls and spec.tls.mode == "Passthrough"))
-    else:
-        assert rule.service
-        backend = route_spec.ServiceRef(rule.service.name, rule.service.port)
+def _rule(index: int, rule: api.Rule, spec: api.RouteSpec, namespace: str) -> route_spec.Rule:
+    rule = spec_backends.simplified(rule, namespace)
+    backend, split = spec_backends.read(rule, passthrough=bool(spec.tls and spec.tls.mode == "Passthrough"))
     exact = rule.path_type == "Exact"
     return route_spec.Rule(
         index=index,
@@ -84,45 +82,39 @@ def _rule(index: int, rule: api.Rule, spec: api.RouteSpec) -> route_spec.Rule:
         exact=exact,
         backend=backend,
         strip_prefix=rule.strip_prefix,
-        stated=rule.stated("rules."),
+        # A backend asks the same of a controller, whether it stands alone or among several.
+        stated=frozenset(_AMONG_SEVERAL.sub("rules.", name) for name in rule.stated("rules.")),
+        split=split,
+        request_headers=_header_edits(rule.request_headers, ("spec", "rules", index, "requestHeaders")),
+        response_headers=_header_edits(rule.response_headers, ("spec", "rules", index, "responseHeaders")),
         timeout=durations.seconds(rule.timeout) if rule.timeout else None,
         health=_health(rule.health_check) if rule.health_check else route_spec.HealthCheck(),
     )
 
 
+def _header_edits(
+    edits: headers.RequestHeaders | headers.ResponseHeaders | None, field: FieldPath
+) -> route_spec.HeaderEdits:
+    if edits is None:
+        return route_spec.HeaderEdits()
+    literal, from_secrets, removed = [], [], edits.remove or []
+    for header in edits.set or ():
+        if isinstance(header, headers.RequestHeader) and header.value_from:
+            ref = header.value_from.secret_key_ref
+            from_secrets.append((header.name, route_spec.DataRef("Secret", ref.name, ref.key)))
+        else:
+            literal.append((header.name, header.value or ""))
+    counts = collections.Counter(
+        name.lower() for name in (*(each.name for each in edits.set or ()), *removed)
+    )
+    if twice := [name for name, count in counts.items() if count > 1]:
+        raise InvalidSpecError(field, f"names the header {twice[0]} twice")
+    return route_spec.HeaderEdits(tuple(literal), tuple(from_secrets), tuple(removed))
+
+
 def _health(check: api.HealthCheck) -> route_spec.HealthCheck:
     interval = durations.seconds(check.interval)
     return route_spec.HealthCheck(check.enabled, check.path, interval, tuple(check.expect_status or ()))
-
-
-def _upstream(external: api.External, *, passthrough: bool) -> route_spec.Upstream:
-    parts = _URL.fullmatch(external.url)
-    assert parts
-    scheme, written_host, port, path = parts.groups()
-    host, ip_version = written_host.lower().removesuffix("."), None
-    # What is no plain address stays a name, for the policy to judge.
-    if host[-1] == "]" or host[-1].isdigit():
-        with contextlib.suppress(ValueError):
-            address = ipaddress.ip_address(host.strip("[]"))
-            host, ip_version = str(address), address.version
-    tls = external.tls or api.UpstreamTLS()
-    server_name = tls.server_name.lower() if tls.server_name else None if ip_version else host
-    own_host = f"[{host}]" if ip_version == 6 else host
-    return route_spec.Upstream(
-        url=external.url,
-        host=host,
-        ip_version=ip_version,
-        absolute=written_host.endswith("."),
-        port=int(port) if port else 443 if scheme == "https" else 80,
-        base_path=path.rstrip("/"),
-        protocol=external.protocol,
-        host_header=None if external.preserve_host or passthrough else external.host_header or own_host,
-        tls=route_spec.UpstreamTLS(
-            server_name, not tls.insecure_skip_verify, authorities.rewritten(tls.ca_bundle)
-        )
-        if scheme == "https"
-        else None,
-    )
 
 
 def _named(route_name: str, rules: list[route_spec.Rule]) -> list[route_spec.Rule]:

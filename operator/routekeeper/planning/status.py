@@ -13,6 +13,7 @@ from routekeeper.dialects.contract.writing import PENDING, UNRESOLVED_REASONS, R
 from routekeeper.planning import holds
 from routekeeper.planning.children import RulePlan
 from routekeeper.planning.plan import Plan
+from routekeeper.planning.relay import rollout
 from routekeeper.planning.stages.render import TakenError
 
 _CONDITION_OF = {
@@ -25,9 +26,12 @@ _CONDITION_OF = {
     "NameTaken": "Programmed",
     "ApplyFailed": "Programmed",
     "Withheld": "Programmed",
+    rollout.STARTING: "Programmed",
+    rollout.UNAVAILABLE: "Programmed",
 }
 """Every other reason belongs to Accepted."""
-_NEEDS_AN_EDIT = ("InvalidSpec", "Unsupported", "UpstreamDenied")
+_NEEDS_AN_EDIT = ("InvalidSpec", "Unsupported", "UpstreamDenied", "SecretDenied")
+_WAITING = (PENDING, rollout.STARTING)
 _MOST_PROBLEMS_SHOWN = 5
 _MOST_HOSTS_SHOWN = 3
 NOT_PROBED = tuple(
@@ -42,7 +46,7 @@ def build(plan: Plan, snapshot: Snapshot, now: datetime, health: Sequence[Verdic
     verdicts = [*parts, ready, *health]
     if ready.reason in _NEEDS_AN_EDIT:
         verdicts.append(ready._replace(type="Stalled", holds=True))
-    elif ready.reason in ("ApplyFailed", PENDING):
+    elif ready.reason in ("ApplyFailed", *_WAITING):
         verdicts.append(ready._replace(type="Reconciling", holds=True))
     failing = (each for each in verdicts if each.type in ("Ready", "Healthy") and each.holds is False)
     rules = sorted(plan.rules, key=lambda each: each.rule.index)
@@ -75,7 +79,7 @@ def problems(plan: Plan) -> list[RefusalError]:
     ]
     return sorted(
         [*located, *plan.problems],
-        key=lambda problem: (problem.reason == PENDING, problem.reason == "Withheld"),
+        key=lambda problem: (problem.reason in _WAITING, problem.reason == "Withheld"),
     )
 
 
@@ -110,7 +114,7 @@ def _verdict(type_: str, found: list[RefusalError], when_true: str) -> Verdict:
         return Verdict(type_, True, type_, when_true)
     return Verdict(
         type_,
-        None if own[0].reason == PENDING else False,
+        None if own[0].reason in _WAITING else False,
         own[0].reason,
         "; ".join(map(str, own[:_MOST_PROBLEMS_SHOWN])),
     )
@@ -118,8 +122,18 @@ def _verdict(type_: str, found: list[RefusalError], when_true: str) -> Verdict:
 
 def _rule_state(planned: RulePlan) -> Json:
     rule = planned.rule
-    backend = rule.upstream.url if rule.upstream else f"{rule.service.name}:{rule.service.port}"
+    backends = [spelt(each.backend) for each in rule.members]
+    backend = ", ".join(backends) or f"redirect to {spelt(rule.backend)}"
     state = {"path": rule.path, "backend": backend, "ready": not planned.problems, "reason": "Ready"}
+    if rule.split:
+        state["backends"] = [
+            {"backend": name} | ({"backup": True} if each.is_backup else {"weight": each.weight})
+            for name, each in zip(backends, rule.split, strict=True)
+        ]
+    if planned.why_relayed:
+        state |= {"relayed": True, "relayReason": planned.why_relayed}
+    elif any(each.key.kind == kinds.DEPLOYMENT.name for each in planned.kept):
+        state |= {"relayed": True, "relayReason": "it keeps the relay from before it was refused"}
     if planned.problems:
         state |= {"reason": planned.problems[0].reason, "message": str(planned.problems[0])}
         if isinstance(planned.problems[0], TakenError):
@@ -127,6 +141,12 @@ def _rule_state(planned: RulePlan) -> Json:
     elif planned.note:
         state["message"] = planned.note
     return state
+
+
+def spelt(backend: route_spec.Upstream | route_spec.ServiceRef | route_spec.Redirect) -> str:
+    if isinstance(backend, route_spec.Redirect):
+        return backend.origin + backend.path
+    return backend.url if isinstance(backend, route_spec.Upstream) else str(backend)
 
 
 def _summary(hosts: tuple[str, ...]) -> str:

@@ -11,7 +11,7 @@ from routekeeper.dialects.contract.identity import Dialect
 from routekeeper.dialects.controllers import gateway
 from routekeeper.dialects.controllers.gateway import implementations
 from routekeeper.dialects.shared import objects
-from routekeeper.planning import offline, status
+from routekeeper.planning import consent, offline, status
 
 _END = "-----END CERTIFICATE-----\n"
 _NAME, _ADDRESS, _HOST = "api.example.net", "192.0.2.7", "shop.example.com"
@@ -34,6 +34,30 @@ and accepted by a real API server, but no request has gone through them. The `ga
 
 def _external(url: str = f"https://{_NAME}", **fields: object) -> Json:
     return {"external": {"url": url, **fields}}
+
+
+def _partner_cases(trusted: Json) -> dict[str, Json]:
+    plain, other = _external(f"http://{_NAME}"), _external("http://standby.example.net")
+    literal = {"set": [{"name": "X-Env", "value": "prod"}]}
+    key = {"name": "X-Api-Key", "valueFrom": {"secretKeyRef": {"name": "upstream-key", "key": "token"}}}
+    return {
+        "`external.tls.caBundleFrom`": _external(
+            tls={"caBundleFrom": {"configMapKeyRef": {"name": "partner-ca", "key": "ca.crt"}}}
+        ),
+        "`external.tls.clientCertificateSecretName`": _external(
+            tls=trusted | {"clientCertificateSecretName": "upstream-client"}
+        ),
+        "`external.rewriteLocation`": _external(f"http://{_NAME}", rewriteLocation=True),
+        "`requestHeaders.set`": plain | {"requestHeaders": literal},
+        "`requestHeaders.set` from a Secret": plain | {"requestHeaders": {"set": [key]}},
+        "`requestHeaders.remove`": plain | {"requestHeaders": {"remove": ["Cookie"]}},
+        "`responseHeaders.set`": plain | {"responseHeaders": literal},
+        "`responseHeaders.remove`": plain | {"responseHeaders": {"remove": ["Server"]}},
+        "`backends` by weight": {"backends": [plain | {"weight": 9}, other]},
+        "`backends` with a backup": {"backends": [plain, other | {"backup": True}]},
+        "`service.namespace`": {"service": {"name": "invoices", "namespace": "billing", "port": 80}},
+        "`redirect`": {"path": "/old", "redirect": {"url": "https://www.example.com/new", "status": 301}},
+    }
 
 
 def cases() -> dict[str, tuple[Json, Json]]:
@@ -83,7 +107,22 @@ def cases() -> dict[str, tuple[Json, Json]]:
         "`external.tls.serverName`": (_external(tls={"serverName": "edge.example.net"}), {}),
         "`external.tls.caBundle`": (_external(tls=trusted), {}),
         "`external.tls.insecureSkipVerify`": (_external(tls={"insecureSkipVerify": True}), {}),
+        **{field: (rule, {}) for field, rule in _partner_cases(trusted).items()},
     }
+
+
+def _consenting_service() -> list[Json]:
+    grant = {
+        "from": [{"group": gateway.GROUP, "kind": gateway.HTTP_ROUTE.name, "namespace": "default"}],
+        "to": [{"group": "", "kind": kinds.SERVICE.name}],
+    }
+    found = [
+        objects.manifest(
+            kinds.SERVICE, "invoices", {consent.ALLOW_FROM: "*"}, spec={"ports": [{"port": 80}]}
+        ),
+        objects.manifest(gateway.REFERENCE_GRANT, "routes", spec=grant),
+    ]
+    return [each | {"metadata": each["metadata"] | {"namespace": "billing"}} for each in found]
 
 
 def _surroundings() -> list[Json]:
@@ -95,6 +134,7 @@ def _surroundings() -> list[Json]:
     return [
         objects.manifest(kinds.SERVICE, "api", spec={"ports": [{"name": "http", "port": 80}]}),
         objects.manifest(kinds.SECRET, "shop-tls"),
+        *_consenting_service(),
         objects.manifest(kinds.INGRESS_CLASS, "web"),
         objects.manifest(gateway.GATEWAY_CLASS, "web", spec={"controllerName": implementations.TESTED}),
         objects.manifest(gateway.GATEWAY, "web", spec={"gatewayClassName": "web", "listeners": listeners}),

@@ -9,6 +9,7 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects.contract.writing import PENDING, RefusalError
 from routekeeper.planning.children import RulePlan
 from routekeeper.planning.plan import Plan
+from routekeeper.planning.relay import rollout
 
 PATIENCE = 30.0
 """For this many seconds a controller's silence is Unknown. After that it is a fault."""
@@ -18,6 +19,8 @@ SILENT = "NoAnswer"
 def on_rule(plan: Plan, planned: RulePlan, snapshot: Snapshot) -> list[RefusalError]:
     if not plan.writer or not plan.site:
         return []
+    if planned.why_relayed and (problem := rollout.problem(snapshot, plan.view.namespace, planned.rule)):
+        return [problem]
     live = [snapshot.get(entry.key) for entry in planned.entries]
     entries = [each for each in live if isinstance(each, views.Resource)]
     return plan.writer.verdicts(planned.rule, entries, plan.site)

@@ -8,7 +8,9 @@ from routekeeper.cluster import kinds, loose, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.contract.writing import RefusalError, unsupported
+from routekeeper.dialects.controllers import gateway
 from routekeeper.dialects.shared import authorities, objects
+from routekeeper.planning import consent, uses
 from routekeeper.planning.policy import UpstreamPolicy
 
 Resolve = Callable[[str], route_spec.Resolution | None]
@@ -33,7 +35,7 @@ class Vetter:
 
     def start_look_ups(self, route: route_spec.Route) -> None:
         """So that a route with several names waits for them together."""
-        names = {rule.upstream.host for rule in route.rules if rule.upstream and not rule.upstream.ip_version}
+        names = {each.host for rule in route.rules for each in rule.upstreams if not each.ip_version}
         for name in names if len(names) > 1 else ():
             if not self.policy.objection(self.snapshot, name):
                 self.look_up(name)
@@ -47,10 +49,27 @@ class Vetter:
 
     def denies(self, children: Iterable[views.View]) -> bool:
         """Whether the policy objects to a name or address that these children send requests to."""
-        return any(self.objection(target) for child in children for target in _targets(child))
+        return any(any(map(self.objection, _targets(child))) or self.outlived(child) for child in children)
+
+    def outlived(self, child: views.View) -> RefusalError | None:
+        """Why a child may no longer use something that it has on record."""
+        on_gateway = child.annotations.get(marks.DIALECT) == gateway.DIALECT.name
+        for use in uses.recorded(child.annotations):
+            if refusal := consent.refusal(
+                self.snapshot, self.policy, child.namespace, use, on_gateway=on_gateway
+            ):
+                return refusal
+            host = self._alias(*use.name.partition("/")[::2]) if use.sort == uses.SERVICE else None
+            if (host := use.name if use.sort == uses.HOST else host) and (objection := self.objection(host)):
+                return RefusalError("UpstreamDenied", objection)
+        return None
 
     def refuse_denied(self, view: views.Resource, rule: route_spec.Rule) -> None:
-        host = rule.upstream.host if rule.upstream else self._alias(view.namespace, rule.service.name)
+        host = (
+            rule.upstream.host
+            if rule.upstream
+            else self._alias(rule.service.namespace or view.namespace, rule.service.name)
+        )
         if host is None:
             return
         if objection := self.objection(host):
@@ -71,9 +90,12 @@ class Vetter:
         return is_alias.lower().removesuffix(".") if is_alias else None
 
     def missing_backend(self, namespace: str, rule: route_spec.Rule) -> RefusalError | None:
-        if rule.upstream:
-            return None
-        name, port = rule.service
+        return next(
+            filter(None, (self._missing(each.namespace or namespace, each) for each in rule.services)), None
+        )
+
+    def _missing(self, namespace: str, reference: route_spec.ServiceRef) -> RefusalError | None:
+        name, port, _ = reference
         service = self.snapshot.service(namespace, name)
         if service is None and self.snapshot.proves_absence(kinds.SERVICE, namespace):
             return RefusalError(

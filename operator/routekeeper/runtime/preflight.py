@@ -33,6 +33,8 @@ async def check(client: Client, config: Config) -> list[Kind]:
         rights |= {(kind, ""): ("get", *_READ) for kind in (kinds.INGRESS, kinds.SERVICE)}
     if not config.controllers:
         rights[kinds.INGRESS_CLASS, ""] = _READ
+    if config.routes.relay.is_enabled and not config.report_only:
+        rights[kinds.DEPLOYMENT, ""] = ("get", *_READ, "create", "patch", "delete")
     if config.read_secrets:
         rights[kinds.SECRET, ""] = _READ
     try:

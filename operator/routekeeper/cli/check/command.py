@@ -25,7 +25,9 @@ class Threshold(enum.StrEnum):
 
 
 @tree_options.added
+@policy_options.added
 def check(
+    policy: policy_options.Policy,
     tree: tree_options.Settings,
     files: options.Files = None,
     complete: options.Complete = False,
@@ -51,9 +53,6 @@ def check(
         typer.Option("--write-baseline", metavar="FILE", help="Accept today's findings into this file."),
     ] = None,
     read_secrets: options.ReadSecrets = False,
-    upstream_allow: policy_options.UpstreamAllow = None,
-    upstream_deny: policy_options.UpstreamDeny = None,
-    annotation_allow: policy_options.AnnotationAllow = None,
     kubeconfig: options.Kubeconfig = None,
     context: options.Context = None,
     recursive: options.Recursive = False,
@@ -84,7 +83,7 @@ def check(
             return []
         from routekeeper.explain import routes
 
-        settings = policy_options.route_settings(upstream_allow, upstream_deny, annotation_allow)
+        settings = policy()
         return routes.findings(loaded.snapshot, loaded.scope, settings)
 
     report = build(given, of_routes, ignored)

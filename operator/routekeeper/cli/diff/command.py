@@ -16,7 +16,9 @@ class Format(enum.StrEnum):
 
 
 @tree_options.added
+@policy_options.added
 def diff(
+    policy: policy_options.Policy,
     tree: tree_options.Settings,
     old: Annotated[str, typer.Argument(metavar="OLD", help="A file, a folder or - (standard input).")],
     new: Annotated[str, typer.Argument(metavar="NEW", help="The same after the change.")],
@@ -27,15 +29,12 @@ def diff(
     ] = "default",
     controllers: options.Controllers = None,
     output: Annotated[Format, typer.Option("--output", "-o", help="The output format.")] = Format.TEXT,
-    upstream_allow: policy_options.UpstreamAllow = None,
-    upstream_deny: policy_options.UpstreamDeny = None,
-    annotation_allow: policy_options.AnnotationAllow = None,
 ) -> None:
     """Show the URLs whose backend, guards or upstream TLS differ between two versions. Exits 1 if some do."""
     from routekeeper.cli import terminal
     from routekeeper.cli.diff import printing, versions
 
-    settings = policy_options.route_settings(upstream_allow, upstream_deny, annotation_allow)
+    settings = policy()
     before, after = versions.read(old, new, tree, namespace, controllers, complete)
     report = versions.compare(before, after, settings)
     if output is Format.JSON:

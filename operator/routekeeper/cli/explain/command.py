@@ -10,7 +10,9 @@ from routekeeper.errors import RoutekeeperError
 
 
 @tree_options.added
+@policy_options.added
 def explain(
+    policy: policy_options.Policy,
     tree: tree_options.Settings,
     url: Annotated[str, typer.Argument(metavar="URL", help="Without a scheme, http:// is assumed.")],
     files: options.Files = None,
@@ -35,9 +37,6 @@ def explain(
     ] = False,
     output: options.Output = options.Format.TEXT,
     read_secrets: options.ReadSecrets = False,
-    upstream_allow: policy_options.UpstreamAllow = None,
-    upstream_deny: policy_options.UpstreamDeny = None,
-    annotation_allow: policy_options.AnnotationAllow = None,
     kubeconfig: options.Kubeconfig = None,
     context: options.Context = None,
     recursive: options.Recursive = False,
@@ -64,7 +63,6 @@ def explain(
         read_secrets=read_secrets,
     )
     url = urls.with_scheme(url)
-    policy = (upstream_allow, upstream_deny, annotation_allow)
 
     def explained(loaded: sources.Loaded) -> Explanation:
         snapshot, refusals = loaded.snapshot, []
@@ -72,14 +70,14 @@ def explain(
         if loaded.routes():
             from routekeeper.explain import routes
 
-            refusals = routes.findings(snapshot, loaded.scope, policy_options.route_settings(*policy))
+            refusals = routes.findings(snapshot, loaded.scope, policy())
             if files:
-                routes.add_children(snapshot, policy_options.route_settings(*policy))
+                routes.add_children(snapshot, policy())
         explanation = tracing.explain(snapshot, request, loaded.scope, class_name, refusals)
         if probe:
             from routekeeper.cli.explain import probing
 
-            settings = policy_options.route_settings(*policy)
+            settings = policy()
             explanation.hops += probing.hops(snapshot, url, explanation, settings.policy)
         return explanation
 

@@ -33,7 +33,9 @@ DropGuards = Annotated[
 
 
 @tree_options.added
+@policy_options.added
 def import_(
+    policy: policy_options.Policy,
     tree: tree_options.Settings,
     names: Names = None,
     files: options.Files = None,
@@ -45,9 +47,6 @@ def import_(
     read_secrets: ReadSecrets = False,
     drop_guards: DropGuards = None,
     output: options.Output = options.Format.TEXT,
-    upstream_allow: policy_options.UpstreamAllow = None,
-    upstream_deny: policy_options.UpstreamDeny = None,
-    annotation_allow: policy_options.AnnotationAllow = None,
 ) -> None:
     """Print the ExternalRoutes for existing Ingresses. Exits 1 if one is not fit to take over."""
     from routekeeper.cli import sources
@@ -55,7 +54,7 @@ def import_(
     from routekeeper.dialects.contract.importing import Level
     from routekeeper.migration import moves
 
-    settings = policy_options.route_settings(upstream_allow, upstream_deny, annotation_allow)
+    settings = policy()
     given = sources.read(
         files,
         tree,

@@ -1,12 +1,11 @@
 """The options that say how a tree is built. Every command that takes `-f` has them."""
 
 import functools
-import inspect
-from collections.abc import Callable
 from typing import Annotated, Literal
 
 import typer
 
+from routekeeper.cli import option_groups
 from routekeeper.manifests.building.settings import Settings as Settings
 
 _PANEL = "Folders, charts and kustomizations"
@@ -54,15 +53,4 @@ def _settings(
     )
 
 
-def added(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the options, and passes it their values as its first parameter, `tree: Settings`."""
-    shared, own = inspect.signature(_settings).parameters, inspect.signature(command).parameters
-
-    @functools.wraps(command)
-    def with_options(**arguments: object) -> None:
-        command(_settings(**{name: arguments.pop(name) for name in shared}), **arguments)  # type: ignore[arg-type]
-
-    parameters = [*list(own.values())[1:], *shared.values()]
-    with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_options.__annotations__ = {each.name: each.annotation for each in parameters}
-    return with_options
+added = option_groups.decorator(_settings)

@@ -16,7 +16,9 @@ class Format(enum.StrEnum):
 
 
 @tree_options.added
+@policy_options.added
 def routes(
+    policy: policy_options.Policy,
     tree: tree_options.Settings,
     files: options.Files = None,
     complete: options.Complete = False,
@@ -25,9 +27,6 @@ def routes(
     controllers: options.Controllers = None,
     output: Annotated[Format, typer.Option("--output", "-o", help="The output format.")] = Format.TEXT,
     read_secrets: options.ReadSecrets = False,
-    upstream_allow: policy_options.UpstreamAllow = None,
-    upstream_deny: policy_options.UpstreamDeny = None,
-    annotation_allow: policy_options.AnnotationAllow = None,
     kubeconfig: options.Kubeconfig = None,
     context: options.Context = None,
     recursive: options.Recursive = False,
@@ -47,9 +46,7 @@ def routes(
         complete=complete,
         read_secrets=read_secrets,
     )
-    found = listing.build(
-        given, policy_options.route_settings(upstream_allow, upstream_deny, annotation_allow)
-    )
+    found = listing.build(given, policy())
     if output is Format.JSON:
         terminal.write_json(listing.to_json(found))
     elif not given.is_lost:

@@ -14,6 +14,7 @@ OWN_FIELDS = frozenset(
         *("ingressClassName", "hosts", "annotations", "rules", "rules.hosts", "rules.path"),
         *("parentRefs", "parentRefs.name", "parentRefs.namespace", "parentRefs.sectionName"),
         *("parentRefs.port", "parentRefs.kind=Gateway", "parentRefs.group=gateway.networking.k8s.io"),
+        *("relay=Auto", "relay=Always", "relay=Never"),
         *("rules.healthCheck", "rules.healthCheck.enabled", "rules.healthCheck.path"),
         *("rules.healthCheck.interval", "rules.healthCheck.expectStatus"),
     }
@@ -25,7 +26,7 @@ _Test = Callable[[Route, Rule], object]
 
 def _to_upstream(test: Callable[[Upstream], object]) -> _Test:
     """For requests that the controller itself sends on, which under passthrough it does not."""
-    return lambda route, rule: not route.passthrough and rule.upstream and test(rule.upstream)
+    return lambda route, rule: not route.passthrough and any(map(test, rule.upstreams))
 
 
 def _over_tls(test: Callable[[Upstream, UpstreamTLS], object]) -> _Test:
@@ -34,6 +35,14 @@ def _over_tls(test: Callable[[Upstream, UpstreamTLS], object]) -> _Test:
 
 def _has_wildcard(_: Route, rule: Rule) -> bool:
     return any(host.startswith("*") for host in rule.hosts)
+
+
+def _rewrites(_: Route, rule: Rule) -> bool:
+    return any(rule.to(member).rewrites for member in rule.members)
+
+
+def _with_parts(field: str, *parts: str) -> str:
+    return " ".join([field, *(f"{field}.{part}" for part in parts)])
 
 
 def _terminates(route: Route, _: Rule) -> bool:
@@ -50,11 +59,38 @@ class Feature(Enum):
     SERVICE = (
         "a service rule",
         "rules.service rules.service.name rules.service.port",
-        lambda _, rule: not rule.upstream,
+        lambda _, rule: rule.services,
     )
     EXTERNAL = "an external rule", "rules.external rules.external.url"
     EXACT_PATH = "pathType Exact", "rules.pathType=Exact"
     WILDCARD_HOST = "a wildcard in hosts", "", _has_wildcard
+
+    REDIRECT = (
+        "redirect",
+        _with_parts("rules.redirect", "url", *(f"status={code}" for code in (301, 303, 307, 308))),
+    )
+    BACKUP = "a backup among backends", "rules.backends.backup"
+    WEIGHTS = "several backends", "rules.backends rules.backends.weight"
+    OTHER_NAMESPACE = "service.namespace", "rules.service.namespace"
+    HEADER_FROM_SECRET = (
+        "a header from a Secret",
+        _with_parts(
+            "rules.requestHeaders.set.valueFrom", "secretKeyRef", "secretKeyRef.name", "secretKeyRef.key"
+        ),
+    )
+    SET_REQUEST_HEADERS = (
+        "requestHeaders.set",
+        _with_parts("rules.requestHeaders", "set", "set.name", "set.value"),
+        lambda _, rule: rule.request_headers.literal,
+    )
+    REMOVE_REQUEST_HEADERS = "requestHeaders.remove", "rules.requestHeaders.remove"
+    SET_RESPONSE_HEADERS = (
+        "responseHeaders.set",
+        _with_parts("rules.responseHeaders", "set", "set.name", "set.value"),
+        lambda _, rule: rule.response_headers.literal,
+    )
+    REMOVE_RESPONSE_HEADERS = "responseHeaders.remove", "rules.responseHeaders.remove"
+    REWRITE_LOCATION = "external.rewriteLocation", "rules.external.rewriteLocation"
 
     PASSTHROUGH = "tls.mode Passthrough", "tls.mode=Passthrough"
     PASSTHROUGH_TO_NAME = (
@@ -78,8 +114,8 @@ class Feature(Enum):
         lambda route, _: route.passthrough and route.tls.redirect is False,
     )
 
-    REWRITE = "stripPrefix or a base path in the url", "rules.stripPrefix", lambda _, rule: rule.rewrites
-    SERVICE_TIMEOUT = "timeout on a service rule", "", lambda _, rule: rule.timeout and not rule.upstream
+    REWRITE = "stripPrefix or a base path in the url", "rules.stripPrefix", _rewrites
+    SERVICE_TIMEOUT = "timeout on a service rule", "", lambda _, rule: rule.timeout and rule.services
     EXTERNAL_TIMEOUT = "timeout", "rules.timeout", lambda _, rule: rule.timeout and rule.upstream
 
     CLIENT_TLS = "spec.tls", "tls tls.redirect", _terminates
@@ -133,10 +169,22 @@ class Feature(Enum):
         _over_tls(lambda upstream, tls: tls.verify and upstream.protocol == "GRPC"),
     )
     CA_BUNDLE = "external.tls.caBundle", "rules.external.tls.caBundle"
+    CA_BUNDLE_FROM = (
+        "external.tls.caBundleFrom",
+        _with_parts(
+            "rules.external.tls.caBundleFrom",
+            *(
+                f"{ref}{part}"
+                for ref in ("configMapKeyRef", "secretKeyRef")
+                for part in ("", ".name", ".key")
+            ),
+        ),
+    )
+    CLIENT_CERTIFICATE = "a client certificate", "rules.external.tls.clientCertificateSecretName"
     PUBLIC_ROOTS = (
         "an https:// url without caBundle",
         "",
-        _over_tls(lambda _, tls: tls.verify and not tls.ca_bundle),
+        _over_tls(lambda _, tls: tls.verify and not (tls.ca_bundle or tls.ca_source)),
     )
 
     def __init__(self, description: str, fields: str, test: _Test | None = None) -> None:

@@ -9,13 +9,24 @@ from routekeeper.routing.paths import PlainPath
 from routekeeper.routing.route import ParentRef as ParentRef
 
 
+class DataRef(NamedTuple):
+    """One key of a Secret or ConfigMap in the route's namespace."""
+
+    kind: Literal["Secret", "ConfigMap"]
+    name: str
+    key: str
+
+
 @dataclass(frozen=True, slots=True)
 class UpstreamTLS:
     server_name: str | None
     """SNI, and the name to check. None for an IP address, which the certificate must then list."""
     verify: bool
     ca_bundle: str | None
-    """None means the public roots."""
+    """None means the public roots, unless there is a `ca_source`."""
+    ca_source: DataRef | None = None
+    client_certificate: str | None = None
+    """The name of a TLS Secret."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,11 +46,41 @@ class Upstream:
     """None means the client's."""
     tls: UpstreamTLS | None
     """None means plain HTTP."""
+    rewrite_location: bool = False
 
 
 class ServiceRef(NamedTuple):
     name: str
     port: Port
+    namespace: str = ""
+    """Empty for the route's own."""
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/" * bool(self.namespace) + f"{self.name}:{self.port}"
+
+
+class Member(NamedTuple):
+    """One of a rule's backends."""
+
+    backend: Upstream | ServiceRef
+    weight: int = 1
+    is_backup: bool = False
+
+
+class Redirect(NamedTuple):
+    origin: str
+    """Such as `https://www.example.com`. Empty for the request's own."""
+    path: str
+    """As written, so perhaps empty or with a final slash."""
+    status: int
+
+
+class HeaderEdits(NamedTuple):
+    """No name occurs twice, in any letter case."""
+
+    literal: tuple[tuple[str, str], ...] = ()
+    from_secrets: tuple[tuple[str, DataRef], ...] = ()
+    removed: tuple[str, ...] = ()
 
 
 class HealthCheck(NamedTuple):
@@ -58,12 +99,59 @@ class Rule:
     path: str
     """A Prefix path other than `/` has no final slash."""
     exact: bool
-    backend: Upstream | ServiceRef
+    backend: Upstream | ServiceRef | Redirect
+    """Of several, the first that is outside the cluster if any is, so that fences take the rule for external."""
     strip_prefix: bool = False
     timeout: float | None = None
     health: HealthCheck = HealthCheck()  # noqa: RUF009 (immutable)
     stated: frozenset[str] = frozenset()
     """The spec fields that the rule sets, from which `features` tells what it asks of a controller."""
+    split: tuple[Member, ...] = ()
+    """The spec's `backends`, unless that is a single one."""
+    request_headers: HeaderEdits = HeaderEdits()  # noqa: RUF009 (immutable)
+    response_headers: HeaderEdits = HeaderEdits()  # noqa: RUF009 (immutable)
+    relay_protocol: Literal["HTTP1", "GRPC"] | None = None
+    """Set where the Service is a relay, which is written together with the rule."""
+
+    @property
+    def is_grpc(self) -> bool:
+        return self.relay_protocol == "GRPC" or any(each.protocol == "GRPC" for each in self.upstreams)
+
+    @property
+    def members(self) -> tuple[Member, ...]:
+        """Every backend, whether the rule has one or several. A redirect has none."""
+        return self.split or (() if isinstance(self.backend, Redirect) else (Member(self.backend),))
+
+    @property
+    def upstreams(self) -> list[Upstream]:
+        return [each.backend for each in self.members if isinstance(each.backend, Upstream)]
+
+    @property
+    def services(self) -> list[ServiceRef]:
+        """The user's Services among the backends."""
+        return [each.backend for each in self.members if isinstance(each.backend, ServiceRef)]
+
+    @property
+    def redirect(self) -> Redirect | None:
+        return self.backend if isinstance(self.backend, Redirect) else None
+
+    @property
+    def data_refs(self) -> list[DataRef]:
+        """What the rule reads from the user's Secrets and ConfigMaps."""
+        found = [ref for _, ref in self.request_headers.from_secrets]
+        for tls in filter(None, (each.tls for each in self.upstreams)):
+            found += [tls.ca_source] if tls.ca_source else []
+            if name := tls.client_certificate:
+                found += [DataRef("Secret", name, "tls.crt"), DataRef("Secret", name, "tls.key")]
+        return list(dict.fromkeys(found))
+
+    def plainly_to(self, service: ServiceRef) -> "Rule":
+        """The same hosts and path, sent to this Service with nothing changed on the way."""
+        return Rule(self.index, self.name, self.hosts, self.path, self.exact, service)
+
+    def to(self, member: Member) -> "Rule":
+        """The rule as it would be with only this backend."""
+        return replace(self, backend=member.backend, split=())
 
     @property
     def upstream(self) -> Upstream | None:
@@ -72,9 +160,9 @@ class Rule:
     @property
     def service(self) -> ServiceRef:
         """What the Ingress points at: the user's Service, or the one generated for the upstream."""
-        return (
-            ServiceRef(self.name, self.backend.port) if isinstance(self.backend, Upstream) else self.backend
-        )
+        if isinstance(self.backend, ServiceRef):
+            return self.backend
+        return ServiceRef(self.name, self.backend.port if isinstance(self.backend, Upstream) else 80)
 
     @property
     def path_type(self) -> str:
@@ -104,7 +192,7 @@ class Rule:
 
     @property
     def rewrites(self) -> bool:
-        return self.new_prefix != self.prefix or self.drops_final_slash
+        return (self.new_prefix != self.prefix or self.drops_final_slash) and not self.redirect
 
     @property
     def drops_final_slash(self) -> bool:
@@ -151,6 +239,7 @@ class Route:
     rules: tuple[Rule, ...]
     stated: frozenset[str] = frozenset()
     """The spec fields that the route sets outside its rules."""
+    relay: Literal["Auto", "Always", "Never"] = "Auto"
 
     @property
     def passthrough(self) -> bool:

@@ -12,6 +12,7 @@ from routekeeper.dialects import registry
 from routekeeper.dialects.contract import features, route_spec
 from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.identity import Controller, Dialect
+from routekeeper.dialects.contract.relaying import RelayHop
 from routekeeper.routing.paths import PlainPath
 from routekeeper.routing.table import Table
 
@@ -96,6 +97,9 @@ class Writer:
     """The controller leaves out a path whose Service or port is missing, so a shorter path answers for it."""
     refuses_duplicates: ClassVar[bool] = False
     """Its admission webhook rejects a host and path that another object has, so the old one must go first."""
+    relay_hop: ClassVar[RelayHop] = RelayHop()
+    grpc_relay_hop: ClassVar[RelayHop | None] = None
+    """What a relay's Service needs for gRPC. The routing objects go by `rule.is_grpc`. None refuses it."""
 
     def children(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         """The objects that express the rule, in the order in which to write them. Raises RefusalError."""

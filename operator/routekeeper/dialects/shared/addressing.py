@@ -38,10 +38,10 @@ def followed_service(
 
 def port_number(rule: route_spec.Rule, site: Site) -> int | None:
     """The number of the rule's port. None if the port is given by a name that the Service does not have."""
-    name, port = rule.service
+    name, port, namespace = rule.service
     if isinstance(port, int):
         return port
-    service = site.snapshot.service(site.route.namespace, name)
+    service = site.snapshot.service(namespace or site.route.namespace, name)
     if service is None and not site.snapshot.proves_absence(kinds.SERVICE, site.route.namespace):
         raise unsupported(
             f"{site.controller.dialect.title} takes a port only by number, and Service {name} is not in sight:"
@@ -53,9 +53,9 @@ def port_number(rule: route_spec.Rule, site: Site) -> int | None:
 
 def is_missing(rule: route_spec.Rule, site: Site) -> bool:
     """Whether the Service or port of a `service` rule is known not to exist."""
-    if rule.upstream:
+    if not isinstance(rule.backend, route_spec.ServiceRef) or rule.relay_protocol:
         return False
-    service = site.snapshot.service(site.route.namespace, rule.service.name)
+    service = site.snapshot.service(rule.service.namespace or site.route.namespace, rule.service.name)
     if service is None:
         return site.snapshot.proves_absence(kinds.SERVICE, site.route.namespace)
     return service.port(rule.service.port) is None

@@ -1,7 +1,6 @@
 """The manifests that writers have in common. The planner adds namespace, owner and label."""
 
 import base64
-import dataclasses
 import functools
 from collections.abc import Callable, Iterable, Mapping
 
@@ -56,7 +55,9 @@ def ingress(
 ) -> Json:
     def entries(host: str) -> list[Json]:
         spelt = paths(host) if paths else [(rule.path, rule.path_type)]
-        return [{"path": path, "pathType": kind, "backend": backend(*rule.service)} for path, kind in spelt]
+        return [
+            {"path": path, "pathType": kind, "backend": backend(*rule.service[:2])} for path, kind in spelt
+        ]
 
     spec: Json = {"ingressClassName": site.class_name}
     if (tls := site.route.tls) and not tls.passthrough:
@@ -132,9 +133,7 @@ def dead_end(
     service = manifest(
         kinds.SERVICE, name, annotations, spec={"type": "ClusterIP", "ports": _ports("http", 80)}
     )
-    return service, dataclasses.replace(
-        rule, backend=route_spec.ServiceRef(name, 80), strip_prefix=False, timeout=None, stated=frozenset()
-    )
+    return service, rule.plainly_to(route_spec.ServiceRef(name, 80))
 
 
 def ca_secret(site: Site, ca_bundle: str | None, data_key: str, type_: str = _OPAQUE) -> Json:

@@ -14,6 +14,7 @@ from routekeeper.dialects.controllers.gateway import parents
 from routekeeper.planning import annotations, classes, guarding, holds, spec
 from routekeeper.planning.children import LiveChild
 from routekeeper.planning.neighbours import Neighbours
+from routekeeper.planning.relay.settings import RelaySettings
 from routekeeper.planning.vetting import Vetter
 from routekeeper.routing import sources
 from routekeeper.routing.paths import PlainPath
@@ -43,6 +44,7 @@ class Context:
     vetter: Vetter
     failures: Mapping[Key, str]
     """The writes that the API server has refused in this pass, each with its answer."""
+    relay: RelaySettings
 
     @classmethod
     def gather(
@@ -53,6 +55,7 @@ class Context:
         vetter: Vetter,
         allowed_annotations: Sequence[str],
         failures: Mapping[Key, str],
+        relay: RelaySettings,
     ) -> "Context":
         snapshot, place = vetter.snapshot, parents.spell(route.parent_refs) or choice.name or ""
         target = refusal = None
@@ -71,7 +74,7 @@ class Context:
             refusal = error
         if not target:
             route = spec.with_shadowed_hosts(route, spans_labels=True)
-        return cls(snapshot, view, route, place, target, refusal, live, vetter, failures)
+        return cls(snapshot, view, route, place, target, refusal, live, vetter, failures, relay)
 
     @cached_property
     def fenced(self) -> set[tuple[str, PlainPath]]:

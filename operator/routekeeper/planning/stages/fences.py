@@ -49,7 +49,8 @@ def _fence(context: Context, target: Target, planned: RulePlan, rules: Sequence[
     # Where a fence cannot be written either, the next stage withholds the wider rule.
     with contextlib.suppress(RefusalError):
         if not answered:
-            children = render.as_children(context, writer.fence(rule, site), rule, Role.FENCE) or children
+            fences = render.as_children(context, writer.fence(rule, site), rule, Role.FENCE)
+            children = (*(each for each in children if not each.marks.claim), *fences) if fences else children
         elif rest and not retain.must_make_way(context, planned):
             # The retained children have the rule's own name.
             name = names.child_name(site.route.name + rule.path, rule.name)
@@ -93,7 +94,13 @@ def _is_sound_without_fence(context: Context, planned: RulePlan, host: str) -> b
     rule = planned.rule
     if planned.problems or context.is_new(host, rule) or (host, rule.plain_path) in context.fenced:
         return False
-    found = () if rule.upstream else context.snapshot.endpoints_of(context.route.namespace, rule.service.name)
+    found = (
+        ()
+        if rule.upstream
+        else context.snapshot.endpoints_of(
+            rule.service.namespace or context.route.namespace, rule.service.name
+        )
+    )
     endpoints = [endpoint for each in found for group in each.groups for endpoint in group.endpoints]
     return not found or any(endpoint.ready is not False for endpoint in endpoints)
 

@@ -1,17 +1,20 @@
 """Stage 2: the children that express a rule, or the reasons why it cannot have them."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
+from routekeeper.cluster import kinds
 from routekeeper.cluster.snapshot import Coverage
 from routekeeper.cluster.views import Json, Key
 from routekeeper.dialects import registry
 from routekeeper.dialects.contract import route_spec, writing
-from routekeeper.dialects.contract.marks import Role
+from routekeeper.dialects.contract.marks import PARTS, Role
 from routekeeper.dialects.contract.writing import RefusalError
-from routekeeper.planning import annotations, vetting
+from routekeeper.planning import annotations, consent, uses, vetting
 from routekeeper.planning.children import OFFERED_KINDS, Child, RulePlan
+from routekeeper.planning.relay import choice, rollout
 from routekeeper.planning.stages.claims import Rivals
-from routekeeper.planning.stages.context import Context
+from routekeeper.planning.stages.context import Context, Target
 
 
 class TakenError(RefusalError):
@@ -29,15 +32,12 @@ def render(
     lost = {host for host, rival in rivals.items() if rival.evicts}
     hosts = tuple(host for host in rule.hosts if host not in lost and host not in withdrawn)
     problems: list[RefusalError] = []
-    children: tuple[Child, ...] = ()
+    planned = RulePlan(rule, hosts)
     try:
-        context.vetter.refuse_denied(context.view, rule)
-        if context.refusal:
-            raise context.refusal
-        vetting.refuse_inexpressible(context.route, rule)
+        _vet(context, rule)
         if context.target and hosts and not rivals:
-            written = context.target.writer.children(rule.on(hosts), context.target.site)
-            children = annotations.pass_on(context.route.annotations, as_children(context, written, rule))
+            planned = _write(context, context.target, planned)
+            problems += planned.problems
     except RefusalError as refusal:
         problems.append(refusal)
     if rivals:
@@ -48,9 +48,45 @@ def render(
         problems.append(TakenError(rival.name, message))
     elif withdrawn and not problems:
         problems.append(next(iter(withdrawn.values())))
-    if missing := context.vetter.missing_backend(context.route.namespace, rule):
+    # Without consent, a route is not even told what another namespace has.
+    is_shut_out = any(each.reason == "RefNotPermitted" for each in problems)
+    if not is_shut_out and (missing := context.vetter.missing_backend(context.route.namespace, rule)):
         problems.append(missing)
-    return RulePlan(rule, hosts, tuple(problems), children, is_rendered=bool(children))
+    return replace(planned, problems=tuple(problems))
+
+
+def _vet(context: Context, rule: route_spec.Rule) -> None:
+    route, vetter = context.route, context.vetter
+    for use in uses.of_rule(route.namespace, rule):
+        on_gateway = bool(route.parent_refs)
+        if refusal := consent.refusal(
+            context.snapshot, vetter.policy, route.namespace, use, on_gateway=on_gateway
+        ):
+            raise refusal
+    for member in rule.members:
+        vetter.refuse_denied(context.view, rule.to(member))
+    if context.refusal:
+        raise context.refusal
+    for member in rule.members:
+        vetting.refuse_inexpressible(route, rule.to(member))
+
+
+def _write(context: Context, target: Target, planned: RulePlan) -> RulePlan:
+    rule, route = planned.rule.on(planned.hosts), context.route
+    routing, relay, why_relayed = choice.write(rule, target.site, target.writer, context.relay)
+    if relay:
+        service = next(each for each in relay if each["kind"] == kinds.SERVICE.name)
+        service["metadata"]["annotations"] |= uses.as_annotation(rollout.in_use(context, rule, relay[-1]))
+    elif rule.data_refs or any(each.namespace for each in rule.services):
+        for each in routing:
+            if each["kind"] not in OFFERED_KINDS and PARTS not in each["metadata"]["annotations"]:
+                each["metadata"]["annotations"] |= uses.as_annotation(uses.of_rule(route.namespace, rule))
+    own = as_children(context, relay, rule)
+    entries = annotations.pass_on(route.annotations, as_children(context, routing, rule))
+    if relay and rollout.must_wait(context, rule):
+        waiting = rollout.problem(context.snapshot, route.namespace, rule) or rollout.starting(rule)
+        return replace(planned, children=own, problems=(waiting,), why_relayed=why_relayed)
+    return replace(planned, children=own + entries, is_rendered=bool(entries), why_relayed=why_relayed)
 
 
 def as_children(

@@ -65,7 +65,9 @@ def _keep(context: Context, planned: RulePlan, names: set[str], hosts: dict[str,
         return context.target is None if is_fence else not is_denied
 
     own = [child for child in own if stays(child.marks.role is not Role.SERVES)]
-    children = [entry for child in own if (entry := _narrowed(child, hosts[child.marks.rule]))]
+    # A relay that is starting is planned although the rule's requests have yet to move to it.
+    children = list(planned.children)
+    children += [entry for child in own if (entry := _narrowed(child, hosts[child.marks.rule]))]
     for shared in context.live:
         if shared.is_shared and not is_denied:
             parts = _parts(shared, planned.hosts)

@@ -113,7 +113,7 @@ def _target(rule: route_spec.Rule, route: route_spec.Route, host: str, path: str
     upstream, limit = rule.upstream, paths.time_limit(rule.health.interval, rule.timeout)
     if upstream is None:
         request = Request(0, host, path, TLS(host) if route.passthrough else None, limit=limit)
-        service = ServicePort(route.namespace, *rule.service)
+        service = ServicePort(route.namespace, *rule.service[:2])
         return Target(service.name, request._replace(as_proxy=True), (), route.passthrough, service)
     protocol = Protocol(upstream.protocol)
     tls = TLS(upstream.tls.server_name, upstream.tls.verify, upstream.tls.ca_bundle) if upstream.tls else None

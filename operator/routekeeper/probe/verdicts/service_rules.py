@@ -37,7 +37,7 @@ def judge(plan: Plan, snapshot: Snapshot, findings: Sequence[Finding]) -> list[B
         rule = planned.rule
         if rule.upstream or planned.problems:
             continue
-        service = ServicePort(plan.view.namespace, *rule.service)
+        service = ServicePort(plan.view.namespace, *rule.service[:2])
         if not endpoints.are_listed(snapshot, service):
             continue
         state = ENDPOINTS_READY

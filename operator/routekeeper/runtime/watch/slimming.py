@@ -19,7 +19,7 @@ _READ_AT_ANY_LENGTH = (
 
 def view_of(kind: Kind, body: Json) -> View:
     view = parse.parse(kind, body)
-    if isinstance(view, views.Workload):
+    if type(view) is views.Workload:
         view.annotations = {}
         view.containers = tuple(map(_without_long_variables, view.containers))
     # A route's children are compared with what they should be, value by value.

@@ -1,5 +1,6 @@
 """Whatever a dialect does not declare is refused, so that no field can be dropped in silence."""
 
+import re
 from typing import Annotated
 
 import pydantic
@@ -37,7 +38,10 @@ def fields_of(node, prefix=""):
 
 
 def test_every_spec_field_is_accounted_for():
-    assert set(fields_of(schema.structural(api.RouteSpec))) == features.ACCOUNTED_FIELDS
+    every = fields_of(schema.structural(api.RouteSpec))
+    # One of several backends is held to the same fields as a single one.
+    alone = {re.sub(r"backends[.](?=external|service)", "", each) for each in every}
+    assert alone == features.ACCOUNTED_FIELDS
 
 
 def test_every_feature_has_a_row_in_the_support_table():

@@ -5,6 +5,7 @@ import json
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.features import Feature
+from routekeeper.dialects.contract.relaying import READY_PATH, RelayHop
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
 from routekeeper.dialects.controllers.alb import DIALECT
 from routekeeper.dialects.shared import addressing, cloud, names, objects
@@ -20,6 +21,13 @@ _AFTER_NAMED_HOSTS = 600
 
 class ALBWriter(Writer):
     dialect = DIALECT
+    relay_hop = RelayHop({f"{PREFIX}target-type": "ip", f"{PREFIX}healthcheck-path": READY_PATH})
+    # Its health check is then a gRPC call, to which any answer shows that the relay is up.
+    grpc_relay_hop = RelayHop(
+        objects.prefixed(
+            PREFIX, {"target-type": "ip", "backend-protocol-version": "GRPC", "success-codes": "0-99"}
+        )
+    )
     features = (
         Feature.SERVICE, Feature.EXACT_PATH, Feature.WILDCARD_HOST, Feature.REWRITE, Feature.CLIENT_TLS,
         Feature.DEFAULT_CERTIFICATE,

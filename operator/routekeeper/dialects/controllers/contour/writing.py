@@ -5,6 +5,7 @@ from routekeeper.cluster import loose, views
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.features import Feature
+from routekeeper.dialects.contract.relaying import PORT_NAME, RelayHop
 from routekeeper.dialects.contract.writing import RefusalError, Site, Writer, rejected, unsupported
 from routekeeper.dialects.controllers.contour import DIALECT, HTTP_PROXY
 from routekeeper.dialects.shared import addressing, objects, whole_hosts
@@ -15,6 +16,7 @@ _TO_HTTPS = {"permitInsecure": True, "requestRedirectPolicy": {"scheme": "https"
 
 class ContourWriter(Writer):
     dialect = DIALECT
+    grpc_relay_hop = RelayHop({"projectcontour.io/upstream-protocol.h2c": PORT_NAME})
     features = (
         Feature.SERVICE, Feature.EXTERNAL, Feature.EXACT_PATH, Feature.WILDCARD_HOST,
         Feature.PASSTHROUGH, Feature.PASSTHROUGH_TO_NAME, Feature.PASSTHROUGH_WILDCARD,

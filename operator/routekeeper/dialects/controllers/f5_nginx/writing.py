@@ -8,6 +8,7 @@ from routekeeper.cluster import kinds, loose, views
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.features import Feature
+from routekeeper.dialects.contract.relaying import RelayHop
 from routekeeper.dialects.contract.writing import RefusalError, Site, Writer, conflict, rejected, unsupported
 from routekeeper.dialects.controllers.f5_nginx import DIALECT, POLICY, TRANSPORT_SERVER, VIRTUAL_SERVER
 from routekeeper.dialects.shared import addressing, objects, whole_hosts
@@ -19,6 +20,7 @@ _SHUT_OUT = ("Rejected", "Ignored")
 
 class F5Writer(Writer):
     dialect = DIALECT
+    grpc_relay_hop = RelayHop()
     features = (
         Feature.SERVICE, Feature.EXTERNAL, Feature.EXACT_PATH, Feature.WILDCARD_HOST,
         Feature.PASSTHROUGH, Feature.PASSTHROUGH_TO_NAME, Feature.PASSTHROUGH_NO_REDIRECT,
@@ -60,8 +62,8 @@ class F5Writer(Writer):
             return [*services, *(_passthrough(rule, host, site, backend) for host in rule.hosts)]
         proxy: Json = {"upstream": rule.name}
         policies: list[Json] = []
+        backend |= _protocol(rule, site)
         if upstream := rule.upstream:
-            backend |= _protocol(upstream, site)
             if upstream.host_header:
                 proxy["requestHeaders"] = {"set": [{"name": "Host", "value": upstream.host_header}]}
             if upstream.tls:
@@ -138,8 +140,8 @@ def _check_route(rule: route_spec.Rule, site: Site) -> None:
                 )
 
 
-def _protocol(upstream: route_spec.Upstream, site: Site) -> Json:
-    if upstream.protocol == "HTTP1":
+def _protocol(rule: route_spec.Rule, site: Site) -> Json:
+    if not rule.is_grpc:
         return {}
     if not site.route.tls:
         raise unsupported(

@@ -8,6 +8,7 @@ from routekeeper.cluster.snapshot import Coverage
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.features import Feature
+from routekeeper.dialects.contract.relaying import H2C, RelayHop
 from routekeeper.dialects.contract.writing import RefusalError, Site, Writer, conflict, unsupported
 from routekeeper.dialects.controllers.gateway import (
     BACKEND_TLS_POLICY,
@@ -32,6 +33,7 @@ _MOST_RULES = 16
 
 class GatewayWriter(Writer):
     dialect = DIALECT
+    grpc_relay_hop = RelayHop(app_protocol=H2C)
     features = (
         Feature.SERVICE, Feature.EXTERNAL, Feature.EXACT_PATH, Feature.WILDCARD_HOST,
         Feature.PASSTHROUGH, Feature.PASSTHROUGH_TO_NAME, Feature.PASSTHROUGH_WILDCARD,

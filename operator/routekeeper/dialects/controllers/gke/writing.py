@@ -4,18 +4,25 @@ from routekeeper.cluster.views import Json
 from routekeeper.dialects import detect
 from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.features import Feature
+from routekeeper.dialects.contract.relaying import PORT_NAME, RelayHop
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
 from routekeeper.dialects.controllers.gke import DIALECT, FRONTEND_CONFIG
 from routekeeper.dialects.shared import addressing, cloud, names, objects
 
 _FRONTEND = "networking.gke.io/v1beta1.FrontendConfig"
 _CERTIFICATES = ("networking.gke.io/managed-certificates", "ingress.gcp.kubernetes.io/pre-shared-cert")
+_NEG = {"cloud.google.com/neg": '{"ingress": true}'}
 _ALLOW_HTTP = "kubernetes.io/ingress.allow-http"
 _ADDRESSES = ("kubernetes.io/ingress.global-static-ip-name", "kubernetes.io/ingress.regional-static-ip-name")
 
 
 class GKEWriter(Writer):
     dialect = DIALECT
+    relay_hop = RelayHop(_NEG)
+    # Its load balancer speaks HTTP/2 to a backend only over TLS, and checks no certificate.
+    grpc_relay_hop = RelayHop(
+        _NEG | {"cloud.google.com/app-protocols": f'{{"{PORT_NAME}": "HTTP2"}}'}, needs_tls=True
+    )
     features = (
         Feature.SERVICE, Feature.EXACT_PATH, Feature.WILDCARD_HOST, Feature.CLIENT_TLS,
         Feature.CERTIFICATE_SECRET, Feature.DEFAULT_CERTIFICATE,

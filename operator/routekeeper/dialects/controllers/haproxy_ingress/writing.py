@@ -7,6 +7,7 @@ from routekeeper.api import durations
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.features import Feature
+from routekeeper.dialects.contract.relaying import RelayHop
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
 from routekeeper.dialects.controllers.haproxy_ingress import DIALECT
 from routekeeper.dialects.shared import handover, haproxy_writing, objects
@@ -24,6 +25,7 @@ _ALLOWED = (
 
 class HAProxyIngressWriter(Writer):
     dialect = DIALECT
+    grpc_relay_hop = RelayHop({f"{PREFIX}backend-protocol": "h2"})
     features = (
         Feature.SERVICE, Feature.EXTERNAL, Feature.EXACT_PATH, Feature.WILDCARD_HOST,
         Feature.PASSTHROUGH, Feature.PASSTHROUGH_TO_NAME, Feature.PASSTHROUGH_WILDCARD,

@@ -4,6 +4,7 @@ from routekeeper.api import durations
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.contract.features import Feature
+from routekeeper.dialects.contract.relaying import RelayHop
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
 from routekeeper.dialects.controllers.haproxytech import DIALECT
 from routekeeper.dialects.shared import haproxy_writing, objects
@@ -18,6 +19,7 @@ _ALLOWED = (
 
 class HAProxyTechWriter(Writer):
     dialect = DIALECT
+    grpc_relay_hop = RelayHop({f"{PREFIX}server-proto": "h2"})
     features = (
         Feature.SERVICE, Feature.EXTERNAL, Feature.EXACT_PATH, Feature.WILDCARD_HOST,
         Feature.PASSTHROUGH, Feature.PASSTHROUGH_TO_NAME, Feature.PASSTHROUGH_WILDCARD,

@@ -6,6 +6,7 @@ from routekeeper.cluster import views
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.features import Feature
+from routekeeper.dialects.contract.relaying import RelayHop
 from routekeeper.dialects.contract.writing import Site, Writer, conflict, unsupported
 from routekeeper.dialects.controllers.ingress_nginx import DIALECT, path_writing
 from routekeeper.dialects.controllers.ingress_nginx.path_writing import PREFIX
@@ -50,6 +51,8 @@ class NginxAnnotationWriter(Writer):
                 settings["proxy-ssl-secret"] = f"{site.route.namespace}/{objects.name_of(secrets[0])}"
             if upstream.tls:
                 settings |= self.tls_settings(rule, upstream.tls, site)
+        elif rule.is_grpc:
+            settings["backend-protocol"] = "GRPC"
         if rule.timeout:
             if rule.timeout % 1:
                 raise unsupported("this controller counts timeouts in whole seconds: round timeout up")
@@ -83,6 +86,7 @@ class NginxAnnotationWriter(Writer):
 
 class IngressNginxWriter(NginxAnnotationWriter):
     dialect = DIALECT
+    grpc_relay_hop = RelayHop()
     features = (
         Feature.SERVICE, Feature.EXTERNAL, Feature.EXACT_PATH, Feature.WILDCARD_HOST,
         Feature.PASSTHROUGH, Feature.PASSTHROUGH_REDIRECT, Feature.REWRITE, Feature.SERVICE_TIMEOUT,

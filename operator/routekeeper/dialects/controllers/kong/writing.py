@@ -3,6 +3,7 @@
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.features import Feature
+from routekeeper.dialects.contract.relaying import RelayHop
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
 from routekeeper.dialects.controllers.kong import DIALECT, ca_secrets
 from routekeeper.dialects.shared import objects
@@ -18,6 +19,7 @@ _HOST_IS_SNI = (
 
 class KongWriter(Writer):
     dialect = DIALECT
+    grpc_relay_hop = RelayHop({f"{PREFIX}protocol": "grpc"})
     features = (
         Feature.SERVICE, Feature.EXTERNAL, Feature.EXACT_PATH, Feature.WILDCARD_HOST, Feature.REWRITE,
         Feature.EXTERNAL_TIMEOUT, Feature.CLIENT_TLS, Feature.CERTIFICATE_SECRET,
@@ -78,7 +80,7 @@ class KongWriter(Writer):
 
 def _route_settings(rule: route_spec.Rule, site: Site) -> dict[str, str]:
     upstream, tls = rule.upstream, site.route.tls
-    plain = "grpc" if upstream and upstream.protocol == "GRPC" else "http"
+    plain = "grpc" if rule.is_grpc else "http"
     settings = {"protocols": f"{plain}s" if tls and tls.redirect else f"{plain},{plain}s"}
     if tls and tls.redirect and plain == "http":
         settings["https-redirect-status-code"] = "308"

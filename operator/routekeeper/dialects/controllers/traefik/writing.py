@@ -7,6 +7,7 @@ from routekeeper.cluster import views
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.features import Feature
+from routekeeper.dialects.contract.relaying import RelayHop
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
 from routekeeper.dialects.controllers.traefik import (
     DIALECT,
@@ -28,6 +29,7 @@ _FIRST_WITH_ROOT_CAS = (3, 4)
 
 class TraefikWriter(Writer):
     dialect = DIALECT
+    grpc_relay_hop = RelayHop({f"{PREFIX}service.serversscheme": "h2c"})
     features = (
         Feature.SERVICE, Feature.EXTERNAL, Feature.EXACT_PATH, Feature.WILDCARD_HOST,
         Feature.PASSTHROUGH, Feature.PASSTHROUGH_TO_NAME, Feature.PASSTHROUGH_WILDCARD,

@@ -5,6 +5,7 @@ import re
 
 from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.features import Feature
+from routekeeper.dialects.contract.relaying import RelayHop
 from routekeeper.dialects.contract.writing import Site, conflict, unsupported
 from routekeeper.dialects.controllers.ingress_nginx import path_writing
 from routekeeper.dialects.controllers.ingress_nginx.writing import NginxAnnotationWriter
@@ -16,6 +17,7 @@ from routekeeper.routing.route import Match
 
 class TraefikNginxWriter(NginxAnnotationWriter):
     dialect = DIALECT
+    grpc_relay_hop = RelayHop()
     features = (
         Feature.SERVICE, Feature.EXTERNAL, Feature.EXACT_PATH, Feature.WILDCARD_HOST,
         Feature.PASSTHROUGH, Feature.PASSTHROUGH_TO_NAME, Feature.PASSTHROUGH_WILDCARD,

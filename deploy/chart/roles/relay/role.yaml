@@ -1,0 +1,13 @@
+# Runs a proxy for each rule that its controller cannot express. Off by default: whoever may create a
+# Deployment may mount any Secret of that namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: routekeeper-relay
+rules:
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [get, create, patch, delete]
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    verbs: [get, create, patch, delete]

@@ -1,0 +1,26 @@
+"""Options that several commands share. Typer has no groups, so a decorator adds them to a command's signature."""
+
+import functools
+import inspect
+from collections.abc import Callable
+
+Command = Callable[..., None]
+
+
+def decorator(gather: Callable[..., object]) -> Callable[[Command], Command]:
+    """It gives a command the options of `gather`, and passes what that returns as the command's first parameter."""
+    shared = inspect.signature(gather).parameters
+
+    def added(command: Command) -> Command:
+        first, *own = inspect.signature(command).parameters.values()
+
+        @functools.wraps(command)
+        def with_options(**arguments: object) -> None:
+            command(**{first.name: gather(**{name: arguments.pop(name) for name in shared})}, **arguments)
+
+        parameters = [*own, *shared.values()]
+        with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        with_options.__annotations__ = {each.name: each.annotation for each in parameters}
+        return with_options
+
+    return added

@@ -1,0 +1,41 @@
+"""A network namespace for one Pod, joined to the lab's by a pair of virtual devices."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+from pyroute2 import IPRoute
+
+from routekeeper.lab import sandbox
+
+
+class PodNetwork:
+    """The Pod reaches every IPv4 address of the lab, and nothing else."""
+
+    def __init__(self, address: str) -> None:
+        self.address = address
+        device = "pod" + "-".join(address.split(".")[2:])
+        # A namespace belongs to a thread, so one is spent on making it and on setting it up from within.
+        with ThreadPoolExecutor(1) as inside, IPRoute() as netlink:
+            self._descriptor = inside.submit(sandbox.enter_new_network).result()
+            peer = {"ifname": "eth0", "net_ns_fd": self._descriptor}
+            netlink.link("add", ifname=device, kind="veth", peer=peer)
+            (index,) = netlink.link_lookup(ifname=device)
+            netlink.link("set", index=index, state="up")
+            inside.submit(self._configure).result()
+            netlink.route("add", dst=f"{address}/32", oif=index, scope="link")
+
+    def _configure(self) -> None:
+        with IPRoute() as netlink:
+            (index,) = netlink.link_lookup(ifname="eth0")
+            for each in (1, index):
+                netlink.link("set", index=each, state="up")
+            netlink.addr("add", index=index, address=self.address, prefixlen=32)
+            netlink.route("add", dst="0.0.0.0/0", oif=index, scope="link")
+
+    @property
+    def path(self) -> str:
+        """What another process opens to join it."""
+        return f"/proc/{os.getpid()}/fd/{self._descriptor}"
+
+    def close(self) -> None:
+        os.close(self._descriptor)

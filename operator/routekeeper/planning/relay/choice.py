@@ -1,0 +1,62 @@
+"""Whether a rule is written for the controller itself, or goes through a relay."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from routekeeper.cluster.views import Json
+from routekeeper.dialects.contract import relaying, route_spec, writing
+from routekeeper.dialects.contract.features import Feature
+from routekeeper.dialects.contract.writing import RefusalError, Site, Writer
+from routekeeper.planning.relay import settings, workload
+from routekeeper.planning.relay.settings import RelaySettings
+
+_FLAG_ADVICE = "routekeeper can serve this through a relay if it runs with --relay"
+
+
+class Written(NamedTuple):
+    routing: list[Json]
+    """What the controller reads."""
+    relay: list[Json]
+    why_relayed: str = ""
+
+
+def write(rule: route_spec.Rule, site: Site, writer: Writer, options: RelaySettings) -> Written:
+    """Raises RefusalError."""
+    route = site.route
+    can_help = route.relay != "Never" and not route.passthrough and not _is_plain_service(rule)
+    if can_help and route.relay == "Always":
+        if not options.is_enabled:
+            raise writing.unsupported(
+                "spec.relay is Always, but routekeeper runs without --relay: ask for that flag"
+            )
+        return _relayed(rule, site, writer, options, "spec.relay is Always")
+    try:
+        return Written(writer.children(rule, site), [])
+    except RefusalError as refusal:
+        if refusal.reason != "Unsupported" or not can_help:
+            raise
+        try:
+            relayed = _relayed(rule, site, writer, options, str(refusal).partition(": ")[0])
+        except RefusalError as also:
+            # With the relay on, only what it cannot cure is left to mend.
+            raise (also if options.is_enabled else refusal) from None
+        if not options.is_enabled:
+            raise writing.unsupported(f"{refusal}. {_FLAG_ADVICE}") from None
+        return relayed
+
+
+def _is_plain_service(rule: route_spec.Rule) -> bool:
+    """The controller would see just the same of a relay as of this rule."""
+    asks_more = rule.rewrites or rule.timeout or any(rule.request_headers) or any(rule.response_headers)
+    return not (asks_more or rule.split or not rule.services or rule.services[0].namespace)
+
+
+def _relayed(rule: route_spec.Rule, site: Site, writer: Writer, options: RelaySettings, why: str) -> Written:
+    if (hop := writer.grpc_relay_hop if rule.is_grpc else writer.relay_hop) is None:
+        raise writing.unsupported(f"routekeeper cannot make {writer.dialect.title} speak gRPC to a relay")
+    as_service = rule.plainly_to(route_spec.ServiceRef(settings.name_for(rule), relaying.PORT))
+    as_service = replace(as_service, relay_protocol="GRPC" if rule.is_grpc else "HTTP1")
+    # Otherwise the controller's own timeout could end a request that the relay is still waiting for.
+    if rule.timeout and Feature.SERVICE_TIMEOUT in writer.features:
+        as_service = replace(as_service, timeout=rule.timeout)
+    return Written(writer.children(as_service, site), workload.manifests(rule, site, hop, options), why)
