@@ -19,6 +19,11 @@ class Kind:
     """Whether references name it by `Resource.slug`."""
 
     @property
+    def api_name(self) -> str:
+        """What the API server calls it. `name` has the group behind a dot where two kinds are called the same."""
+        return self.name.partition(".")[0]
+
+    @property
     def group(self) -> str:
         return group_of(self.api_version)
 

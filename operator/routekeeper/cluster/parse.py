@@ -1,7 +1,6 @@
 """Raw objects become views here, once. No input makes it raise."""
 
 import functools
-import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -19,7 +18,7 @@ def parse(kind: Kind, body: Json, default_namespace: str = "default") -> views.V
     """`kind` is passed in because the items of a LIST do not carry theirs."""
     view = _PARSERS.get(kind.name, _resource)(body, _metadata(kind, body, default_namespace))
     if kind.known_by_slug and isinstance(view, views.Resource):
-        view.slug = "-".join(re.findall(r"[^\W_]+", f"{view.namespace}-{view.name}"))
+        view.slug = views.slug_of(f"{view.namespace}-{view.name}")
     return view
 
 
@@ -350,9 +349,18 @@ def _resource(body: Json, meta: Json) -> views.Resource:
         **meta,
         spec=spec,
         status=_with_shared_conditions(body),
+        api_version=loose.word(body.get("apiVersion")),
         hosts=_routed_hosts(spec),
         managers=_managers(body),
     )
+
+
+def _key_holder(body: Json, meta: Json) -> views.Resource:
+    """An OpenShift Route can have a private key in its spec. Only the fact that it has one is kept."""
+    tls = loose.dig(body, "spec", "tls")
+    present = {name: True for name in tls if tls[name] and str(name).lower().endswith(("key", "certificate"))}
+    present.pop("externalCertificate", None)
+    return _resource(body | {"spec": body["spec"] | {"tls": tls | present}} if present else body, meta)
 
 
 def _listener_holder(body: Json, meta: Json) -> views.Resource:
@@ -383,6 +391,7 @@ _PARSERS: dict[str, Callable[[Json, Json], views.View]] = {
     kinds.ENDPOINT_SLICE.name: _endpoint_slice,
     kinds.ENDPOINTS.name: _endpoints,
     kinds.SECRET.name: _secret,
+    "Route": _key_holder,
     kinds.CERTIFICATE.name: _certificate,
     kinds.NETWORK_POLICY.name: _network_policy,
 }

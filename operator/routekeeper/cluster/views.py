@@ -1,5 +1,6 @@
 """What routekeeper keeps of each object. Treat views as immutable: the Snapshot shares them."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -16,6 +17,10 @@ Term = tuple[str, ...]
 
 def json_pointer(path: FieldPath) -> str:
     return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
+
+
+def slug_of(text: str) -> str:
+    return "-".join(re.findall(r"[^\W_]+", text))
 
 
 class Key(NamedTuple):
@@ -335,6 +340,8 @@ class Resource(View):
 
     spec: Json
     status: Json
+    api_version: str = field(default="", compare=False)
+    """As the manifest has it. Empty for the items of a LIST."""
     hosts: tuple[str, ...] = ()
     """The host names that it routes, for the kinds that do."""
     managers: tuple[str, ...] = ()

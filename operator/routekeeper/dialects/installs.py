@@ -27,7 +27,10 @@ def installs(snapshot: Snapshot) -> list[Reader]:
 
 def merged(dialect: Dialect, readers: list[Reader]) -> Controller:
     """One Controller for several installs of a dialect. Whatever they disagree on counts as not visible."""
-    found = [reader.controller for reader in readers if reader.controller]
+    return merged_controllers(dialect, [reader.controller for reader in readers if reader.controller])
+
+
+def merged_controllers(dialect: Dialect, found: list[Controller]) -> Controller:
     if found and all(each == found[0] for each in found):
         return found[0]
     versions, namespaces = {each.version for each in found}, {each.namespace for each in found}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from routekeeper.cluster import loose, views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.dialects import installs, registry, tables
+from routekeeper.dialects import installs, own_kinds, registry, tables
 from routekeeper.dialects.contract.identity import Controller, Dialect
 from routekeeper.dialects.controllers import gateway
 from routekeeper.dialects.controllers.gateway import parents
@@ -29,6 +29,9 @@ def of_route(snapshot: Snapshot, route: Route) -> list[Proxies]:
     if tables.is_for_gateways(route):
         places = dict.fromkeys(parents.root_of(snapshot, each)[:2] for each in route.parents)
         return [_of_gateway(snapshot, *place) for place in places]
+    is_own_kind = route.view.kind in own_kinds.DIALECT_OF_KIND
+    if is_own_kind and (chosen := own_kinds.reader_for(snapshot, route).proxies()) is not None:
+        return [Proxies(tuple(chosen))]
     _, controller = tables.served_by(snapshot, route)
     return [of_controller(snapshot, controller) if controller else Proxies()]
 

@@ -17,7 +17,8 @@ _PACKAGES: dict[Dialect, str] = {
     for package in pkgutil.iter_modules(controllers.__path__, f"{controllers.__name__}.")
     if package.ispkg
 }
-DIALECTS: dict[str, Dialect] = {dialect.name: dialect for dialect in _PACKAGES}
+DIALECTS: dict[str, Dialect] = {dialect.name: dialect for dialect in _PACKAGES if dialect.is_target}
+DIALECT_OF_KIND: dict[str, Dialect] = {kind.name: each for each in _PACKAGES for kind in each.kinds}
 CONTROLLER_KINDS: tuple[Kind, ...] = tuple(dict.fromkeys(kind for each in _PACKAGES for kind in each.kinds))
 KINDS: dict[str, Kind] = {kind.name: kind for kind in (*kinds.BUILT_IN, *CONTROLLER_KINDS)}
 
@@ -35,10 +36,10 @@ def part(dialect: Dialect, name: str) -> ModuleType:
 
 def kind_of(body: Json) -> Kind | None:
     """None for a kind that routekeeper does not read, such as Knative's Service."""
-    kind = KINDS.get(loose.text(body.get("kind")))
+    name, group = loose.text(body.get("kind")), kinds.group_of(loose.text(body.get("apiVersion")))
+    kind = KINDS.get(f"{name}.{group}") or KINDS.get(name)
     if kind is None:
         return None
-    group = kinds.group_of(loose.text(body.get("apiVersion")))
     moved = group == "extensions" and kind.group in ("networking.k8s.io", "apps")
     return kind if group in (kind.group, kind.former_group) or moved else None
 

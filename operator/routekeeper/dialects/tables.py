@@ -5,16 +5,14 @@ from collections.abc import Iterable
 
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.dialects import detect, registry
-from routekeeper.dialects.contract import marks, matching
+from routekeeper.dialects import detect, own_kinds, registry
+from routekeeper.dialects.contract import matching
 from routekeeper.dialects.contract.identity import Controller
 from routekeeper.dialects.controllers import gateway
 from routekeeper.dialects.controllers.gateway import parents
 from routekeeper.dialects.controllers.gateway.matching import gateway_matcher
 from routekeeper.routing.route import ParentRef, Route
 from routekeeper.routing.table import Table
-
-_DIALECT_OF_KIND = {kind.name: dialect for dialect in registry.DIALECTS.values() for kind in dialect.kinds}
 
 
 def of_class(snapshot: Snapshot, class_name: str) -> Table:
@@ -58,7 +56,7 @@ def of_routes(snapshot: Snapshot, routes: Iterable[Route]) -> list[Table]:
 
 
 def is_for_gateways(route: Route) -> bool:
-    return bool(route.parents) or _DIALECT_OF_KIND.get(route.view.kind) is gateway.DIALECT
+    return bool(route.parents) or registry.DIALECT_OF_KIND.get(route.view.kind) is gateway.DIALECT
 
 
 def served_by(snapshot: Snapshot, route: Route) -> tuple[str | None, Controller | None]:
@@ -70,15 +68,9 @@ def served_by(snapshot: Snapshot, route: Route) -> tuple[str | None, Controller 
         defaults = [] if route.class_name else detect.default_classes(snapshot)
         name = defaults[0].name if len(defaults) == 1 else route.class_name
         return name, detect.for_class(snapshot, name) if name else None
-    if not (dialect := _DIALECT_OF_KIND.get(view.kind)):
+    if not (dialect := registry.DIALECT_OF_KIND.get(view.kind)):
         return view.kind, None
-    # Only one controller reads such a kind, so a class can only choose between its installs.
-    claimed = next((part.claim.class_name for part in marks.parts_of(view.annotations)), None)
-    own = [each.name for each in detect.classes_of(snapshot, dialect)]
-    stated = claimed or route.class_name or view.annotations.get(detect.CLASS_ANNOTATION)
-    name = stated or next(iter((*own, *dialect.class_names)), None)
-    controller = detect.for_class(snapshot, name) if name else None
-    return name, controller if controller and controller.dialect is dialect else Controller(dialect)
+    return own_kinds.serving(snapshot, route, dialect)[:2]
 
 
 def name_of(class_name: str | None, controller: Controller | None) -> str:

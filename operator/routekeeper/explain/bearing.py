@@ -14,6 +14,11 @@ def drops_route(finding: Finding) -> bool:
     return is_error and (finding.drops == "ingress" or finding.code == "ClassNotFound")
 
 
+def _is_of_one_rule(finding: Finding) -> bool:
+    """A rule that the controller cannot even read is not in the Route, and still concerns no other."""
+    return finding.drops == "path" and any(isinstance(step, int) for step in finding.path[2:3])
+
+
 def by_rule(route: Route, findings: Iterable[Finding]) -> dict[Rule, list[Finding]]:
     """A finding is about the whole route unless its field lies in, or around, some of the rules."""
     at: dict[FieldPath, list[Rule]] = {}
@@ -35,7 +40,7 @@ def by_rule(route: Route, findings: Iterable[Finding]) -> dict[Rule, list[Findin
     found: dict[Rule, list[Finding]] = {rule: [] for rule in route.rules}
     for finding in findings:
         fields = finding.backend.fields if finding.backend else (finding.path,)
-        groups = [touched(field) or route.rules for field in fields]
+        groups = [touched(field) or (() if _is_of_one_rule(finding) else route.rules) for field in fields]
         for rule in route.rules if drops_route(finding) else {rule for each in groups for rule in each}:
             found[rule].append(finding)
     return found

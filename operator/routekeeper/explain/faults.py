@@ -1,7 +1,7 @@
 """Which of a route's findings bear on one of its rules, and which make the controller leave it out."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Key
@@ -24,7 +24,13 @@ class Faults(Omissions):
         self._by_rule: dict[Route, dict[Rule, list[Finding]]] = {}
 
     def of_route(self, route: Route) -> str:
-        return _cause(next(filter(bearing.drops_route, self._findings(route)), None))
+        return _cause(next(self._dropping_whole(route), None))
+
+    def _dropping_whole(self, route: Route) -> Iterator[Finding]:
+        """A part is left out with any route that includes it."""
+        yield from filter(bearing.drops_route, self._findings(route))
+        if route.included_by:
+            yield from self._dropping_whole(route.included_by)
 
     def of_entry(self, entry: Entry) -> str:
         return _cause(self.dropping(entry))
@@ -32,7 +38,8 @@ class Faults(Omissions):
     def bearing_on(self, entry: Entry) -> list[Finding]:
         route = entry.route
         if route not in self._by_rule:
-            self._by_rule[route] = bearing.by_rule(route, self._findings(route))
+            inherited = self._dropping_whole(route.included_by) if route.included_by else ()
+            self._by_rule[route] = bearing.by_rule(route, [*inherited, *self._findings(route)])
         return self._by_rule[route][entry.rule]
 
     def dropping(self, entry: Entry) -> Finding | None:

@@ -56,7 +56,9 @@ def rows(snapshot: Snapshot, namespace: str | None, findings: Iterable[Finding])
     for view in survey.routes_in(snapshot, namespace):
         if (view.route_owner and snapshot.get(_owner_key(view))) or not survey.is_judged(snapshot, view):
             continue
-        yield from _of_route(snapshot, sources.route_of(view), by_object)
+        route = sources.route_of(view)
+        for served in [each for each in sources.as_served(snapshot, route) if each.rules] or [route]:
+            yield from _of_route(snapshot, served, by_object)
 
 
 def _owner_key(child: views.View) -> Key:
@@ -68,15 +70,18 @@ def _owner_key(child: views.View) -> Key:
 def _of_route(snapshot: Snapshot, route: Route, by_object: dict[Key, list[Finding]]) -> Iterator[Row]:
     view, own = route.view, by_object.get(route.key, [])
     controller, parent = _served_by(snapshot, route)
-    if not route.rules:
-        verdict = _verdict(route, own, (Health.UNKNOWN, "NoRules", "It has no rules of its own."))
+    by_rule, of_children = bearing.by_rule(route, own), _of_children(snapshot, view, by_object)
+    placed = {id(finding) for findings in by_rule.values() for finding in findings}
+    # A rule that cannot be read, or that leads to a part that is missing, has no path to show.
+    unplaced = [each for each in own if id(each) not in placed]
+    if unplaced or not (route.rules or route.includes):
+        verdict = _verdict(route, unplaced, (Health.UNKNOWN, "NoRules", "It has no rules of its own."))
         for host in dict.fromkeys(route.hosts or ("",)):
             yield Row(host or ANY, "", view.key, controller, (), *verdict, "", parent, ())
-    by_rule, of_children = bearing.by_rule(route, own), _of_children(snapshot, view, by_object)
     stated = [each for each in guards.of_route(snapshot, route) if each.is_enforced is not False]
     for rule in route.rules:
         verdict = _verdict(route, [*by_rule[rule], *of_children.get(_place(rule), ())], (Health.OK, "", ""))
-        match = " and ".join((rule.match.value, *rule.conditions))
+        match = " and ".join((rule.match.value, *rule.conditions, *map(str, rule.checks)))
         guarding = tuple(dict.fromkeys(each.sort.value for each in stated if each.covers(rule)))
         for host in _hosts(snapshot, route, rule):
             path = ANY if rule.is_default else rule.path or "/"

@@ -60,7 +60,7 @@ class Cluster:
         while True:
             page = self._request("GET", _path(kind, namespace), query)
             for item in loose.mappings(page.get("items")):
-                yield {"apiVersion": kind.api_version, "kind": kind.name, **item}
+                yield {"apiVersion": kind.api_version, "kind": kind.api_name, **item}
             query["continue"] = loose.dig(page, "metadata").get("continue")
             if not query["continue"]:
                 return

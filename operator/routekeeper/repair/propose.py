@@ -46,7 +46,7 @@ def _on_ingress(propose: Callable[[Snapshot, views.Ingress, Finding], Proposal])
 
 # The first with something to say is heard. Any other code is mended by the settings that its rule worked out.
 _PROPOSERS: Mapping[str, tuple[Proposer, ...]] = {
-    "ServiceNotFound": (retarget.backend,),
+    "ServiceNotFound": (likely_values.use, retarget.backend),
     "NoReadyEndpoints": (retarget.backend, _on_link(ports.endpoint_port_name)),
     "SelectorMatchesNothing": (retarget.backend, _on_link(ports.selector)),
     "ServicePortNotFound": (_on_link(ports.renamed_port),),
@@ -65,6 +65,8 @@ _PROPOSERS: Mapping[str, tuple[Proposer, ...]] = {
     "NoMatchingParent": (likely_values.use,),
     "NoMatchingListenerHostname": (likely_values.use,),
     "UnsupportedValue": (likely_values.use,),
+    "RuleSyntaxInvalid": (likely_values.use,),
+    "CertResolverOverridden": (likely_values.use,),
     "TLSHostMismatch": (_on_ingress(ingress_fields.tls_host),),
 }
 

@@ -103,7 +103,7 @@ def _body(view: views.View) -> Json:
         subsets = [{"ports": [port._asdict() for port in group.ports]} for group in view.groups]
         body |= {"subsets": subsets} if view.kind == kinds.ENDPOINTS.name else subsets[0]
     elif isinstance(view, views.Resource):
-        body["spec"] = view.spec
+        body |= {"apiVersion": view.api_version, "spec": view.spec}
     else:
         raise edits.ShapeError(f"{view.key} is of a kind that no fix changes")
     return body

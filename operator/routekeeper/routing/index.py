@@ -29,8 +29,12 @@ def stem_of_rule(rule: Rule) -> str:
 
 def _terms(view: View) -> Iterator[Term]:
     route = sources.route_of(view)
+    if route.is_part:  # A Table finds it through the routes that include it.
+        return
     for host in route.hosts:
         yield ("route-host", host.lower())
+        if route.includes:
+            yield ("route-path", host.lower(), "")
     for rule in route.rules:
         host, stem = rule.host.lower(), stem_of_rule(rule)
         yield ("route-host", host)

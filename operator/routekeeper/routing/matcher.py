@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 from routekeeper.routing import hosts, paths, patterns
 from routekeeper.routing.hosts import Level
 from routekeeper.routing.paths import Fit, PlainPath
-from routekeeper.routing.route import Entry, Match, Request, Route
+from routekeeper.routing.route import Check, Entry, Match, Request, Route
 
 NO_REQUEST = Request("http", "", "/")
 """For a Matcher that is asked only how its controller reads a rule."""
@@ -122,6 +122,11 @@ class Matcher:
         fit = Fit(True) if rule.is_default else self.path_fit(entry)
         if not fit.matches and not fit.is_unknown:
             return fit
+        for check in rule.checks:
+            if not (met := self._check_fit(check)).matches:
+                if not met.is_unknown:
+                    return met
+                fit = met
         if why := self.set_aside(entry):
             return Fit(False, why)
         if self.picks_host_first and route.hosts and level < self.best_level:
@@ -131,6 +136,21 @@ class Matcher:
         if fit.matches and (condition := self.condition(entry)):
             return Fit(False, f"it takes only requests that meet {condition}", is_conditional=True)
         return fit
+
+    def _check_fit(self, check: Check) -> Fit:
+        if check.part == "other":
+            return Fit(True)
+        text = self.request.host if check.part == "host" else self.request.path
+        if check.match is Match.REGEX:
+            try:
+                found = patterns.search(check.value, text)
+            except patterns.UnjudgedError as error:
+                return Fit(False, f"{check}, which routekeeper cannot judge: {error}", is_unknown=True)
+        elif check.part == "host":
+            found = hosts.covers(check.value, text, spans_labels=self.wildcard_spans_labels)
+        else:
+            found = text == check.value if check.match is Match.EXACT else text.startswith(check.value)
+        return Fit(True) if found != check.negated else Fit(False, str(check))
 
     def entry_level(self, entry: Entry) -> Level | None:
         route, rule = entry
@@ -197,6 +217,15 @@ class Matcher:
             return (0, level, 0, 0, 0, 0)
         length = len(rule.path if rule.match is Match.TEXT_PREFIX else rule.path.rstrip("/"))
         return (1, level, len(rule.host), rule.match is Match.EXACT, length, rule.priority)
+
+    def comes_first(self, entry: Entry, other: Entry) -> bool | None:
+        """Which of two rules on a host takes a request that fits both. None where either may."""
+        own, others = self.rank(entry), self.rank(other)
+        return None if own == others else own > others
+
+    def served_wherever(self, entry: Entry, other: Entry) -> bool:
+        """Whether the first rule is served on every port and scheme that the other is."""
+        return set(entry.rule.listeners) >= set(other.rule.listeners)
 
     def why_outranked(self, loser: Standing, winner: Standing) -> str:
         by_host = "a more specific host wins"

@@ -69,3 +69,23 @@ def plainly(pattern: str) -> tuple[str, bool] | None:
         return pattern, False
     literal = literal_of(pattern)
     return None if literal is None else (literal, bool(re.search(r"[^*+)|]\)?(\$$|\(\?:\$\))", pattern)))
+
+
+_PIECE = re.compile(r"\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*+\]|\(\?<?[=!]|\(\??|.", re.S)
+
+
+def flaw(pattern: str, *, is_re2: bool) -> str:
+    """Why the pattern does not compile, for the mistakes on which engines agree. Empty if it has none of them."""
+    depth, previous = 0, "("
+    for piece in _PIECE.findall(pattern if len(pattern) <= _LONGEST_PATTERN else ""):
+        if is_re2 and piece.startswith("(?") and piece != "(?":
+            return f"RE2 has no lookahead or lookbehind, such as {piece}"
+        if piece in ("[", "\\"):
+            return "a [ is never closed" if piece == "[" else "it ends in a backslash"
+        if piece in ("*", "+", "?") and previous in ("(", "|") and (is_re2 or not depth):
+            return f"a {piece} has nothing in front of it to repeat"
+        depth += piece.startswith("(") - (piece == ")")
+        if depth < 0:
+            return "a ) closes nothing"
+        previous = piece
+    return "a ( is never closed" if depth else ""

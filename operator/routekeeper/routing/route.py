@@ -3,7 +3,7 @@
 import enum
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from routekeeper.cluster.views import FieldPath, Key, Port, View
 
@@ -45,6 +45,10 @@ class Backend(NamedTuple):
     """What it is instead of a Service: `Kind/name`, or a URL."""
     protocol: str = ""
     """What the route says to speak to it, such as `http`, `https` or `h2c`."""
+    name_form: str = "{}"
+    """How the field at `name_field` spells the Service's name, such as `{}.shop.svc.cluster.local`."""
+    names_pod_port: bool = False
+    """A number in `port` is the Pods' port, not the Service's."""
 
     @property
     def target(self) -> tuple[str, str | None, Port | None, str | None]:
@@ -64,6 +68,29 @@ class Redirect(NamedTuple):
     keeps_rest: bool = False
     """`path` replaces only the prefix that the rule matched."""
     port: int | None = None
+
+
+class Check(NamedTuple):
+    """A further demand of a rule on the request. A plain GET meets every one about something `other`."""
+
+    part: Literal["host", "path", "other"]
+    match: Match
+    value: str
+    negated: bool = False
+
+    def __str__(self) -> str:
+        if self.part == "other":
+            return self.value
+        how = {Match.EXACT: "be", Match.REGEX: "match"}.get(self.match, "start with")
+        return f"the {self.part} must {'not ' * self.negated}{how} {self.value}"
+
+
+class Listener(NamedTuple):
+    """A port of a gateway on which a rule is served."""
+
+    gateway: str
+    port: int
+    scheme: str
 
 
 class Rule(NamedTuple):
@@ -90,6 +117,11 @@ class Rule(NamedTuple):
     """Among rules that are otherwise equal, the higher wins."""
     mirrors: tuple[Backend, ...] = ()
     """They get copies of the requests, and their answers are thrown away."""
+    checks: tuple[Check, ...] = ()
+    position: int = 0
+    """Its place among the rules of its route and of the route's parts, where the controller goes by order."""
+    listeners: tuple[Listener, ...] = ()
+    """For the kinds whose source can tell, in `sources.as_served`."""
 
     @property
     def is_default(self) -> bool:
@@ -116,6 +148,13 @@ class Certificate(NamedTuple):
     field: FieldPath
 
 
+class Include(NamedTuple):
+    """A route hands some of its requests to another object, its part."""
+
+    part: Key
+    field: FieldPath
+
+
 @dataclass(slots=True, eq=False)
 class Route:
     view: View
@@ -130,6 +169,11 @@ class Route:
     """Its kind or its spec hands TLS on unopened. On an Ingress only an annotation can: ask the Matcher."""
     unread: str = ""
     """What of it routekeeper cannot follow, so that it may take requests that its rules do not show."""
+    includes: tuple[Include, ...] = ()
+    is_part: bool = False
+    """It serves only under the hosts and paths of routes that include it: see `sources.as_served`."""
+    included_by: "Route | None" = None
+    """Set on a part as it is served."""
     _by_host: dict[str, list[Rule]] | None = field(default=None, init=False, repr=False)
     _by_service: dict[tuple[str, str], list[tuple[Rule, Backend]]] | None = field(
         default=None, init=False, repr=False
@@ -138,6 +182,11 @@ class Route:
     @property
     def key(self) -> Key:
         return self.view.key
+
+    @property
+    def root(self) -> "Route":
+        """The route that includes this one, directly or not, or else this one."""
+        return self.included_by.root if self.included_by else self
 
     def entries(self) -> Iterator["Entry"]:
         return (Entry(self, rule) for rule in self.rules)
@@ -189,4 +238,5 @@ class Entry(NamedTuple):
         rule = self.rule
         if rule.is_default:
             return rule.match.value
-        return f"{rule.host or '(any host)'} {rule.path or '/'} ({rule.match})"
+        pattern = next((each.value for each in rule.checks if each.part == "host" and not each.negated), "")
+        return f"{rule.host or pattern or '(any host)'} {rule.path or '/'} ({rule.match})"

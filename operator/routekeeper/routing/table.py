@@ -113,6 +113,10 @@ class Table:
         )
         return [*self.above(host, path), *(entry for found in wildcards for entry in found)]
 
+    def leading_to(self, host: str, path: str) -> list[Route]:
+        """Every route with a rule whose path could be the start of this one, and perhaps others."""
+        return self._routes(lambda snapshot: index.above(snapshot, host, index.stem_of(path)))
+
     def holder(self, entry: Entry, contends: Callable[[Route], bool]) -> Entry:
         """The oldest rule with the same claim, which may be this one. All callers must pass one `contends`."""
         claim, host, stem = self.matcher.claim(entry), entry.rule.host.lower(), index.stem_of_rule(entry.rule)
@@ -192,7 +196,8 @@ class Table:
             id(view): view for view in views if (view.kind == kinds.EXTERNAL_ROUTE.name) == self.is_declared
         }
         oldest_first = sorted(unique.values(), key=lambda view: view.seniority)
-        return [route for route in map(sources.route_of, oldest_first) if self.serves(route)]
+        served = filter(self.serves, map(sources.route_of, oldest_first))
+        return [each for route in served for each in sources.with_parts(self.snapshot, route)]
 
 
 def _entries(routes: Iterable[Route], host: str) -> Iterator[Entry]:

@@ -17,6 +17,17 @@ SPECS = {
         "tls": {"passthrough": True},
         "routes": [{"match": "HostSNI(`shop.test`)", "services": [WEB]}],
     },
+    "Route": {"host": "shop.test", "path": "/api", "to": {"name": "web"}, "port": {"targetPort": 80}},
+    "VirtualService": {
+        "hosts": ["shop.test"],
+        "gateways": ["g"],
+        "http": [
+            {
+                "match": [{"uri": {"prefix": "/api"}}],
+                "route": [{"destination": {"host": "web", "port": {"number": 80}}}],
+            }
+        ],
+    },
     "HTTPProxy": {
         "virtualhost": {"fqdn": "shop.test"},
         "routes": [{"conditions": [{"prefix": "/api"}], "services": [WEB]}],

@@ -5,6 +5,7 @@ from routekeeper.diagnosis.catalogue import (
     backends,
     gateways,
     ingresses,
+    own_kinds,
     repairs,
     routes,
     surroundings,
@@ -17,6 +18,7 @@ from routekeeper.errors import RoutekeeperError
 SECTIONS: dict[str, tuple[Entry, ...]] = {
     "The Ingress and its class": ingresses.ENTRIES,
     "Gateways and their routes": gateways.ENTRIES,
+    "Traefik, OpenShift, Istio, Contour and F5: their own kinds": own_kinds.ENTRIES,
     "Services and endpoints": backends.ENTRIES,
     "Talking to the upstream": upstreams.ENTRIES,
     "Pods, policies and load balancers": surroundings.ENTRIES,

@@ -91,6 +91,8 @@ class BackendReader:
     dials_target_port_outside: ClassVar[bool] = False
     """For an ExternalName, whether `targetPort` is dialled rather than `port`."""
     needs_declared_port_outside: ClassVar[bool] = False
+    notes_target_port: ClassVar[bool] = True
+    """Whether it is worth a note that a backend's port is matched by something else than the Service's own."""
     bad_backend_drops: ClassVar[Dropped] = None
     """What goes unrouted when a Service or its port is missing. None: the path answers 503."""
 
@@ -225,6 +227,10 @@ class BackendReader:
 
     def sni_settings(self, link: Link, name: str) -> tuple[Setting, ...]:
         return ()
+
+    def host_advice(self, link: Link) -> str:
+        """How to replace the Host header, where no annotation does it."""
+        return f"{self.title} cannot replace it for this kind of route."
 
     def sni_advice(self, link: Link) -> str:
         return f"{self.title} has no annotation for it."

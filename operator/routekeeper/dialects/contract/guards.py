@@ -137,7 +137,7 @@ def stated_annotations(view: views.View) -> Mapping[str, str]:
 def in_field(route: Route, field: FieldPath, found: Found) -> Guard:
     """A guard in the route's spec. One that stands inside a rule guards that rule alone."""
     name = ".".join(step for step in field if isinstance(step, str))
-    scope = field[:3] if field[1] in ("rules", "routes") else ()
+    scope = field[:3] if field[1] in ("rules", "routes", "subroutes") else ()
     return Guard(found.sort, name, found.value, route.key, field, scope=scope)
 
 

@@ -26,12 +26,16 @@ class Dialect:
     annotation_prefixes: tuple[str, ...] = ()
     kinds: tuple[Kind, ...] = ()
     """The controller's own kinds that routekeeper reads or writes."""
+    route_kinds: tuple[Kind, ...] = ()
+    """Those of them that its module `own_routes` judges."""
     env_prefix: str | None = None
     """Environment variables with this prefix stand for flags."""
     env_separator: str = "-"
     config_files: tuple[str, ...] = ()
     """Where the controller looks for a configuration file, without its extension. One replaces all flags."""
     reads_ingresses: bool = True
+    is_target: bool = True
+    """False for a controller whose own kinds are diagnosed, but for which routekeeper writes nothing."""
     external_name_switch: str = ""
     """The setting without which the controller refuses ExternalName Services."""
 

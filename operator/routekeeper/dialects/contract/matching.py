@@ -46,7 +46,7 @@ class DialectMatcher(Matcher):
 
 def matcher_for(controller: Controller | None) -> MatcherFactory:
     """For a controller that routekeeper does not know, the specification's."""
-    if controller is None or not controller.dialect.reads_ingresses:
+    if controller is None or not (controller.dialect.reads_ingresses or controller.dialect.route_kinds):
         return Matcher
     chosen = cast(type[DialectMatcher], registry.part(controller.dialect, "matching").MATCHER)
     return functools.partial(chosen, controller)

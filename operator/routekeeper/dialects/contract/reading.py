@@ -90,6 +90,9 @@ class Reader(BackendReader):
     def reach(self, view: views.View) -> str:
         return "an Ingress reaches only its own namespace"
 
+    def host_advice(self, link: Link) -> str:
+        return f"{self.title} cannot replace it for an Ingress."
+
     def reads_default_backend(self, ingress: views.Ingress) -> bool:
         return True
 

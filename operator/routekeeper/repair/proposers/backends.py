@@ -24,6 +24,11 @@ class Use(NamedTuple):
     def port(self) -> Port | None:
         return self.backend.port
 
+    @property
+    def pod_port(self) -> int | None:
+        """Where the route itself names it."""
+        return self.port if self.backend.names_pod_port and isinstance(self.port, int) else None
+
 
 def uses(view: views.View) -> list[Use]:
     return [use for service in sources.route_of(view).by_service() for use in uses_of(view, *service)]
@@ -45,15 +50,25 @@ def point_at(view: views.View, service: views.Service | str, ports: Mapping[Use,
     yield from to_v1(view) if isinstance(view, views.Ingress) and view.legacy_backends else ()
     name = service if isinstance(service, str) else service.name
     has_one_port = not isinstance(service, str) and len(service.ports) == 1
-    for backend, port in {use.backend: port for use, port in ports.items()}.items():
+    for backend, wanted in {use.backend: port for use, port in ports.items()}.items():
         name_field, port_field = backend.name_field, backend.port_field
         if is_ingress:
             name_field, port_field = ((*_in_v1(backend), "service", part) for part in ("name", "port"))
         if name != backend.service:
-            yield Edit(view.key, "replace", name_field, name)
+            yield Edit(view.key, "replace", name_field, backend.name_form.format(name))
+        port = wanted if isinstance(service, str) else spelt(backend, service, wanted)
         if port != backend.port and (backend.port or not has_one_port):
             value = _port_json(port) if is_ingress else port
             yield Edit(view.key, "replace" if backend.port else "add", port_field, value)
+
+
+def spelt(backend: Backend, service: views.Service, port: Port) -> Port:
+    """This port of the Service, as the backend's kind names it."""
+    if not backend.names_pod_port or not (entry := service.port(port)):
+        return port
+    if backend.port and backend.port in (entry.name, entry.target):
+        return backend.port
+    return entry.name or entry.target
 
 
 def _in_v1(backend: Backend) -> FieldPath:

@@ -4,6 +4,7 @@ from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.diagnosis.findings import Edit, Finding
 from routekeeper.dialects.contract import facts
+from routekeeper.repair import edits
 from routekeeper.repair.proposers.proposal import Proposal, unsafe
 
 
@@ -12,6 +13,11 @@ def use(snapshot: Snapshot, view: views.View, finding: Finding) -> Proposal:
     if not isinstance(likely := finding.facts, facts.LikelyValue):
         return None
     edit = Edit(view.key, "add" if likely.is_absent else "replace", finding.path, likely.value)
+    if isinstance(at := finding.path[-1], int) and isinstance(view, views.Resource):
+        # An Edit sets a field, so an item goes with its whole list.
+        listed = list(edits.value_at({"spec": view.spec}, finding.path[:-1]))
+        listed[at] = likely.value
+        edit = Edit(view.key, "replace", finding.path[:-1], listed)
     name = next(step for step in reversed(finding.path) if isinstance(step, str))
     summary = f"Use {likely.value} in {name}: {likely.evidence}"
     return unsafe(summary, "it makes the backend reachable where it is not now", [edit])

@@ -19,9 +19,12 @@ _MIRRORED = ("endpointslice.kubernetes.io/managed-by", "endpointslicemirroring-c
 def renamed_port(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
     service, old = link.service, memory.recall(snapshot, link.view, link.service.namespace, link.service.name)
     entries = services.tcp_ports(service)
+    uses = backends.uses_of(link.view, service.namespace, service.name, link.port)
     target = old.target(link.port) if old and old.selector and old.selector == service.selector else None
     if target and (port := services.port_reaching(snapshot, service, target, link.port)):
         evidence, doubt = f"it leads to the container port that {link.port} led to", ""
+    elif uses and uses[0].pod_port and service.port(link.port):
+        port, evidence, doubt = link.port, f"{link.port} is the Service's own number for it", ""
     elif not link.external and (port := services.port_reaching(snapshot, service, link.port, link.port)):
         evidence, doubt = f"it leads to container port {link.port}", "a port that was removed may be meant"
     elif len(entries) == 1:
@@ -35,9 +38,11 @@ def renamed_port(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
         return f"Port {port} may be meant, but it has no live endpoints."
     if not live or finding.severity is not Severity.ERROR:
         doubt = doubt or "its endpoints cannot be seen, or the route may still work"
-    uses = backends.uses_of(link.view, service.namespace, service.name, link.port)
+    if not uses:  # The port is written in another object, or not at all.
+        return None
     changes = backends.point_at(link.view, service, dict.fromkeys(uses, port))
-    return safe_unless(f"Use port {port} of Service {service.name}: {evidence}", doubt, changes)
+    written = backends.spelt(uses[0].backend, service, port)
+    return safe_unless(f"Use port {written} of Service {service.name}: {evidence}", doubt, changes)
 
 
 def external_port(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:

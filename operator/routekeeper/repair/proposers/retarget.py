@@ -74,7 +74,7 @@ class _Search:
         ]
         evidence = f"it has the selector that {self.old_name} had"
         found = self._having(
-            twins, lambda each, use: self._reaching(each, old.target(use.port), use), evidence
+            twins, lambda each, use: self._reaching(each, _old_target(old, use), use), evidence
         )
         if len(found) == 1 and memory.settings_digest(found[0].service) != old.settings:
             found = [
@@ -88,14 +88,14 @@ class _Search:
         }
         found = found or self._having(
             near.values(),
-            lambda each, use: self._reaching(each, old.target(use.port), use),
+            lambda each, use: self._reaching(each, _old_target(old, use), use),
             f"it selects Pods that {self.old_name} selected",
             "its selector is not the same",
         )
         if found or twins or near:
             return self._choose(found)
         behind = self.snapshot.workloads_selected_by(self.namespace, old.selector)
-        if any(map(services.runs, behind)) and all(old.target(use.port) for use in self.uses):
+        if any(map(services.runs, behind)) and all(_old_target(old, use) for use in self.uses):
             edit = services.creation(self.namespace, self.old_name, old.selector, old.ports)
             doubt = "it may have been deleted on purpose, and only its selector and ports are known"
             return self._if_absent(unsafe(f"Create Service {self.old_name} again", doubt, [edit]))
@@ -208,7 +208,8 @@ class _Search:
             doubt = doubt or "not every Service is in view, or the route may still work"
         if None in live:
             doubt = doubt or "its endpoints cannot be seen"
-        moved = sorted({str(port) for use, port in ports.items() if use.port not in (port, None)})
+        written = ((use, backends.spelt(use.backend, service, port)) for use, port in ports.items())
+        moved = sorted({str(port) for use, port in written if use.port not in (port, None)})
         target = f"Service {service.name}" + (f", port {listed(moved)}," if moved else "")
         return safe_unless(
             f"Use {target} instead of {self.old_name}: {evidence}", doubt, self._move(service, ports)
@@ -254,6 +255,10 @@ class _Search:
 
     def _if_absent(self, creation: Proposal) -> Proposal:
         return creation if self.snapshot.proves_absence(kinds.SERVICE, self.namespace) else None
+
+
+def _old_target(old: memory.Remembered, use: Use) -> Port | None:
+    return use.pod_port or old.target(use.port)
 
 
 def _same_port(service: views.Service, use: Use) -> Port | None:

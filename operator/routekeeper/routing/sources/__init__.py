@@ -1,13 +1,21 @@
-"""Reads objects as Routes. Each module here is one kind: it has `KIND`, and `read`, which never raises."""
+"""Reads objects as Routes. Each module here is one kind: it has `KIND`, and `read`, which never raises.
+
+A kind whose rules depend on other objects also has `assemble`, which gives a route with those filled in, and
+then its parts.
+"""
 
 import importlib
 import pkgutil
 from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 from routekeeper.cluster.kinds import Kind
-from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.cluster.views import View
+from routekeeper.cluster.snapshot import Index, Snapshot
+from routekeeper.cluster.views import Key, Term, View
 from routekeeper.routing.route import Route
+
+T = TypeVar("T")
 
 _MOST_REMEMBERED = 4096
 _MODULES = {
@@ -29,6 +37,62 @@ def route_of(view: View) -> Route:
         if len(_recent) > _MOST_REMEMBERED:
             _recent.popitem(last=False)
     return route
+
+
+def with_parts(snapshot: Snapshot, route: Route) -> list[Route]:
+    """The route as it is served, and then each part that it includes."""
+    assemble = getattr(_MODULES[route.view.kind], "assemble", None)
+    if not assemble:
+        return [route]
+    if not route.includes:
+        return list(assemble(snapshot, route))
+    # A route can have hundreds of parts, and each of them asks.
+    return remembered(snapshot, route, "parts", lambda: list(assemble(snapshot, route)))
+
+
+def remembered(snapshot: Snapshot, route: Route, name: str, compute: Callable[[], T]) -> T:
+    """Something worked out from a route, kept while that is the Snapshot's own version of its object."""
+
+    def noting() -> T:
+        snapshot.note(route.key)
+        return compute()
+
+    return snapshot.memo((name, *route.key), noting) if snapshot.get(route.key) is route.view else compute()
+
+
+def as_served(snapshot: Snapshot, route: Route) -> list[Route]:
+    """The object's own rules as clients meet them. A part has one Route for each place where it is included."""
+    if not route.is_part:
+        return with_parts(snapshot, route)[:1]
+    assembled = (each for root in roots_of(snapshot, route.key) for each in with_parts(snapshot, root))
+    return [each for each in assembled if each.included_by and each.key == route.key]
+
+
+def roots_of(snapshot: Snapshot, part: Key) -> list[Route]:
+    """The routes that name this part, directly or through other parts, and are no parts themselves."""
+    roots, seen, pending = [], {part}, [part]
+    while pending:
+        for route in including(snapshot, pending.pop()):
+            if route.key not in seen:
+                seen.add(route.key)
+                if route.is_part:
+                    pending.append(route.key)
+                else:
+                    roots.append(route)
+    return roots
+
+
+def _include_terms(view: View) -> Iterator[Term]:
+    return (("includes", *each.part) for each in route_of(view).includes)
+
+
+_INCLUDES = Index(frozenset(name for name in KINDS if hasattr(_MODULES[name], "assemble")), _include_terms)
+
+
+def including(snapshot: Snapshot, part: Key) -> list[Route]:
+    """Also those that choose their parts by labels, which name none."""
+    terms = (("includes", *part), ("includes", part.kind, "", ""))
+    return [route_of(view) for term in terms for view in snapshot.filed_by(_INCLUDES, term)]
 
 
 def routes_in(snapshot: Snapshot, namespace: str | None = None) -> list[Route]:

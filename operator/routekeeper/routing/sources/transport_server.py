@@ -3,7 +3,7 @@
 from routekeeper.cluster import loose, views
 from routekeeper.cluster.kinds import Kind
 from routekeeper.routing.route import Match, Route, Rule
-from routekeeper.routing.sources import virtual_server
+from routekeeper.routing.sources import nginx_routes
 
 KIND = Kind("TransportServer", "k8s.nginx.org/v1", "transportservers")
 
@@ -13,6 +13,6 @@ def read(view: views.Resource) -> Route:
     if loose.dig(spec, "listener").get("protocol") != "TLS_PASSTHROUGH":
         return Route(view, (), ())
     host = loose.text(spec.get("host"))
-    backend = virtual_server.upstreams(view).get(virtual_server.upstream_name(loose.dig(spec, "action")))
+    backend = nginx_routes.upstreams(view).get(nginx_routes.upstream_name(loose.dig(spec, "action")))
     rule = Rule(host, "/", Match.PREFIX, ("spec", "action"), (backend,) if backend else ())
     return Route(view, (host,), (rule,), loose.text(spec.get("ingressClassName")) or None, passthrough=True)

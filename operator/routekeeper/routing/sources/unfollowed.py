@@ -16,10 +16,6 @@ _RESOURCES = (
     "MultiClusterIngress.networking.gke.io",
     "VirtualServer.cis.f5.com",
     "IngressRoute.contour.heptio.com",
-    "IngressRoute.traefik.io",
-    "IngressRoute.traefik.containo.us",
-    "Route.route.openshift.io",
-    "VirtualService.networking.istio.io",
 )
 
 

@@ -118,7 +118,7 @@ def _port(subject: Subject, link: Link) -> Iterator[Fault]:
             "Make the two equal.",
             severity=Severity.WARNING,
         )
-    elif entry and link.port not in (entry.port, entry.name):
+    elif entry and link.port not in (entry.port, entry.name) and reader.notes_target_port:
         yield Fault(
             "BackendUsesTargetPort",
             f"Port {link.port} is matched as the targetPort of port {entry.port} on Service {service.name}. That "

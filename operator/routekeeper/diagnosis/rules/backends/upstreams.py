@@ -111,7 +111,7 @@ def _outside(subject: Subject, link: Link, upstream: Upstream) -> Iterator[Fault
         yield Fault(
             "UpstreamHostNotSet",
             f"{name} gets the client's Host header, which fails if it routes by name. "
-            + (advice(remedy) or f"{reader.title} cannot replace it for an Ingress."),
+            + (advice(remedy) or reader.host_advice(link)),
             settings=remedy,
         )
     if upstream.tls and upstream.sni is None:

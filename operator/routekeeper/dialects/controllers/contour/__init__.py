@@ -1,9 +1,11 @@
 """Contour (projectcontour/contour)."""
 
+from routekeeper.cluster.kinds import Kind
 from routekeeper.dialects.contract.identity import Dialect
 from routekeeper.routing.sources import http_proxy
 
 HTTP_PROXY = http_proxy.KIND
+DELEGATION = Kind("TLSCertificateDelegation", HTTP_PROXY.api_version, "tlscertificatedelegations")
 
 DIALECT = Dialect(
     "contour",
@@ -13,6 +15,7 @@ DIALECT = Dialect(
     external_name_switch="enableExternalNameService",
     images=("projectcontour/contour", "bitnami/contour"),
     proxy_images=("envoy",),
-    kinds=(HTTP_PROXY,),
+    kinds=(HTTP_PROXY, DELEGATION),
+    route_kinds=(HTTP_PROXY,),
     annotation_prefixes=("projectcontour.io/",),
 )

@@ -2,6 +2,7 @@
 
 from routekeeper.dialects.contract.matching import DialectMatcher
 from routekeeper.routing import paths
+from routekeeper.routing.matcher import Rank, Standing
 from routekeeper.routing.paths import Fit
 from routekeeper.routing.route import Entry, Match
 
@@ -19,6 +20,19 @@ class ContourMatcher(DialectMatcher):
         if any(character in rule.path for character in "^+*[]%"):
             return paths.regex(f"^(?:{rule.path})$", self.request.path, "it holds one of ^+*[]%")
         return paths.text_prefix(rule.path, self.request.path)
+
+    def rank(self, entry: Entry) -> Rank:
+        """An exact path comes before any regex, and that before any prefix. Of equal routes the last is kept."""
+        rule, usual = entry.rule, super().rank(entry)
+        if rule.is_default:
+            return usual
+        sort = {Match.EXACT: 2, Match.REGEX: 1}.get(rule.match, 0)
+        return (*usual[:3], sort, *usual[4:], rule.position)
+
+    def why_outranked(self, loser: Standing, winner: Standing) -> str:
+        if winner.entry.rule.match is Match.REGEX and loser.rank[:3] == winner.rank[:3]:
+            return "a regex wins over a prefix, and over a shorter regex"
+        return super().why_outranked(loser, winner)
 
     def https_redirect(self, entry: Entry) -> str:
         forced = entry.route.view.annotations.get("ingress.kubernetes.io/force-ssl-redirect") == "true"

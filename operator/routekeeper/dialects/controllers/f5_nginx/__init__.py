@@ -5,6 +5,7 @@ from routekeeper.dialects.contract.identity import Dialect
 from routekeeper.routing.sources import transport_server, virtual_server
 
 VIRTUAL_SERVER = virtual_server.KIND
+VIRTUAL_SERVER_ROUTE = virtual_server.PART
 TRANSPORT_SERVER = transport_server.KIND
 POLICY = Kind("Policy", "k8s.nginx.org/v1", "policies")
 
@@ -14,6 +15,7 @@ DIALECT = Dialect(
     controllers=("nginx.org/ingress-controller",),
     class_names=("nginx",),
     images=("nginx/nginx-ingress", "nginx-plus-ingress"),
-    kinds=(VIRTUAL_SERVER, TRANSPORT_SERVER, POLICY),
+    kinds=(VIRTUAL_SERVER, VIRTUAL_SERVER_ROUTE, TRANSPORT_SERVER, POLICY),
+    route_kinds=(VIRTUAL_SERVER, VIRTUAL_SERVER_ROUTE),
     annotation_prefixes=("nginx.org/", "nginx.com/"),
 )

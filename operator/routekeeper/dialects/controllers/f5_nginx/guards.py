@@ -15,7 +15,7 @@ from routekeeper.dialects.contract.guards import (
     values_at,
 )
 from routekeeper.dialects.contract.vocabulary import split_list
-from routekeeper.dialects.controllers.f5_nginx import POLICY, VIRTUAL_SERVER
+from routekeeper.dialects.controllers.f5_nginx import POLICY, TRANSPORT_SERVER, VIRTUAL_SERVER
 from routekeeper.dialects.shared import references
 from routekeeper.routing.route import Route
 
@@ -42,14 +42,18 @@ class F5Guards(GuardRules):
         return super().in_annotation(snapshot, namespace, name, value)
 
     def in_spec(self, snapshot: Snapshot, route: Route) -> Iterable[Guard]:
-        if not isinstance(view := route.view, views.Resource) or view.kind != VIRTUAL_SERVER.name:
+        if not isinstance(view := route.view, views.Resource) or view.kind == TRANSPORT_SERVER.name:
             return
-        for at, named in (*values_at(view.spec, "policies.*"), *values_at(view.spec, "routes.*.policies.*")):
+        rules = "subroutes" if route.is_part else "routes"
+        for at, named in (
+            *values_at(view.spec, "policies.*"),
+            *values_at(view.spec, f"{rules}.*.policies.*"),
+        ):
             namespace, name = (loose.text(loose.mapping(named).get(each)) for each in ("namespace", "name"))
             yield from (
                 in_field(route, at, each) for each in _in_policy(snapshot, namespace or view.namespace, name)
             )
-        for pattern in ("server-snippets", "routes.*.location-snippets"):
+        for pattern in ("server-snippets", f"{rules}.*.location-snippets"):
             for at, text in values_at(view.spec, pattern):
                 if sort := in_snippet(as_text(text)):
                     yield in_field(route, at, Found(sort, as_text(text)))

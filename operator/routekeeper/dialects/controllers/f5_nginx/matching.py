@@ -1,11 +1,12 @@
 """F5's controller writes each path as an NGINX location, so a Prefix is a prefix of characters."""
 
-from routekeeper.cluster import views
+from routekeeper.cluster import loose, views
 from routekeeper.dialects.contract.matching import DialectMatcher
 from routekeeper.routing import paths
-from routekeeper.routing.matcher import Claim, Redirection
+from routekeeper.routing.matcher import Claim, Rank, Redirection, Standing
 from routekeeper.routing.paths import Fit
 from routekeeper.routing.route import Entry, Match
+from routekeeper.routing.sources import nginx_routes
 
 _REGEX_STARTS = {"case_sensitive": "^", "case_insensitive": "(?i)^"}
 
@@ -27,6 +28,36 @@ class F5Matcher(DialectMatcher):
             return paths.regex(_REGEX_STARTS[style] + rule.path, self.request.path, "path-regex")
         fit = paths.exact if style == "exact" or rule.match is Match.EXACT else paths.text_prefix
         return fit(rule.path, self.request.path)
+
+    def rank(self, entry: Entry) -> Rank:
+        """An exact path wins, then the longest prefix if it has ^~, then the first regex, then that prefix."""
+        rule, usual = entry.rule, super().rank(entry)
+        if rule.match is Match.REGEX:
+            return (*usual[:3], 1, -rule.position, rule.priority)
+        if rule.match is Match.EXACT:
+            return (*usual[:3], 3, *usual[4:])
+        return (*usual[:3], 2, *usual[4:]) if self._precedes_patterns(entry) else usual
+
+    def _precedes_patterns(self, entry: Entry) -> bool:
+        view, path = entry.view, entry.rule.path
+        if not isinstance(view, views.Resource) or len(entry.field) != 3:
+            return False
+        written = loose.mappings(view.spec.get(str(entry.field[1])))[int(entry.field[2])].get("path")
+        if not loose.text(written).startswith(nginx_routes.BEFORE_PATTERNS):
+            return False
+        rules = (rule for route in self.routes for rule in route.rules_on(entry.rule.host.lower()))
+        prefixes = (rule.path for rule in rules if rule.match is Match.TEXT_PREFIX)
+        return not any(len(each) > len(path) and self.request.path.startswith(each) for each in prefixes)
+
+    def why_outranked(self, loser: Standing, winner: Standing) -> str:
+        if (
+            Match.REGEX in (loser.entry.rule.match, winner.entry.rule.match)
+            and loser.rank[:3] == winner.rank[:3]
+        ):
+            return (
+                "NGINX tries an exact path, a prefix with ^~, regular expressions in order, and then prefixes"
+            )
+        return super().why_outranked(loser, winner)
 
     def set_aside(self, entry: Entry) -> str:
         has_host = entry.route.hosts if entry.rule.is_default else entry.rule.host

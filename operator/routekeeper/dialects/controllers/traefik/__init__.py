@@ -1,16 +1,16 @@
-"""Traefik's kubernetesIngress provider."""
+"""Traefik's kubernetesIngress and kubernetesCRD providers."""
 
-from routekeeper.cluster.kinds import Kind
+from dataclasses import replace
+
 from routekeeper.dialects.contract.identity import Dialect
-from routekeeper.routing.sources import ingress_route_tcp
+from routekeeper.routing.sources import ingress_route, ingress_route_tcp
 
-_V2_GROUP = "traefik.containo.us"
-MIDDLEWARE = Kind(
-    "Middleware", "traefik.io/v1alpha1", "middlewares", former_group=_V2_GROUP, known_by_slug=True
-)
-SERVERS_TRANSPORT = Kind(
-    "ServersTransport", "traefik.io/v1alpha1", "serverstransports", former_group=_V2_GROUP, known_by_slug=True
-)
+INGRESS_ROUTE = ingress_route.KIND
+MIDDLEWARE = ingress_route.MIDDLEWARE
+TRAEFIK_SERVICE = ingress_route.TRAEFIK_SERVICE
+SERVERS_TRANSPORT = replace(MIDDLEWARE, name="ServersTransport", plural="serverstransports")
+TLS_OPTION = replace(MIDDLEWARE, name="TLSOption", plural="tlsoptions")
+TLS_STORE = replace(MIDDLEWARE, name="TLSStore", plural="tlsstores")
 INGRESS_ROUTE_TCP = ingress_route_tcp.KIND
 
 DIALECT = Dialect(
@@ -24,5 +24,14 @@ DIALECT = Dialect(
     env_separator=".",
     config_files=("/etc/traefik", "/etc/traefik/traefik", "/traefik"),
     annotation_prefixes=("traefik.ingress.kubernetes.io/",),
-    kinds=(MIDDLEWARE, SERVERS_TRANSPORT, INGRESS_ROUTE_TCP),
+    kinds=(
+        MIDDLEWARE,
+        SERVERS_TRANSPORT,
+        INGRESS_ROUTE_TCP,
+        INGRESS_ROUTE,
+        TRAEFIK_SERVICE,
+        TLS_OPTION,
+        TLS_STORE,
+    ),
+    route_kinds=(INGRESS_ROUTE,),
 )

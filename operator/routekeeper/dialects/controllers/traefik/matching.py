@@ -3,14 +3,20 @@
 import json
 import re
 
+from routekeeper.cluster import loose, views
 from routekeeper.dialects.contract.matching import DialectMatcher
+from routekeeper.dialects.controllers.traefik import INGRESS_ROUTE, entry_points, match_faults
 from routekeeper.routing import paths
-from routekeeper.routing.matcher import DEFAULT_LOSES, Claim, Rank, Standing
+from routekeeper.routing.matcher import DEFAULT_LOSES, Claim, Rank, Redirection, Standing
 from routekeeper.routing.paths import Fit
 from routekeeper.routing.route import Entry, Match, Route
+from routekeeper.routing.sources import ingress_route
 
 LOWEST_PRIORITY = -(2**31)
-_SCHEME_BY_USUAL_NAME = {"web": "http", "http": "http", "websecure": "https", "https": "https"}
+
+
+def _is_own(route: Route) -> bool:
+    return route.view.kind == INGRESS_ROUTE.name
 
 
 def matcher_text(name: str, argument: str) -> str:
@@ -55,6 +61,8 @@ class TraefikMatcher(ByPriority):
 
     def claim(self, entry: Entry) -> Claim | None:
         route, rule = entry
+        if _is_own(route):
+            return None
         apart = ("router.entrypoints", "router.tls", "router.priority", "router.pathmatcher")
         settings = (self.annotation(route, name) for name in apart)
         return (route.passthrough, rule.match is Match.EXACT, rule.path, *settings)
@@ -69,7 +77,9 @@ class TraefikMatcher(ByPriority):
         return "Segments" if strict and kind == "PathPrefix" else kind
 
     def path_fit(self, entry: Entry) -> Fit:
-        _route, rule = entry
+        route, rule = entry
+        if _is_own(route):
+            return super().path_fit(entry)
         kind, path = self._kind(entry), self.request.path
         if not rule.path:
             return Fit(True) if rule.host else Fit(False, "Traefik needs a host or a path in a rule")
@@ -85,36 +95,87 @@ class TraefikMatcher(ByPriority):
         return fits[kind](rule.path, path)
 
     def set_aside(self, entry: Entry) -> str:
-        route, scheme = entry.route, self.request.scheme
+        route, scheme, controller = entry.route, self.request.scheme, self.controller
         if route.passthrough:
             return ""
         if entry.rule.is_default and route.hosts:
             return "Traefik uses the default backend only of an Ingress that has no rules"
-        wants_tls = self.is_on(route, "router.tls") or any(
-            key.lower().startswith("traefik.ingress.kubernetes.io/router.tls.")
-            for key in route.view.annotations
-        )
-        if wants_tls and scheme == "http":
-            return "router.tls makes it serve HTTPS only"
-        names = [name.strip() for name in self.annotation(route, "router.entrypoints").split(",")]
-        if {self._scheme_of(name.lower()) for name in names} == {"http" if scheme == "https" else "https"}:
-            return f"router.entrypoints names only {', '.join(names)}, where {scheme} requests do not arrive"
-        if scheme == "https" and not wants_tls and self._entry_points_lack_tls():
-            return "neither router.tls nor an entry point's http.tls is set, so it serves plain HTTP only"
+        router = entry_points.router_of(route.view)
+        tls, listed = ("spec.tls", "entryPoints") if _is_own(route) else ("router.tls", "router.entrypoints")
+        if router.wants_tls and scheme == "http":
+            return f"{tls} makes it serve HTTPS only"
+        names = entry_points.of_router(controller, router)
+        if {entry_points.scheme_of(controller, name) for name in names} == {
+            "http" if scheme == "https" else "https"
+        }:
+            chosen = f"{listed} names only" if router.entry_points else "by default it is only on"
+            return f"{chosen} {', '.join(names)}, where {scheme} requests do not arrive"
+        lacks_tls = names and all(entry_points.has_tls(controller, name) is False for name in names)
+        if scheme == "https" and not router.wants_tls and lacks_tls:
+            return f"neither {tls} nor an entry point's http.tls is set, so it serves plain HTTP only"
+        return self._syntax_miss(entry) if _is_own(route) else ""
+
+    def _syntax_miss(self, entry: Entry) -> str:
+        view, rule = entry.view, entry.rule
+        assert isinstance(view, views.Resource)
+        raw = loose.mappings(view.spec.get("routes"))[int(rule.field[2])]
+        syntax, is_certain = match_faults.syntax_of(self.controller, view, raw)
+        if is_certain and syntax == "v3" and ingress_route.HAS_PLACEHOLDER in rule.checks:
+            return "Traefik 3 reads no placeholders in braces"
+        if is_certain and rule.host.startswith("*") and (syntax == "v2" or self.controller.older_than(3, 7)):
+            return "Host takes a wildcard only from Traefik 3.7 on"
         return ""
 
-    def _scheme_of(self, entry_point: str) -> str | None:
-        if self.controller.section(f"entrypoints.{entry_point}.http.tls"):
-            return "https"
-        return _SCHEME_BY_USUAL_NAME.get(entry_point)
+    def served_wherever(self, entry: Entry, other: Entry) -> bool:
+        own, others = (entry_points.router_of(each.view) for each in (entry, other))
+        wide, narrow = (set(entry_points.of_router(self.controller, each)) for each in (own, others))
+        if ingress_route.HAS_PLACEHOLDER in entry.rule.checks or not (
+            wide >= narrow and (narrow or not wide)
+        ):
+            return False
+        all_have_tls = narrow and all(entry_points.has_tls(self.controller, name) for name in narrow)
+        return own.wants_tls == others.wants_tls or bool(all_have_tls)
 
-    def _entry_points_lack_tls(self) -> bool:
-        controller = self.controller
-        names = {flag.split(".")[1] for flag in controller.flags or () if flag.startswith("entrypoints.")}
-        return bool(names) and not any(controller.section(f"entrypoints.{name}.http.tls") for name in names)
+    def https_redirect(self, entry: Entry) -> str:
+        """Another router may take the request that follows, so a Middleware's redirect is a `rule_redirect`."""
+        return "" if _is_own(entry.route) else super().https_redirect(entry)
+
+    def rule_redirect(self, entry: Entry) -> Redirection | None:
+        if _is_own(entry.route) and self.request.scheme == "http" and (status := entry.rule.https_redirect):
+            return self._to_https(entry.route, "A redirectScheme Middleware", status)
+        return super().rule_redirect(entry)
+
+    def host_redirect(self) -> Redirection | None:
+        controller, redirecting = self.controller, entry_points.redirecting(self.controller)
+        plain = [
+            name
+            for name in entry_points.defined(controller)
+            if entry_points.scheme_of(controller, name) == "http"
+        ]
+        if self.request.scheme != "http" or not plain or not set(plain) <= set(redirecting):
+            return None
+        # A lower priority, or the exemption of ACME challenges, lets some routers come first.
+        if any(flag.endswith(("entrypoint.priority", ".allowacmebypass")) for flag in controller.flags or ()):
+            return None
+        over_https = type(self)(controller, self.routes, self.request._replace(scheme="https"))
+        entry = next(
+            (each.entry for each in (*over_https.standings(), *self.standings()) if each.fit.matches), None
+        )
+        is_permanent = controller.switch(
+            f"entrypoints.{plain[0]}.http.redirections.entrypoint.permanent", True
+        )
+        return entry and self._to_https(
+            entry.route, f"Entry point {plain[0]}", "301" if is_permanent else "302"
+        )
+
+    def _to_https(self, route: Route, setting: str, status: str) -> Redirection:
+        onward = self.request._replace(scheme="https")
+        return Redirection(route, setting, status, f"https://{onward.host}{onward.path}", onward)
 
     def priority(self, entry: Entry) -> int:
         rule = entry.rule
+        if _is_own(entry.route):
+            return LOWEST_PRIORITY + 1 if rule.position == ingress_route.REPLACED else rule.priority
         if rule.is_default:
             return LOWEST_PRIORITY
         stated = self.annotation(entry.route, "router.priority")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from routekeeper.cluster import loose, views
 from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.views import FieldPath, Port, ServicePort
-from routekeeper.dialects.contract.backends import Link, Upstream, is_address
+from routekeeper.dialects.contract.backends import BackendReader, Link, Upstream, is_address
 from routekeeper.dialects.contract.faults import (
     Dropped,
     Fault,
@@ -18,17 +18,51 @@ from routekeeper.dialects.contract.faults import (
 )
 from routekeeper.dialects.contract.reading import Reader
 from routekeeper.dialects.contract.vocabulary import GO_FALSE, split_list
-from routekeeper.dialects.controllers.traefik import DIALECT, MIDDLEWARE, SERVERS_TRANSPORT, references
+from routekeeper.dialects.controllers.traefik import (
+    DIALECT,
+    MIDDLEWARE,
+    SERVERS_TRANSPORT,
+    entry_points,
+    references,
+)
 from routekeeper.dialects.controllers.traefik.keys import VOCABULARY
 from routekeeper.dialects.shared import references as secrets
+from routekeeper.routing import sources
 
 _PROVIDER = "providers.kubernetesingress"
-_NO_ENDPOINTS = ("NoReadyEndpoints", "SelectorMatchesNothing", "TargetPortNotFound")
+NO_ENDPOINTS = ("NoReadyEndpoints", "SelectorMatchesNothing", "TargetPortNotFound")
 
 
 def serves(endpoint: views.Endpoint) -> bool:
     """Traefik goes by `serving`, not by `ready`."""
     return endpoint.serving is not False and not endpoint.terminating
+
+
+def external_name_faults(reader: BackendReader, link: Link, provider: str) -> Iterator[Fault]:
+    allowed = reader.switch(f"{provider}.allowexternalnameservices")
+    if link.external and not allowed and not reader.older_than(2, 4, 10):
+        state = "runs without it" if allowed is False else "may run without it: its flags are not visible"
+        yield Fault(
+            "ExternalNameUnsupported",
+            f"Service {link.service.name} is an ExternalName, which needs "
+            f"--{provider}.allowexternalnameservices. Traefik {state}. Set the flag, or use a Service "
+            "with an EndpointSlice.",
+            severity=error_if(allowed is False),
+        )
+
+
+def unverifiable(reader: BackendReader, link: Link) -> Iterator[Fault]:
+    """For a backend whose certificate Traefik verifies without a ServersTransport."""
+    service = link.service
+    if not link.external and not reader.flag("serverstransport.rootcas"):
+        yield Fault(
+            "UpstreamCertificateRejected",
+            f"Traefik verifies the certificate of Service {service.name} against public roots and the "
+            "endpoint's address, unless its static configuration says otherwise. Give the Service a "
+            "ServersTransport with serverName and rootCAs.",
+            link.field,
+            error_if(reader.flags is not None and bool(service.selector)),
+        )
 
 
 class TraefikReader(Reader):
@@ -51,7 +85,7 @@ class TraefikReader(Reader):
         return not self.flag(self.class_flag)
 
     def drops(self, code: str) -> Dropped:
-        if code in _NO_ENDPOINTS:
+        if code in NO_ENDPOINTS:
             return None if self.switch(f"{_PROVIDER}.allowemptyservices") else "path"
         return super().drops(code)
 
@@ -149,16 +183,7 @@ class TraefikReader(Reader):
         return Fault("PathMatchesTooMuch", message, (*path.field, "path"))
 
     def service_faults(self, link: Link) -> Iterable[Fault]:
-        allowed = self.switch(f"{_PROVIDER}.allowexternalnameservices")
-        if link.external and not allowed and not self.older_than(2, 4, 10):
-            state = "runs without it" if allowed is False else "may run without it: its flags are not visible"
-            yield Fault(
-                "ExternalNameUnsupported",
-                f"Service {link.service.name} is an ExternalName, which needs "
-                f"--{_PROVIDER}.allowexternalnameservices. Traefik {state}. Set the flag, or use a Service "
-                "with an EndpointSlice.",
-                severity=error_if(allowed is False),
-            )
+        return external_name_faults(self, link, _PROVIDER)
 
     def link_faults(self, link: Link, upstream: Upstream) -> Iterable[Fault]:
         service = link.service
@@ -180,29 +205,20 @@ class TraefikReader(Reader):
                 yield from secrets.check_secret(
                     self.snapshot, service, key, place, effect=effect, breaks=True, field=link.field
                 )
-        elif not link.external and not self.flag("serverstransport.rootcas"):
-            yield Fault(
-                "UpstreamCertificateRejected",
-                f"Traefik verifies the certificate of Service {service.name} against public roots and the "
-                "endpoint's address, unless its static configuration says otherwise. Give the Service a "
-                "ServersTransport with serverName and rootCAs.",
-                link.field,
-                error_if(self.flags is not None and bool(service.selector)),
-            )
+        else:
+            yield from unverifiable(self, link)
 
     def ingress_faults(self, ingress: views.Ingress) -> Iterable[Fault]:
         yield from self._references(ingress, "router.middlewares", MIDDLEWARE, ())
         yield from self._references(ingress, "router.tls.options", None, ())
         key = self.vocabulary.key_on(ingress, "router.entrypoints")
-        if key and self.flags is not None:
-            defined = {name.split(".")[1] for name in self.flags if name.startswith("entrypoints.")} or {
-                "http"
-            }
+        if not self.controller:
+            return
+        yield from entry_points.faults(self.snapshot, self.controller, sources.route_of(ingress))
+        if key and (defined := entry_points.defined(self.controller)):
             wanted = split_list(ingress.annotations[key])
-            if unknown := [name for name in wanted if name.lower() not in defined | {"traefik"}]:
-                message = (
-                    f"names {listing(unknown)}, but Traefik's entry points are: {listing(sorted(defined))}."
-                )
+            if unknown := [name for name in wanted if name.lower() not in (*defined, "traefik")]:
+                message = f"names {listing(unknown)}, but Traefik's entry points are: {listing(defined)}."
                 severity = error_if(unknown == wanted)
                 yield on_annotation(
                     "AnnotationReferenceNotFound", ingress, key, message, severity, drops="ingress"

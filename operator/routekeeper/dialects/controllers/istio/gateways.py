@@ -1,0 +1,196 @@
+"""Whether a VirtualService's Gateways take it, and whether anything runs behind them."""
+
+from collections.abc import Iterator
+from typing import cast
+
+from routekeeper.cluster import kinds, loose, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import FieldPath, Term
+from routekeeper.dialects.contract import facts
+from routekeeper.dialects.contract.faults import Fault, Severity, error_if, listing, quoted
+from routekeeper.dialects.controllers.istio import GATEWAY
+from routekeeper.dialects.shared import named_objects, references
+from routekeeper.routing.route import Route
+from routekeeper.routing.sources import istio_gateways, virtual_service
+from routekeeper.routing.sources.istio_gateways import Server
+
+_TEMPLATES = (kinds.DEPLOYMENT, kinds.DAEMON_SET, kinds.STATEFUL_SET, kinds.POD)
+_PROXY_IMAGES = ("proxyv2", "auto")
+
+
+def workloads_of(snapshot: Snapshot, gateway: views.Resource) -> list[views.Workload]:
+    """By default, a Gateway's selector reaches into every namespace."""
+    selector = loose.string_map(gateway.spec.get("selector"))
+    if not selector:
+        return []
+
+    def find() -> list[views.Workload]:
+        found = cast(list[views.Workload], [each for kind in _TEMPLATES for each in snapshot.all(kind)])
+        return [each for each in found if selector.items() <= each.pod_labels.items()]
+
+    def among_proxies() -> list[views.Workload]:
+        found = (each for image in _PROXY_IMAGES for each in snapshot.workloads_running(image))
+        return [each for each in found if selector.items() <= each.pod_labels.items()]
+
+    # Only a gateway with an image of another name makes the answer depend on every workload.
+    name: Term = ("istio-gateway", *(f"{key}={value}" for key, value in sorted(selector.items())))
+    return snapshot.memo(name, lambda: among_proxies() or find())
+
+
+def of_route(snapshot: Snapshot, view: views.Resource) -> list[views.Resource]:
+    return list(
+        filter(None, (istio_gateways.find(snapshot, place) for place in virtual_service.gateways(view)))
+    )
+
+
+def faults(snapshot: Snapshot, route: Route) -> Iterator[Fault]:
+    """A fault of one Gateway is an error only if no other may serve the route."""
+    assert isinstance(route.view, views.Resource)
+    found = [
+        list(_of_gateway(snapshot, route, *each)) for each in virtual_service.gateways(route.view).items()
+    ]
+    is_lost = all(any(fault.severity is Severity.ERROR and fault.drops for fault in each) for each in found)
+    for fault in (fault for each in found for fault in each):
+        yield fault._replace(severity=Severity.WARNING) if fault.drops and not is_lost else fault
+    if not is_lost:
+        yield from _unserved_hosts(snapshot, route)
+
+
+def _of_gateway(
+    snapshot: Snapshot, route: Route, place: tuple[str, str], field: FieldPath
+) -> Iterator[Fault]:
+    view = cast(views.Resource, route.view)
+    if not (gateway := istio_gateways.find(snapshot, place)):
+        yield _missing(snapshot, route, place, field)
+        return
+    title, workloads = f"Gateway {'/'.join(place)}", workloads_of(snapshot, gateway)
+    servers = _taking(gateway, route, view.namespace)
+    lists = [key for key in ("http", "tls", "tcp") if view.spec.get(key)]
+    if not _taking(gateway, route, None):
+        offered = listing(dict.fromkeys(h for each in istio_gateways.servers(gateway) for h in _hosts(each)))
+        message = f"No server of {title} takes {listing(route.hosts) or '*'}. Its hosts: {offered or 'none'}."
+        has_variable = "$" in message or "{" in message
+        yield Fault("NoMatchingListenerHostname", message, field, error_if(not has_variable), drops="ingress")
+    elif not servers:
+        message = (
+            f"{title} takes this host only from other namespaces than {view.namespace}. Put {view.namespace}/ or */ "
+            "in front of the host in its server."
+        )
+        certain = view.namespace != "default" or snapshot.proves_absence(GATEWAY)
+        yield Fault("NotAllowedByListeners", message, field, error_if(certain), drops="ingress")
+    elif not any(server.carries in lists or server.tls.get("httpsRedirect") for server in servers):
+        message = (
+            f"The servers of {title} for this host have the protocol {listing({each.protocol for each in servers})} "
+            f"and read spec.{servers[0].carries}, but the VirtualService has only {listing(lists)} rules."
+        )
+        yield Fault("NotAllowedByListeners", message, field, Severity.ERROR, drops="ingress")
+    elif workloads and not any(virtual_service.is_exported(view, each.namespace) for each in workloads):
+        message = (
+            f"exportTo hides the VirtualService from {workloads[0].namespace}, where {title} runs. Add that."
+        )
+        yield Fault("NotAllowedByListeners", message, ("spec", "exportTo"), Severity.ERROR, drops="ingress")
+    elif not workloads:
+        yield (
+            _without_pods(snapshot, gateway, title, field)
+            if gateway.spec.get("selector")
+            else _any_pods(title, field)
+        )
+    else:
+        yield from _port_faults(snapshot, servers, workloads, title, field)
+        yield from _certificate_faults(snapshot, servers, workloads, title, field)
+
+
+def _hosts(server: Server) -> tuple[str, ...]:
+    return loose.texts(server.raw.get("hosts"))
+
+
+def _taking(gateway: views.Resource, route: Route, namespace: str | None) -> list[Server]:
+    return [
+        server
+        for server in istio_gateways.servers(gateway)
+        if any(list(server.shared_hosts(host, namespace)) for host in route.hosts)
+    ]
+
+
+def _missing(snapshot: Snapshot, route: Route, place: tuple[str, str], field: FieldPath) -> Fault:
+    effect = "no gateway serves the VirtualService"
+    fault = named_objects.missing(snapshot, GATEWAY, place, "NoMatchingParent", field, effect, "ingress")
+    namesakes = (
+        istio_gateways.find(snapshot, (each, place[1]))
+        for each in snapshot.namespaces_with(GATEWAY, place[1])
+    )
+    meant = [each for each in namesakes if each and _taking(each, route, None)]
+    if fault.code != "NoMatchingParent" or len(meant) != 1:
+        return fault
+    spelling = f"{meant[0].namespace}/{place[1]}"
+    return fault._replace(
+        message=f"{fault.message} That one is written {spelling}.",
+        facts=facts.LikelyValue(spelling, "it has that name and takes the host"),
+    )
+
+
+def _any_pods(title: str, field: FieldPath) -> Fault:
+    return Fault("NotChecked", f"The Pods behind {title} were not checked: it has no selector.", field)
+
+
+def _without_pods(snapshot: Snapshot, gateway: views.Resource, title: str, field: FieldPath) -> Fault:
+    if unseen := [kind for kind in _TEMPLATES[:2] if not snapshot.proves_absence(kind)]:
+        return references.not_checked(snapshot, unseen[0], None, f"The workload behind {title}", field)
+    selector = listing(
+        f"{key}={value}" for key, value in loose.string_map(gateway.spec.get("selector")).items()
+    )
+    message = f"The selector of {title}, {selector}, matches no Pod or workload. Correct it, or install the gateway."
+    # Files often leave the gateway to istioctl or to a chart.
+    certain = snapshot.live or any(snapshot.workloads_running(image) for image in _PROXY_IMAGES)
+    return Fault("SelectorMatchesNothing", message, field, error_if(certain), drops="ingress")
+
+
+def _port_faults(
+    snapshot: Snapshot, servers: list[Server], workloads: list[views.Workload], title: str, field: FieldPath
+) -> Iterator[Fault]:
+    pod = workloads[0]
+    services = (each for each in snapshot.services(pod.namespace) if each.selector)
+    entries = [
+        entry for each in services if each.selector.items() <= pod.pod_labels.items() for entry in each.ports
+    ]
+    exposed = {port for entry in entries for port in (entry.port, pod.number_of(entry.target))}
+    if (
+        entries
+        and len({each.namespace for each in workloads}) == 1
+        and not any(s.port in exposed for s in servers)
+    ):
+        yield Fault(
+            "EntryPointMismatch",
+            f"{title} takes this host on port {listing({each.port for each in servers})}, but the Service of its "
+            f"Pods has only {listing(sorted({entry.port for entry in entries}))}. Add the port to that Service.",
+            field,
+            Severity.WARNING,
+        )
+
+
+def _certificate_faults(
+    snapshot: Snapshot, servers: list[Server], workloads: list[views.Workload], title: str, field: FieldPath
+) -> Iterator[Fault]:
+    namespaces = sorted({each.namespace for each in workloads})
+    for name in dict.fromkeys(
+        loose.text(each.tls.get("credentialName")) for each in servers if each.carries == "http"
+    ):
+        effect = f"{title} cannot complete a TLS handshake: its credentialName is looked up beside its Pods"
+        found = [list(named_objects.tls_secret(snapshot, (each, name), field, effect)) for each in namespaces]
+        if name and "/" not in name and all(found):
+            yield from found[0]
+
+
+def _unserved_hosts(snapshot: Snapshot, route: Route) -> Iterator[Fault]:
+    """Hosts that no Gateway takes, beside others that are served. Those for the mesh need none."""
+    view = cast(views.Resource, route.view)
+    gateways = of_route(snapshot, view)
+    if len(gateways) < len(loose.items(view.spec.get("gateways"))):
+        return
+    servers = [server for gateway in gateways for server in istio_gateways.servers(gateway)]
+    for index, written in enumerate(loose.texts(view.spec.get("hosts"))):
+        host = istio_gateways.any_as_empty(written)
+        is_public = "." in host and ".svc" not in host and "$" not in host
+        if is_public and not any(list(server.shared_hosts(host, view.namespace)) for server in servers):
+            message = f"No server of its Gateways takes the host {quoted(written)}. Add it to one, or remove it here."
+            yield Fault("NoMatchingListenerHostname", message, ("spec", "hosts", index), Severity.WARNING)

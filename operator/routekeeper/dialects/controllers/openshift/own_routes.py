@@ -1,0 +1,266 @@
+"""How OpenShift's router reads a Route. It goes from the Service's endpoints, and never looks at its ports."""
+
+from collections.abc import Iterable, Iterator
+
+from routekeeper.cluster import loose, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster.views import Json, Port, ServicePort
+from routekeeper.dialects.contract import facts
+from routekeeper.dialects.contract.backends import Link, Upstream
+from routekeeper.dialects.contract.faults import Fault, Severity, error_if, listing, quoted
+from routekeeper.dialects.contract.own_routes import OwnReader, Verdict
+from routekeeper.dialects.shared import named_objects
+from routekeeper.routing import index, sources
+from routekeeper.routing.route import Backend, Route, Rule
+from routekeeper.routing.sources.openshift_route import KIND, UNKNOWN_DOMAIN
+
+_IDLED = "idling.alpha.openshift.io/idled-at"
+_SERVING_CERTIFICATE = "openshift.io/serving-cert-secret-name"
+_MOST_ALTERNATES = 3
+
+
+class RouteReader(OwnReader):
+    notes_target_port = False
+
+    @property
+    def _tls(self) -> Json:
+        return loose.dig(self.spec, "tls")
+
+    @property
+    def _termination(self) -> str:
+        return loose.text(self._tls.get("termination")).lower()
+
+    # Backends
+
+    def reach(self, view: views.View) -> str:
+        return "a Route reaches only its own namespace"
+
+    def needs_backends(self, view: views.View) -> bool:
+        """The first request wakes an idled Service."""
+        services = (self.snapshot.service(*place) for place in self.route.by_service())
+        return not any(each and _IDLED in each.annotations for each in services)
+
+    def can_do_without(self, backend: Backend, rules: list[Rule], is_idle: bool) -> bool:
+        """All backends' endpoints go into one pool, so those of one are enough."""
+        others = (each for each in rules[0].backends if each.weight and each.service != backend.service)
+        services = (self.snapshot.service(each.namespace, each.service or "") for each in others)
+        return is_idle or any(each and self._has_endpoints(each, backend.port) for each in services)
+
+    def _has_endpoints(self, service: views.Service, port: Port | None) -> bool:
+        if port and not self.match_port(service, port):
+            return False
+        groups = [group for each in self.snapshot.endpoints_of(*service.key[1:]) for group in each.groups]
+        is_ready = any(self.takes_traffic(endpoint) for group in groups for endpoint in group.endpoints)
+        return is_ready or not self.snapshot.live
+
+    def implied_port(self, service: views.Service) -> Port | None:
+        return next(
+            (entry.name or self._pod_port(service, entry) or entry.port for entry in _tcp(service)), None
+        )
+
+    def match_port(self, service: views.Service, port: Port) -> ServicePort | None:
+        entries = _tcp(service)
+        numbers = [self._pod_port(service, entry) for entry in entries]
+        fitting = (
+            entry for entry, number in zip(entries, numbers, strict=True) if port in (entry.name, number)
+        )
+        # A named targetPort could be any number, where the Pods are not in view.
+        unseen = (entry for entry, number in zip(entries, numbers, strict=True) if not number)
+        return next(fitting, None) or (next(unseen, None) if isinstance(port, int) else None)
+
+    def _pod_port(self, service: views.Service, entry: ServicePort) -> int | None:
+        sets = self.snapshot.endpoints_of(service.namespace, service.name)
+        listed = (port for each in sets for group in each.groups for port in group.ports)
+        if number := next((port.port for port in listed if port.name == entry.name), None):
+            return number
+        if isinstance(entry.target, int):
+            return entry.target if service.selector else None
+        pods = self.snapshot.workloads_selected_by(service.namespace, service.selector)
+        return next(filter(None, (pod.number_of(entry.target) for pod in pods)), None)
+
+    def upstream(self, link: Link) -> Upstream:
+        passes, reencrypts = self.route.passthrough, self._termination == "reencrypt"
+        is_h2c = link.entry is not None and (link.entry.app_protocol or "").endswith("h2c")
+        return Upstream(
+            self.dialled(link),
+            passes or reencrypts,
+            verifies=reencrypts,
+            passthrough=passes,
+            stated=reencrypts,
+            protocol="HTTP2" if is_h2c else "HTTP1",
+        )
+
+    def tls_advice(self, link: Link, on: bool) -> str:
+        return f"Set spec.tls.termination to {'reencrypt or passthrough' if on else 'edge'}."
+
+    def service_faults(self, link: Link) -> Iterable[Fault]:
+        service, entries = link.service, _tcp(link.service)
+        offered = listing(
+            f"{entry.name} ({number})" if entry.name else number
+            for entry in entries
+            for number in [self._pod_port(service, entry) or entry.target]
+        )
+        if link.external and not self.snapshot.endpoints_of(service.namespace, service.name):
+            yield Fault(
+                "ExternalNameUnsupported",
+                f"Service {service.name} is an ExternalName, which has no endpoints for the router to use. Use a "
+                "Service with an EndpointSlice.",
+            )
+        elif not link.entry:
+            yield Fault(
+                "ServicePortNotFound",
+                f"The router compares targetPort {link.port} with the names of the ports of Service {service.name} "
+                f"and with the numbers on its Pods, not the Service's own numbers. It can be: {offered or 'none'}.",
+                ("spec", "port", "targetPort"),
+            )
+        elif len({entry.target for entry in entries}) > 1 and not loose.dig(self.spec, "port").get(
+            "targetPort"
+        ):
+            yield Fault(
+                "BackendPortAmbiguous",
+                f"The Route names no port, so the router may send requests to any port of Service {service.name}: "
+                f"{offered}. Set spec.port.targetPort.",
+                severity=Severity.WARNING,
+            )
+
+    def link_faults(self, link: Link, upstream: Upstream) -> Iterable[Fault]:
+        entry, service = link.entry, link.service
+        has_certificate = any(
+            key.replace(".beta.", ".").endswith(_SERVING_CERTIFICATE) for key in service.annotations
+        )
+        if not entry or not upstream.tls or has_certificate:
+            return
+        is_marked_plain = "http" in (entry.name, entry.app_protocol) and upstream.port not in (443, 8443)
+        # For reencrypt, the general rule reports port 80.
+        if upstream.passthrough if upstream.port == 80 else is_marked_plain:
+            yield Fault(
+                "BackendProtocolMismatch",
+                f"With {self._termination} termination, TLS is spoken to Service {service.name}, but its port "
+                f"{entry.name or entry.port} seems to expect plain HTTP. {self.tls_advice(link, on=False)}",
+                severity=error_if(upstream.port == 80),
+            )
+        elif upstream.verifies and not self._tls.get("destinationCACertificate"):
+            yield Fault(
+                "UpstreamCertificateRejected",
+                f"Without destinationCACertificate, the router trusts only the cluster's service CA, and Service "
+                f"{service.name} asks for no certificate from that. Give the CA, or annotate the Service with "
+                f"service.beta.{_SERVING_CERTIFICATE}.",
+                severity=Severity.WARNING,
+            )
+
+    # The Route
+
+    def rejections(self) -> Iterable[Fault]:
+        for why, field in self._invalid():
+            yield self.rejected(why, ("spec", *field))
+
+    def _invalid(self) -> Iterator[tuple[str, tuple[str, ...]]]:
+        spec, tls, termination = self.spec, self._tls, self._termination
+        path, policy = loose.text(spec.get("path")), loose.text(tls.get("insecureEdgeTerminationPolicy"))
+        if not loose.dig(spec, "to").get("name"):
+            yield "it names no Service", ("to",)
+        if path and not path.startswith(("/", "$")):
+            yield "its path must start with /", ("path",)
+        if len(loose.items(spec.get("alternateBackends"))) > _MOST_ALTERNATES:
+            yield f"it may have at most {_MOST_ALTERNATES} alternateBackends", ("alternateBackends",)
+        if loose.text(spec.get("host")).startswith("*"):
+            yield "for a wildcard, give a plain host and wildcardPolicy: Subdomain", ("host",)
+        if tls and termination not in ("edge", "passthrough", "reencrypt") and "$" not in termination:
+            yield "its termination must be edge, passthrough or reencrypt", ("tls",)
+        if termination == "passthrough":
+            if path:
+                yield "passthrough cannot route by path", ("path",)
+            if policy == "Allow":
+                yield "passthrough cannot allow plain HTTP", ("tls", "insecureEdgeTerminationPolicy")
+            if any(tls.get(key) for key in ("certificate", "key", "caCertificate", "externalCertificate")):
+                yield "with passthrough, the certificate is the backend's", ("tls",)
+        if termination in ("edge", "passthrough") and tls.get("destinationCACertificate"):
+            yield "only reencrypt takes a destinationCACertificate", ("tls", "destinationCACertificate")
+
+    def faults(self) -> Iterable[Fault]:
+        if not any(each.weight for each in self.route.rules[0].backends):
+            message = "Every backend has the weight 0, so the router answers 503. Give one of them a weight."
+            yield Fault("NoReadyEndpoints", message, ("spec", "to", "weight"))
+        if name := self.route.tls and self.route.tls[0].secret_name:
+            place, field = (self.view.namespace, name), ("spec", "tls", "externalCertificate")
+            yield from named_objects.tls_secret(
+                self.snapshot, place, field, "the router rejects the Route", "ingress"
+            )
+        # Routers can be sharded by labels that are not in view, so a status says more than the specs do.
+        if not (self.snapshot.live and self.is_answered(self.view)):
+            yield from self._host_faults()
+
+    def _host_faults(self) -> Iterator[Fault]:
+        rule = self.route.rules[0]
+        if rule.host.endswith(UNKNOWN_DOMAIN) or "$" in rule.host:
+            return
+        older = [
+            each for each in _on_host(self.snapshot, rule.host) if each.view.seniority < self.view.seniority
+        ]
+        if holder := next((each for each in older if _contend(each, self.route)), None):
+            yield Fault(
+                "RouteConflict",
+                f"{holder.key} already has host {quoted(rule.host)} and path {quoted(rule.path)}, so the router does "
+                "not admit this Route. Remove one, or change its host or path.",
+                ("spec", "host"),
+                facts=facts.Conflict(holder.key),
+                drops="ingress",
+            )
+        elif older and older[0].view.namespace != self.view.namespace:
+            yield Fault(
+                "RouteConflict",
+                f"{older[0].key} has claimed {quoted(rule.host)} for its namespace. The router admits this Route "
+                "only if its routeAdmission has namespaceOwnership: InterNamespaceAllowed.",
+                ("spec", "host"),
+                Severity.WARNING,
+                facts.Conflict(older[0].key),
+            )
+
+    def verdict(self) -> Verdict | None:
+        admissions = _admissions(self.view)
+        refusals = [(router, each) for router, each in admissions if each.get("status") == "False"]
+        if not refusals:
+            return None
+        router, condition = refusals[0]
+        words = f"{router}: {loose.text(condition.get('reason'))}: {loose.text(condition.get('message'))}"
+        return Verdict(words, len(refusals) == len(admissions))
+
+    @staticmethod
+    def is_answered(view: views.Resource) -> bool | None:
+        return bool(_admissions(view))
+
+
+def _tcp(service: views.Service) -> list[ServicePort]:
+    return [entry for entry in service.ports if entry.protocol == "TCP"]
+
+
+def _on_host(snapshot: Snapshot, host: str) -> list[Route]:
+    """Oldest first."""
+
+    def find() -> list[Route]:
+        found = (each for each in index.on_host(snapshot, host.lower()) if each.kind == KIND.name)
+        return [sources.route_of(each) for each in sorted(found, key=lambda view: view.seniority)]
+
+    return (
+        snapshot.memo(("openshift-host", host), find) if index.is_crowded(snapshot, host.lower()) else find()
+    )
+
+
+def _contend(one: Route, other: Route) -> bool:
+    """A passthrough Route takes all HTTPS requests for its host."""
+    both_have_tls = bool(one.tls and other.tls)
+    return one.rules[0].path == other.rules[0].path or (
+        both_have_tls and (one.passthrough or other.passthrough)
+    )
+
+
+def _admissions(view: views.Resource) -> list[tuple[str, Json]]:
+    return [
+        (loose.text(each.get("routerName")), condition)
+        for each in loose.mappings(view.status.get("ingress"))
+        for condition in loose.mappings(each.get("conditions"))
+        if condition.get("type") == "Admitted"
+    ]
+
+
+READER = RouteReader

@@ -1,0 +1,58 @@
+"""Which install of a controller reads a route of one of that controller's own kinds."""
+
+from typing import NamedTuple
+
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.dialects import detect, installs, registry
+from routekeeper.dialects.contract import marks, own_routes
+from routekeeper.dialects.contract.identity import Controller, Dialect
+from routekeeper.routing import sources
+from routekeeper.routing.route import Route
+
+DIALECT_OF_KIND = {kind.name: each for each in registry.DIALECT_OF_KIND.values() for kind in each.route_kinds}
+
+
+class Serving(NamedTuple):
+    class_name: str | None
+    controller: Controller
+    refusal: str = ""
+    """Why none of the installs in view reads the route."""
+
+
+def serving(snapshot: Snapshot, route: Route, dialect: Dialect) -> Serving:
+    """Only one controller reads such a kind, so a class can only choose between its installs."""
+    view, reader = route.view, own_routes.reader_class(dialect)
+    claimed = next((part.claim.class_name for part in marks.parts_of(view.annotations)), None)
+    stated = reader.class_of(route)
+
+    def find() -> Serving:
+        own = [each.name for each in detect.classes_of(snapshot, dialect)]
+        name = claimed or stated or next(iter((*own, *dialect.class_names)), None)
+        found = [] if claimed else list(filter(reader.is_install, installs.controllers(snapshot, dialect)))
+        if not found:
+            by_class = detect.for_class(snapshot, name) if name else None
+            return Serving(
+                name, by_class if by_class and by_class.dialect is dialect else Controller(dialect)
+            )
+        refusals = [
+            each.flags is not None and reader.passes_over(each, stated, view.namespace) for each in found
+        ]
+        taking = [each for each, refusal in zip(found, refusals, strict=True) if not refusal]
+        return Serving(name, installs.merged_controllers(dialect, taking), "" if taking else str(refusals[0]))
+
+    return snapshot.memo(("own-kind", dialect.name, claimed or "", stated, view.namespace), find)
+
+
+def reader_for(snapshot: Snapshot, route: Route) -> own_routes.OwnReader:
+    dialect = DIALECT_OF_KIND[route.view.kind]
+    return own_routes.reader_class(dialect)(snapshot, serving(snapshot, route, dialect).controller, route)
+
+
+def is_rejected(snapshot: Snapshot, route: Route) -> bool:
+    """Whether the controller leaves out the whole object, for what it says itself."""
+
+    def judge() -> bool:
+        found = own_routes.errors(reader_for(snapshot, route).rejections())
+        return any(each.drops == "ingress" for each in found)
+
+    return sources.remembered(snapshot, route, "rejected", judge)

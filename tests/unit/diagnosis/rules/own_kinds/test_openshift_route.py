@@ -1,0 +1,98 @@
+import pytest
+
+from routekeeper.routing.sources import openshift_route
+from tests.unit.diagnosis import clusters as c
+from tests.unit.diagnosis.rules.own_kinds.scenes import HOST, answer, make, on_cluster, verdict
+
+
+def route(changes="", **options):
+    return make("Route", changes, **options)
+
+
+def admitted(*states):
+    conditions = ({"type": "Admitted", "status": each, "reason": "HostAlreadyClaimed"} for each in states)
+    return {"ingress": [{"routerName": "default", "host": HOST, "conditions": [each]} for each in conditions]}
+
+
+NAMED_TARGET = c.service(ports=[{"port": 80, "targetPort": "http"}])
+SECURE = c.service(ports=[{"name": "https", "port": 443, "targetPort": 8443}])
+SECURE_PODS = c.workload(containers=[{"image": "web", "ports": [{"containerPort": 8443}]}])
+TO_SECURE = "port: {targetPort: https}, tls: "
+CASES = {
+    "pod port": ("", route("port: {targetPort: 8080}")),
+    "pod port in quotes": ("", route("port: {targetPort: '8080'}")),
+    "no port": ("", route("port: null")),
+    "number of a named target": ("", NAMED_TARGET, route("port: {targetPort: 8080}")),
+    "name of the container's port": ("ServicePortNotFound", NAMED_TARGET, route()),
+    "missing service": ("ServiceNotFound", route("to: {name: gone}")),
+    "missing alternate": ("ServiceNotFound?", route("alternateBackends: [{name: gone}]")),
+    "no weight": ("NoReadyEndpoints", route("to: {name: web, weight: 0}")),
+    "external name": ("ExternalNameUnsupported", c.external(), route("port: null")),
+    "edge to tls": ("BackendProtocolMismatch", SECURE, SECURE_PODS, route(TO_SECURE + "{termination: edge}")),
+    "passthrough to tls": ("", SECURE, SECURE_PODS, route(TO_SECURE + "{termination: passthrough}")),
+    "passthrough to plain": ("BackendProtocolMismatch?", route("tls: {termination: passthrough}")),
+    "reencrypt": (
+        "",
+        SECURE,
+        SECURE_PODS,
+        route(TO_SECURE + "{termination: reencrypt, destinationCACertificate: x}"),
+    ),
+    "reencrypt without a ca": (
+        "UpstreamCertificateRejected?",
+        SECURE,
+        SECURE_PODS,
+        route(TO_SECURE + "{termination: reencrypt}"),
+    ),
+    "passthrough with a path": (
+        "RouteRejected",
+        SECURE,
+        SECURE_PODS,
+        route(f"path: /a, {TO_SECURE}{{termination: passthrough}}"),
+    ),
+    "external certificate": (
+        "TLSSecretNotFound",
+        route("tls: {termination: edge, externalCertificate: {name: x}}"),
+    ),
+    "pattern": ("PathNeverMatches", route("path: /api/*")),
+    "same place": ("x:RouteConflict", route(), route(name="x")),
+    "other path": ("", route(), route("path: /api", name="x")),
+    "other namespace": (
+        "x:RouteConflict?",
+        route(),
+        route("path: /api, to: {name: web, weight: 1}", name="x", namespace="t"),
+        c.service(namespace="t"),
+        c.workload(namespace="t"),
+    ),
+    "without hosts": ("", route("host: null"), route("host: null", name="x")),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_verdict(name):
+    expected, *objects = CASES[name]
+    assert verdict(*objects) == expected
+
+
+def test_the_routers_verdict_and_silence_count_on_a_cluster_only():
+    assert on_cluster(route(status=admitted("True")), route(name="x", status=admitted("True"))) == ""
+    assert on_cluster(route(status=admitted("False"))) == "RouteRejected"
+    assert on_cluster(route(status=admitted("False", "True"))) == "RouteRejected?"
+    assert on_cluster(route(), route("path: /a", name="x", status=admitted("True"))) == "RouteNotAccepted?"
+    assert on_cluster(route()) == verdict(route(status=admitted("False"))) == ""
+
+
+def test_explain_goes_by_segments_and_by_scheme():
+    both = route(), route("path: /api, to: {name: api}, tls: {termination: edge}", name="api")
+    asked = ("/api/x", f"https://{HOST}/api/x", f"https://{HOST}/apiary")
+    assert [answer(url, *both) for url in asked] == ["web", "api", None]
+
+
+def test_explain_knows_wildcards_and_generated_hosts():
+    assert answer("http://a.example.com/", route("wildcardPolicy: Subdomain")) == "web"
+    assert answer("http://web-shop.apps.test/", route("host: null")) == "web?"
+    assert answer("http://other.apps.test/", route("host: null")) is None
+
+
+def test_a_private_key_is_not_kept():
+    [view] = c.snapshot_of([route("tls: {termination: edge, key: PRIVATE}")]).all(openshift_route.KIND)
+    assert "PRIVATE" not in repr(view)
