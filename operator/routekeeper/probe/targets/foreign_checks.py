@@ -92,8 +92,12 @@ class Builder:
         self.stated_paths = probe_annotations.paths(view)
 
     def for_entry(self, entry: Entry) -> list[EntryCheck]:
+        written = next(iter(entry.route.hosts), "") if entry.rule.is_default else entry.rule.host
+        patterns = gateway_addresses.hosts(self.snapshot, entry.route, written)[:MAX_CHECKS]
+        return [each for pattern in patterns for each in self._for_host(entry, pattern)]
+
+    def _for_host(self, entry: Entry, pattern: str) -> list[EntryCheck]:
         """Returns nothing if no request could be found that this rule, and not another of its route, would take."""
-        pattern = next(iter(entry.route.hosts), "") if entry.rule.is_default else entry.rule.host
         host = paths.example_host(pattern)
         own = [path for path in self._candidates(entry) if self._wins(entry, host, path)]
         if not own or not self.tables:

@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.dialects.controllers.gateway import implementations, parents
+from routekeeper.dialects.controllers.gateway import attachment, implementations, parents
 from routekeeper.probe.targets import controller_addresses
 from routekeeper.probe.targets.checks import ControllerAddress, NotProbed
-from routekeeper.routing.route import ParentRef
+from routekeeper.routing.route import ParentRef, Route
 
 MAX_GATEWAYS = 4
 """The most Gateways of one route that are probed."""
 
 _USUAL_PORTS = {parents.HTTP: 80, parents.HTTPS: 443}
+_NO_PASSTHROUGH = NotProbed(
+    "NothingToProbe", "no listener passes TLS through, so a handshake would say nothing about the backend."
+)
 _UNSEEN = NotProbed("NoAddress", "routekeeper cannot see the Gateway: let it watch that namespace.")
 
 
@@ -30,6 +32,15 @@ class Entrance(NamedTuple):
         return " on ".join(filter(None, (rule, self.title)))
 
 
+def hosts(snapshot: Snapshot, route: Route, pattern: str) -> list[str]:
+    """What one of the route's hosts comes to. A listener's hostname narrows a wildcard, or stands in for none."""
+    bindings = (
+        [attachment.bind(snapshot, route, ref) for ref in route.parents] if pattern[:1] in ("", "*") else []
+    )
+    narrowed = (each.host for binding in bindings for each in binding.attachments if each.written == pattern)
+    return list(dict.fromkeys(narrowed)) or [pattern]
+
+
 def entrances(
     snapshot: Snapshot,
     namespace: str,
@@ -39,48 +50,43 @@ def entrances(
     passthrough: bool,
 ) -> list[Entrance]:
     """One for each Gateway with a listener for the host. If none has, the usual ports show what clients get."""
-    attached: list[Entrance] = []
-    detached: list[Entrance] = []
-    for ref in {each[:2]: each for each in refs}.values():
-        if (gateway := parents.gateway_of(snapshot, ref)) is None:
-            continue
-        listeners = [
-            listener
-            for sibling in refs
-            if sibling[:2] == ref[:2]
-            for listener in parents.listeners(snapshot, sibling, namespace) or ()
-            if listener.is_open and listener.takes(host)
-        ]
-        # Of several listeners for one protocol, the one with the most specific host name gets the request.
-        listeners.sort(key=lambda each: -len(each.hostname.lstrip("*")))
-        by_protocol = {each.protocol: each for each in reversed(listeners)}
-        public_port = implementations.of_gateway(snapshot, ref).public_port
-        ports = {protocol: public_port(each) for protocol, each in by_protocol.items()}
-        plain = None if passthrough else (ports or _USUAL_PORTS).get(parents.HTTP)
-        secure = (ports or _USUAL_PORTS).get(parents.PASSTHROUGH if passthrough else parents.HTTPS)
-        address = _address(snapshot, gateway, ref, needs_tls, (plain, secure))
-        https = None if passthrough else by_protocol.get(parents.HTTPS)
-        secret = (
-            f"{https.certificates[0].namespace}/{https.certificates[0].name}"
-            if https and https.certificates
-            else ""
-        )
-        (attached if listeners else detached).append(Entrance(address, secret, parents.title(ref)))
-    found = attached[:MAX_GATEWAYS] or detached[:1] or [Entrance(_UNSEEN)]
-    return found if len(found) > 1 else [found[0]._replace(title="")]
+    by_gateway: dict[ParentRef, list[parents.Listener]] = {}
+    for ref in refs:
+        listeners = parents.listeners(snapshot, ref, namespace) or ()
+        taking = by_gateway.setdefault(parents.root_of(snapshot, ref), [])
+        taking += (each for each in listeners if each.is_open and each.takes(host))
+    chosen = [root for root, taking in by_gateway.items() if taking][:MAX_GATEWAYS] or list(by_gateway)[:1]
+    found = [_entrance(snapshot, root, by_gateway[root], needs_tls, passthrough) for root in chosen]
+    return found if len(found) != 1 else [found[0]._replace(title="")]
 
 
-def _address(
+def _entrance(
     snapshot: Snapshot,
-    gateway: views.Resource,
-    ref: ParentRef,
+    root: ParentRef,
+    listeners: Sequence[parents.Listener],
     needs_tls: bool,
-    ports: tuple[int | None, int | None],
-) -> ControllerAddress | NotProbed:
+    passthrough: bool,
+) -> Entrance:
+    title = parents.title(root)
+    if (gateway := parents.gateway_of(snapshot, root)) is None:
+        return Entrance(_UNSEEN, title=title)
+    # Of several listeners for one protocol, the one with the most specific host name gets the request.
+    best_last = sorted(listeners, key=lambda each: len(each.hostname.lstrip("*")))
+    by_protocol = {each.protocol: each for each in best_last}
+    public_port = implementations.of_gateway(snapshot, root).public_port
+    ports = {protocol: public_port(each) for protocol, each in by_protocol.items()} or _USUAL_PORTS
+    plain = None if passthrough else ports.get(parents.HTTP)
+    secure = ports.get(parents.PASSTHROUGH if passthrough else parents.HTTPS)
     stated = gateway.annotations.get(controller_addresses.PROBE_ADDRESS)
-    found = controller_addresses.address(stated, parents.addresses(snapshot, [ref]), needs_tls, ports)
-    if isinstance(found, NotProbed):
-        return found
-    # A stated address may have a port for a protocol over which the route is not served.
-    plain, secure = found.http if ports[0] else None, found.https if ports[1] else None
-    return ControllerAddress(plain, secure) if plain or secure else found
+    if passthrough and not secure and (listeners or not stated):
+        return Entrance(_NO_PASSTHROUGH, title=title)
+    address = controller_addresses.address(
+        stated, parents.addresses(snapshot, [root]), needs_tls, (plain, secure)
+    )
+    if isinstance(address, ControllerAddress):
+        # A stated address may have a port for a protocol over which the route is not served.
+        served = ControllerAddress(address.http if plain else None, address.https if secure else None)
+        address = served if any(served) else address
+    https = None if passthrough else by_protocol.get(parents.HTTPS)
+    secret = next((f"{each.namespace}/{each.name}" for each in https.certificates), "") if https else ""
+    return Entrance(address, secret, title)

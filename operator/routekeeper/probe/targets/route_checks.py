@@ -23,7 +23,7 @@ from routekeeper.probe.targets.checks import (
 from routekeeper.probe.targets.gateway_addresses import Entrance
 from routekeeper.routing import sources
 from routekeeper.routing.paths import PlainPath
-from routekeeper.routing.route import Entry
+from routekeeper.routing.route import Entry, Route
 from routekeeper.routing.route import Request as RoutedRequest
 from routekeeper.routing.table import Table
 
@@ -56,14 +56,15 @@ def checks_for(plan: Plan, snapshot: Snapshot) -> list[Check] | NotProbed:
     if not wanted:
         return checks if all(each.rule.health.enabled for each in rules) else _DISABLED
     addresses = status.addresses(plan, snapshot)
-    served_in = tables.of_route(snapshot, sources.route_of(plan.view))
+    declared = sources.route_of(plan.view)
+    served_in = tables.of_route(snapshot, declared)
     for planned in wanted:
         rule, label = planned.rule, label_of(plan, planned.rule)
         if planned.problems or plan.site is None:
             # This also keeps probes away from a rule that was refused as a loop back to the controller.
             checks.append(Check(label, _NOT_IN_PLACE, _NOT_IN_PLACE, _ADVICE))
         else:
-            checks += _rule_checks(label, rule, plan.site, addresses, served_in)
+            checks += _rule_checks(label, rule, plan.site, addresses, declared, served_in)
     return checks
 
 
@@ -142,7 +143,12 @@ def _entrances(site: Site, addresses: Sequence[str], host: str) -> list[Entrance
 
 
 def _rule_checks(
-    label: str, rule: route_spec.Rule, site: Site, addresses: Sequence[str], served_in: Sequence[Table]
+    label: str,
+    rule: route_spec.Rule,
+    site: Site,
+    addresses: Sequence[str],
+    declared: Route,
+    served_in: Sequence[Table],
 ) -> Iterator[Check]:
     upstream, route = rule.upstream, site.route
     protocol = Protocol(upstream.protocol) if upstream else Protocol.HTTP1
@@ -156,7 +162,8 @@ def _rule_checks(
     ):
         advice = advice._replace(not_routed=f"{hint} {advice.not_routed}")
     for pattern in rule.hosts[:MAX_HOSTS]:
-        host = paths.example_host(pattern)
+        narrowed = gateway_addresses.hosts(site.snapshot, declared, pattern)[0]
+        host = paths.example_host(narrowed)
         takes = functools.cache(functools.partial(_takes, served_in, route, rule, pattern))
         own_path = _own_path(rule, protocol, takes)
         health_path = _health_path(rule, protocol, own_path)
@@ -178,7 +185,7 @@ def _rule_checks(
                     None if rule.exact else rule.path,
                 )
             # A certificate may list the hosts in use under a wildcard, and so not the one that we make up.
-            secret = entrance.secret if host == pattern else ""
+            secret = entrance.secret if host == narrowed else ""
             yield Check(
                 entrance.label(label), target, client, advice, rule.health.interval, certificate_from=secret
             )

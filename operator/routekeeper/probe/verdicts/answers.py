@@ -88,7 +88,7 @@ def acceptable(reply: Reply, protocol: Protocol, expect: tuple[int, ...]) -> boo
 
 
 def demands_certificate(outcome: Outcome) -> bool:
-    """Whether the server refused us for having no client certificate. nginx does so with its page for 400."""
+    """Whether the server refused us for having no client certificate. Some do so with a page for 400."""
     reply = outcome.reply
     is_refusal = reply is not None and reply.status in (400, 496) and reply.media_type == "text/html"
     return outcome.failure is Failure.CLIENT_CERTIFICATE or (outcome.asked_for_certificate and is_refusal)

@@ -100,3 +100,31 @@ def test_nothing_is_sent_where_a_share_would_go_to_an_upstream_that_was_not_vett
 def test_a_tls_route_needs_only_a_handshake():
     found = checks(on_gateway(f"[{{{TO_API}}}]", "TLSRoute"), gateway(PLAIN, PASSTHROUGH))
     assert (requests(found), found[0].client.passthrough) == (["https://shop.test/ at 192.0.2.1:8443"], True)
+
+
+def test_a_route_without_hostnames_is_asked_for_those_of_its_listeners():
+    body = on_gateway(f"[{{{TO_API}}}]")
+    del body["spec"]["hostnames"]
+    listeners = [
+        PLAIN | {"name": f"http-{n}", "hostname": host} for n, host in enumerate(["a.test", "*.b.test"])
+    ]
+    assert [each.client.host for each in checks(body, gateway(*listeners))] == [
+        "a.test",
+        "routekeeper-probe.b.test",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("match", "path"),
+    [
+        ("{}", "/grpc.health.v1.Health/Check"),
+        ("{method: {service: shop.Orders}}", "/shop.Orders/routekeeper-probe"),
+        ("{method: {service: shop.Orders, method: DeleteAll}}", None),
+    ],
+)
+def test_a_grpc_route_is_never_asked_for_a_method_of_its_own(match, path):
+    found = checks(on_gateway(f"[{{matches: [{match}], {TO_API}}}]", "GRPCRoute"), gateway(PLAIN))
+    if path:
+        assert [(each.client.path, each.client.protocol) for each in found] == [(path, "GRPC")]
+    else:
+        assert found.reason == "NothingToProbe"

@@ -11,6 +11,7 @@ from routekeeper.dialects.controllers.gateway import (
     GATEWAY,
     backends,
     client_tls,
+    listeners,
     parents,
     reports,
     statuses,
@@ -43,6 +44,10 @@ def _on_parent(entry: views.Resource, ref: route_spec.ParentRef, site: Site) -> 
     # A status outlives the Gateway that wrote it.
     if not parents.gateway_of(site.snapshot, ref) and site.snapshot.proves_absence(GATEWAY, ref.namespace):
         yield client_tls.not_found(ref)
+        return
+    # It also outlives the Gateway's class, since no controller is then left to correct it.
+    if (error := listeners.parent_of(site.snapshot, ref).error) and error.code == "ClassNotFound":
+        yield RefusalError(error.code, error.message.rstrip("."))
         return
     report = statuses.report_for(entry, ref)
     who = parents.title(ref)
