@@ -11,7 +11,7 @@ rules:
     resources: [services]
     verbs: [create, patch, delete]
   - apiGroups: [traefik.io]
-    resources: [middlewares, serverstransports, ingressroutetcps]
+    resources: [middlewares, serverstransports, ingressroutes, ingressroutetcps]
     verbs: [create, patch, delete]
   - apiGroups: [projectcontour.io]
     resources: [httpproxies]

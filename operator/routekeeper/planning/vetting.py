@@ -127,7 +127,8 @@ class Vetter:
 
 
 def _targets(child: views.View) -> list[str]:
-    if isinstance(child, views.Service) and child.external_name:
+    # The alias for another namespace's Service is judged by its record, which names that Service.
+    if isinstance(child, views.Service) and child.external_name and marks.USES not in child.annotations:
         return [child.external_name.lower().removesuffix(".")]
     if isinstance(child, views.EndpointSet) and child.kind == kinds.ENDPOINT_SLICE.name:
         return list(filter(None, [child.annotations.get(marks.ADDRESSES_OF), *_addresses(child)]))

@@ -81,7 +81,7 @@ class Reader(BackendReader):
 
     def looks_up(self, view: views.View, rule: Rule, backend: Backend) -> bool:
         assert isinstance(view, views.Ingress)
-        is_read = not rule.is_default or self.reads_default_backend(view)
+        is_read = not rule.redirect and (not rule.is_default or self.reads_default_backend(view))
         # The schema's rule reports a backend without a port.
         return (
             is_read and bool(backend.port) and self.is_service(views.Backend(backend.service, backend.port))

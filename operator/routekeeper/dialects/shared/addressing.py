@@ -62,7 +62,8 @@ def is_missing(rule: route_spec.Rule, site: Site) -> bool:
 
 
 def refuse_alias(rule: route_spec.Rule, site: Site, way_out: str = "") -> None:
-    service = None if rule.upstream else site.snapshot.service(site.route.namespace, rule.service.name)
+    namespace = rule.service.namespace or site.route.namespace
+    service = None if rule.upstream else site.snapshot.service(namespace, rule.service.name)
     if service and service.type == "ExternalName":
         raise unsupported(
             f"{site.controller.dialect.title} takes no ExternalName Service such as {service.name}:"

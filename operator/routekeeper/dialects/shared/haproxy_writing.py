@@ -1,8 +1,10 @@
 """What the two HAProxy controllers share, because they run the same proxy."""
 
+import re
+
 from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.contract.features import Feature
-from routekeeper.dialects.contract.writing import Site
+from routekeeper.dialects.contract.writing import Site, unsupported
 from routekeeper.dialects.shared import names
 
 REFUSALS = {
@@ -14,6 +16,14 @@ REFUSALS = {
         " set external.tls.serverName to a name in the upstream's certificate"
     ),
 }
+
+
+def quoted_headers(edits: route_spec.HeaderEdits) -> list[tuple[str, str]]:
+    """The controllers paste a value into HAProxy's configuration, where it is a log format."""
+    for name, value in edits.literal:
+        if found := re.search(r"""[%$"'\\#{}]""", value):
+            raise unsupported(f"HAProxy would read the {found[0]} in header {name} as syntax: remove it")
+    return [(name, f'"{value}"') for name, value in edits.literal]
 
 
 def resolution_marks(rule: route_spec.Rule, site: Site) -> dict[str, str]:

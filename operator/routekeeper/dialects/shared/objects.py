@@ -126,10 +126,10 @@ def addressed_service(
 
 
 def dead_end(
-    rule: route_spec.Rule, annotations: Mapping[str, str] | None = None
+    rule: route_spec.Rule, annotations: Mapping[str, str] | None = None, job: str = "fence"
 ) -> tuple[Json, route_spec.Rule]:
     """What a fence is made of: a Service with no endpoints, and a copy of the rule that leads to it."""
-    name = f"{rule.name}-fence"
+    name = f"{rule.name}-{job}"
     service = manifest(
         kinds.SERVICE, name, annotations, spec={"type": "ClusterIP", "ports": _ports("http", 80)}
     )

@@ -2,9 +2,11 @@
 
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.views import FieldPath
-from routekeeper.routing.route import Backend, Certificate, Match, Route, Rule
+from routekeeper.routing.route import Backend, Certificate, Match, Redirect, Route, Rule
 
 KIND = kinds.INGRESS
+REDIRECT_MARK = f"{kinds.GROUP}/redirect"
+"""On a generated Ingress that never uses its backend: the status of its redirect, then any scheme and host."""
 _MATCHES = {"Exact": Match.EXACT, "Prefix": Match.PREFIX}
 
 
@@ -21,7 +23,11 @@ def rule_of(ingress: views.Ingress, path: views.IngressPath) -> Rule:
     field = path.field
     backend = _backend(ingress, path.backend, (*field, "backend"))
     match = _MATCHES.get(path.path_type, Match.SPECIFIC)
-    return Rule(path.host, path.path, match, field, (backend,), (*field, "path"))
+    redirect = None
+    if mark := ingress.annotations.get(REDIRECT_MARK):
+        status, _, origin = mark.partition(" ")
+        redirect = Redirect(status, *origin.partition("://")[::2], changes_path=True)
+    return Rule(path.host, path.path, match, field, (backend,), (*field, "path"), redirect=redirect)
 
 
 def _backend(ingress: views.Ingress, backend: views.Backend, field: FieldPath) -> Backend:

@@ -14,7 +14,7 @@ from routekeeper.dialects import registry
 from routekeeper.dialects.contract import marks
 from routekeeper.dialects.contract.writing import RefusalError
 from routekeeper.kube.errors import ApiError
-from routekeeper.planning import changes, plan, status, switchover, verdicts, vetting
+from routekeeper.planning import changes, overlap, plan, status, switchover, verdicts, vetting
 from routekeeper.planning.changes import Change
 from routekeeper.runtime.probing import Probing
 from routekeeper.runtime.reconcilers import route_findings, service_repairs
@@ -100,7 +100,8 @@ class RouteReconciler:
         planned = plan.plan_route(view, snapshot, services.config.routes, look_up, work.refused)
         vetter = vetting.Vetter(snapshot, services.config.routes.policy, look_up)
         planned, wait = switchover.hold_old_form(planned, snapshot, vetter.denies, datetime.now(UTC))
-        work.waits = [wait]
+        planned, overlapping = overlap.hold(planned, snapshot, vetter.denies, datetime.now(UTC))
+        work.waits = [wait, overlapping]
         return planned
 
     async def _write_children(self, work: _Pass, planned: plan.Plan) -> bool:

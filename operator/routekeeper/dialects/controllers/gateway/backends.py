@@ -3,7 +3,7 @@
 from routekeeper.cluster import kinds
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import route_spec
-from routekeeper.dialects.contract.writing import Site
+from routekeeper.dialects.contract.writing import Site, unsupported
 from routekeeper.dialects.controllers.gateway import (
     BACKEND_TLS_POLICY,
     HTTP_ROUTE,
@@ -29,17 +29,34 @@ def service_name(rule: route_spec.Rule) -> str:
 
 def references(rule: route_spec.Rule, site: Site) -> list[Json]:
     """The `backendRefs`. Empty for a named port that does not exist, which makes the path answer an error."""
+    found = [_reference(rule.to(member), site) | {"weight": member.weight} for member in rule.members]
+    return found if all(each["port"] for each in found) else []
+
+
+def _reference(rule: route_spec.Rule, site: Site) -> Json:
     addressing.refuse_alias(rule, site)
-    name, port = (
-        service_name(rule) if rule.upstream else rule.service.name,
-        addressing.port_number(rule, site),
-    )
-    return (
-        [{"group": "", "kind": kinds.SERVICE.name, "name": name, "port": port, "weight": 1}] if port else []
-    )
+    name, namespace = service_name(rule) if rule.upstream else rule.service.name, rule.service.namespace
+    reference = {
+        "group": "",
+        "kind": kinds.SERVICE.name,
+        "name": name,
+        "port": addressing.port_number(rule, site),
+    }
+    return reference | ({"namespace": namespace} if namespace else {})
 
 
 def upstream_objects(rule: route_spec.Rule, site: Site) -> list[Json]:
+    written: dict[tuple[str, str], Json] = {}
+    for member in rule.members:
+        for each in _upstream_objects(rule.to(member), site):
+            if written.setdefault((each["kind"], objects.name_of(each)), each) != each:
+                raise unsupported(
+                    "a Gateway cannot trust two CAs for one upstream: give both the same caBundle"
+                )
+    return list(written.values())
+
+
+def _upstream_objects(rule: route_spec.Rule, site: Site) -> list[Json]:
     """The Service for an external rule, after its BackendTLSPolicy, so that nothing is dialled without TLS."""
     upstream = rule.upstream
     if upstream is None:
@@ -85,7 +102,9 @@ def _policy(service: str, tls: route_spec.UpstreamTLS, site: Site) -> list[Json]
     if any(not each.lacks(Can.ALT_NAMES) for each in implementations.behind(site)):
         validation["subjectAltNames"] = [{"type": "Hostname", "hostname": tls.server_name}]
     bundles = []
-    if tls.ca_bundle or not implementations.all_can(site, Can.SYSTEM_ROOTS):
+    if source := tls.ca_source:
+        validation["caCertificateRefs"] = [{"group": "", "kind": source.kind, "name": source.name}]
+    elif tls.ca_bundle or not implementations.all_can(site, Can.SYSTEM_ROOTS):
         bundles.append(objects.ca_config_map(site, tls.ca_bundle))
         reference = {"group": "", "kind": kinds.CONFIG_MAP.name, "name": objects.name_of(bundles[0])}
         validation["caCertificateRefs"] = [reference]

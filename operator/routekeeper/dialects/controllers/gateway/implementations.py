@@ -22,6 +22,8 @@ _TRAEFIK_CHART_PORTS: dict[tuple[str, int | None], int] = {
 class Can(enum.Enum):
     TIMEOUTS = enum.auto()
     H2C = enum.auto()
+    RESPONSE_HEADERS = enum.auto()
+    PATH_REDIRECT = enum.auto()
     HTTP2_OVER_TLS = enum.auto()
     """It offers HTTP/2 in the handshake. No field of Gateway API asks for that."""
     SYSTEM_ROOTS = enum.auto()
@@ -49,7 +51,10 @@ _DECLARED: dict[str, tuple[Can, ...]] = {
     # Releases after 2.6 speak h2c, and publish that.
     "gateway.nginx.org/nginx-gateway-controller": (Can.SYSTEM_ROOTS,),
 }
+_ON_EVERY_DECLARED = (Can.RESPONSE_HEADERS, Can.PATH_REDIRECT)
 _PUBLISHED_AS = {
+    Can.RESPONSE_HEADERS: "HTTPRouteResponseHeaderModification",
+    Can.PATH_REDIRECT: "HTTPRoutePathRedirect",
     Can.TIMEOUTS: "HTTPRouteRequestTimeout",
     Can.H2C: "HTTPRouteBackendProtocolH2C",
     Can.ALT_NAMES: "BackendTLSPolicySANValidation",
@@ -64,7 +69,8 @@ class Implementation(NamedTuple):
     """Those that its GatewayClass publishes in `status.supportedFeatures`."""
 
     def can(self, capability: Can) -> bool:
-        return capability in _DECLARED.get(self.name, ()) or _PUBLISHED_AS.get(capability) in self.features
+        declared = (*_DECLARED[self.name], *_ON_EVERY_DECLARED) if self.name in _DECLARED else ()
+        return capability in declared or _PUBLISHED_AS.get(capability) in self.features
 
     def lacks(self, capability: Can) -> bool:
         """False while it has no name, as an operator may learn that only from the status of a route it wrote."""

@@ -35,8 +35,9 @@ def on_rule(rule: route_spec.Rule, entries: list[views.Resource], site: Site) ->
     ]
     if entries and not found:
         found += _hosts_without_listener(rule, site)
-    if entries and rule.upstream and rule.upstream.tls and not site.route.passthrough:
-        found = found or list(_on_policy(rule, site))
+    for single in map(rule.to, rule.members):
+        if entries and single.upstream and single.upstream.tls and not site.route.passthrough:
+            found = found or list(_on_policy(single, site))
     return sorted(found, key=lambda problem: problem.reason == PENDING)
 
 

@@ -1,7 +1,5 @@
 """Routes for Gateway API. Every default of the real CRDs is written out, or it would read as drift."""
 
-import re
-
 from routekeeper.cluster import views
 from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.snapshot import Coverage
@@ -15,6 +13,7 @@ from routekeeper.dialects.controllers.gateway import (
     DIALECT,
     HTTP_ROUTE,
     TLS_ROUTE,
+    actions,
     backends,
     client_tls,
     implementations,
@@ -27,7 +26,6 @@ from routekeeper.dialects.shared import objects
 from routekeeper.dialects.shared.cloud import WAY_OUTSIDE
 
 _FIRST_RELEASE_WITH_V1 = {HTTP_ROUTE: "1.0", BACKEND_TLS_POLICY: "1.4", TLS_ROUTE: "1.5"}
-_BARE_HOST = re.compile(r"[-a-z0-9.]*[a-z0-9]")
 _MOST_RULES = 16
 
 
@@ -42,6 +40,9 @@ class GatewayWriter(Writer):
         Feature.DEFAULT_CERTIFICATE, Feature.HTTP2, Feature.GRPC, Feature.GRPC_REWRITE,
         Feature.HOST_HEADER, Feature.UPSTREAM_TLS, Feature.SNI_APART_FROM_HOST, Feature.GRPC_VERIFY,
         Feature.CA_BUNDLE, Feature.PUBLIC_ROOTS,
+        Feature.SET_REQUEST_HEADERS, Feature.REMOVE_REQUEST_HEADERS, Feature.SET_RESPONSE_HEADERS,
+        Feature.REMOVE_RESPONSE_HEADERS, Feature.REDIRECT, Feature.WEIGHTS,
+        Feature.OTHER_NAMESPACE, Feature.CA_BUNDLE_FROM,
     )  # fmt: skip
     refusals = {
         Feature.PASSTHROUGH_REDIRECT: (
@@ -68,18 +69,12 @@ class GatewayWriter(Writer):
             raise unsupported(
                 f"spec.annotations: {ordering[0]} has no effect on a route: put it on the Gateway"
             )
-        if rule.upstream:
-            _check_upstream(rule.upstream, site)
+        for upstream in rule.upstreams:
+            _check_upstream(upstream, site)
         if site.route.passthrough:
             return _passthrough(rule, site)
         _require(HTTP_ROUTE, site)
-        action: Json = {}
-        if rewrite := _rewrite(rule):
-            action["filters"] = [{"type": "URLRewrite", "urlRewrite": rewrite}]
-        if references := backends.references(rule, site):
-            action["backendRefs"] = references
-        if rule.timeout:
-            action["timeouts"] = {"request": _timeout(rule.timeout, site)}
+        action = actions.of_rule(rule, site)
         routes = _http_routes(rule, site, client_tls.attach(rule, site), action)
         return [*backends.upstream_objects(rule, site), *routes]
 
@@ -130,33 +125,8 @@ def _check_upstream(upstream: route_spec.Upstream, site: Site) -> None:
             )
     if upstream.tls:
         _require(BACKEND_TLS_POLICY, site)
-
-
-def _rewrite(rule: route_spec.Rule) -> Json:
-    rewrite: Json = {}
-    if rule.upstream and (host := rule.upstream.host_header):
-        if not _BARE_HOST.fullmatch(host.lower()):
-            raise unsupported(
-                f"a Gateway cannot send {host} as Host, as it takes no port, final dot or IPv6 address there:"
-                " set external.hostHeader to a plain name, or set preserveHost"
-            )
-        rewrite["hostname"] = host.lower()
-    if rule.rewrites and rule.exact:
-        rewrite["path"] = {"type": "ReplaceFullPath", "replaceFullPath": rule.upstream_path(rule.path)}
-    elif rule.rewrites:
-        rewrite["path"] = {"type": "ReplacePrefixMatch", "replacePrefixMatch": rule.new_prefix or "/"}
-    return rewrite
-
-
-def _timeout(timeout: float, site: Site) -> str:
-    if name := implementations.lacking(site, Can.TIMEOUTS):
-        raise unsupported(
-            f"{name} is not known to honour an HTTPRoute's timeouts: remove timeout, and set one in the"
-            " controller's own configuration"
-        )
-    # Each number may have five digits at most.
-    seconds, milliseconds = divmod(round(timeout * 1000), 1000)
-    return (f"{seconds}s" if seconds else "") + (f"{milliseconds}ms" if milliseconds else "")
+        if (source := upstream.tls.ca_source) and (source.kind, source.key) != ("ConfigMap", "ca.crt"):
+            raise unsupported("a Gateway reads a CA only from the key ca.crt of a ConfigMap: keep it there")
 
 
 def _http_routes(

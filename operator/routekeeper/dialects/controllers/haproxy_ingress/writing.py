@@ -34,6 +34,7 @@ class HAProxyIngressWriter(Writer):
         Feature.GRPC, Feature.GRPC_REWRITE, Feature.HOST_HEADER, Feature.UPSTREAM_TLS,
         Feature.SKIP_VERIFY, Feature.SNI_APART_FROM_HOST, Feature.GRPC_VERIFY, Feature.CA_BUNDLE,
         Feature.PUBLIC_ROOTS,
+        Feature.SET_REQUEST_HEADERS, Feature.CLIENT_CERTIFICATE,
     )  # fmt: skip
     refusals = haproxy_writing.REFUSALS
     allowed_annotations = frozenset(PREFIX + key for key in _ALLOWED.split())
@@ -49,8 +50,11 @@ class HAProxyIngressWriter(Writer):
         if upstream and not site.route.passthrough:
             version = "h1" if upstream.protocol == "HTTP1" else "h2"
             settings["backend-protocol"] = f"{version}-ssl" if upstream.tls else version
-            if upstream.host_header:
-                settings["headers"] = f"Host: {upstream.host_header}"
+            headers = [("Host", upstream.host_header)] if upstream.host_header else []
+            if headers := headers + haproxy_writing.quoted_headers(rule.request_headers):
+                settings["headers"] = "\n".join(f"{name}: {value}" for name, value in headers)
+            if upstream.tls and upstream.tls.client_certificate:
+                settings["secure-crt-secret"] = upstream.tls.client_certificate
             if upstream.tls:
                 settings |= _name_settings(upstream.tls, site)
                 # The default check is a TLS handshake without SNI. Naming a port makes it a TCP check.
@@ -62,6 +66,10 @@ class HAProxyIngressWriter(Writer):
             raise unsupported(
                 f"HAProxy Ingress would ask for {rule.new_prefix}/, as it keeps a path's final slash: end the url"
                 " with a slash if that will do, or use a path without one"
+            )
+        if rule.request_headers.literal and not upstream:
+            raise unsupported(
+                "HAProxy Ingress would set these headers for every Ingress that uses the Service: remove requestHeaders"
             )
         if rule.rewrites:
             settings["rewrite-target"] = rule.new_prefix or "/"

@@ -28,6 +28,7 @@ class HAProxyTechWriter(Writer):
         Feature.GRPC, Feature.GRPC_REWRITE, Feature.HOST_HEADER, Feature.UPSTREAM_TLS,
         Feature.SKIP_VERIFY, Feature.SNI_APART_FROM_HOST, Feature.GRPC_VERIFY, Feature.CA_BUNDLE,
         Feature.PUBLIC_ROOTS,
+        Feature.SET_REQUEST_HEADERS, Feature.SET_RESPONSE_HEADERS, Feature.CLIENT_CERTIFICATE,
     )  # fmt: skip
     refusals = haproxy_writing.REFUSALS
     allowed_annotations = frozenset(PREFIX + key for key in _ALLOWED.split())
@@ -48,6 +49,11 @@ class HAProxyTechWriter(Writer):
             if upstream.tls and upstream.tls.verify:
                 secrets.append(objects.ca_secret(site, upstream.tls.ca_bundle, "tls.crt"))
                 settings["server-ca"] = f"{site.route.namespace}/{objects.name_of(secrets[0])}"
+            if upstream.tls and upstream.tls.client_certificate:
+                settings["server-crt"] = f"{site.route.namespace}/{upstream.tls.client_certificate}"
+        for side, edits in (("request", rule.request_headers), ("response", rule.response_headers)):
+            if headers := haproxy_writing.quoted_headers(edits):
+                settings[f"{side}-set-header"] = "\n".join(map(" ".join, headers))
         resolution = haproxy_writing.resolution_marks(rule, site)
         if marks.ADDRESSES in resolution and _takes_snippets(site):
             # Only a reload resolves the name again, and only changed configuration causes one.

@@ -2,29 +2,28 @@
 
 import dataclasses
 
-from routekeeper.api import durations
-from routekeeper.cluster import views
+from routekeeper.cluster import loose, views
 from routekeeper.cluster.views import Json
-from routekeeper.dialects.contract import route_spec
+from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.relaying import RelayHop
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
 from routekeeper.dialects.controllers.traefik import (
     DIALECT,
+    INGRESS_ROUTE,
     INGRESS_ROUTE_TCP,
-    MIDDLEWARE,
-    SERVERS_TRANSPORT,
+    companions,
     priorities,
+    split_writing,
 )
 from routekeeper.dialects.shared import names, objects
 
 PREFIX = "traefik.ingress.kubernetes.io/"
-_ENTRY_POINTS = f"{PREFIX}router.entrypoints"
+_ENTRY_POINTS = split_writing.ENTRY_POINTS
 _ALLOWED = (
     "router.entrypoints router.observability.accesslogs router.observability.metrics"
     " router.observability.tracing"
 )
-_FIRST_WITH_ROOT_CAS = (3, 4)
 
 
 class TraefikWriter(Writer):
@@ -38,6 +37,9 @@ class TraefikWriter(Writer):
         Feature.GRPC_REWRITE, Feature.HOST_HEADER, Feature.UPSTREAM_TLS, Feature.SKIP_VERIFY,
         Feature.VERIFY_ADDRESS, Feature.SNI_APART_FROM_HOST, Feature.GRPC_VERIFY, Feature.CA_BUNDLE,
         Feature.PUBLIC_ROOTS,
+        Feature.SET_REQUEST_HEADERS, Feature.REMOVE_REQUEST_HEADERS, Feature.SET_RESPONSE_HEADERS,
+        Feature.REMOVE_RESPONSE_HEADERS, Feature.REDIRECT, Feature.WEIGHTS,
+        Feature.OTHER_NAMESPACE, Feature.CLIENT_CERTIFICATE,
     )  # fmt: skip
     refusals = {
         Feature.PASSTHROUGH_REDIRECT: (
@@ -58,25 +60,22 @@ class TraefikWriter(Writer):
     def render(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         if site.route.passthrough:
             return [*objects.upstream_service(rule), _passthrough(rule, site)]
-        middlewares = _middlewares(rule, site)
-        transport = _transport(rule, rule.upstream, site) if rule.upstream else []
+        if rule.split:
+            _require_crd_provider(site)
+            return split_writing.children(rule, site)
+        middlewares = [*companions.for_clients(rule, site), *companions.for_backend(rule)]
+        transport = companions.transport(rule, rule.upstream, site) if rule.upstream else []
         if middlewares or transport:
             _require_crd_provider(site)
-        service_settings = {}
-        if upstream := rule.upstream:
-            plain = "http" if upstream.protocol == "HTTP1" else "h2c"
-            service_settings["service.serversscheme"] = "https" if upstream.tls else plain
-            if upstream.ip_version:
-                service_settings["service.nativelb"] = "false"
-        if transport:
-            service_settings["service.serverstransport"] = _reference(transport[-1], site)
+        services, target = _services(rule, site, transport)
         chain = [_reference(middleware, site) for middleware in middlewares]
-        return [
-            *transport,
-            *middlewares,
-            *objects.upstream_service(rule, objects.prefixed(PREFIX, service_settings)),
-            *_ingresses(rule, site, rule.name, chain, priorities.of_rule(rule, site)),
-        ]
+        ingresses = _ingresses(target, site, rule.name, chain, priorities.of_rule(rule, site))
+        if redirect := rule.redirect:
+            for each in ingresses:
+                each["metadata"]["annotations"][marks.REDIRECT] = (
+                    f"{redirect.status} {redirect.origin}".strip()
+                )
+        return [*transport, *middlewares, *services, *ingresses]
 
     def fence(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         return []
@@ -87,10 +86,15 @@ class TraefikWriter(Writer):
         return [service, *_ingresses(closed, site, closed.service.name, [], priorities.of_fence(rule, site))]
 
     def priority(self, entry: views.View) -> int:
-        stated = entry.annotations.get(priorities.ANNOTATION, "")
+        routes = loose.mappings(entry.spec.get("routes")) if isinstance(entry, views.Resource) else []
+        stated = (
+            str(routes[0].get("priority")) if routes else entry.annotations.get(priorities.ANNOTATION, "")
+        )
         return int(stated) if stated.isdecimal() and len(stated) < 20 else 0
 
     def narrowed(self, entry: views.Resource, hosts: tuple[str, ...]) -> Json | None:
+        if entry.kind == INGRESS_ROUTE.name:
+            return split_writing.narrowed(entry.spec, hosts)
         routes = [route | {"match": _match_sni(hosts)} for route in entry.spec.get("routes", ())]
         return entry.spec | {"routes": routes}
 
@@ -102,47 +106,32 @@ def _require_crd_provider(site: Site) -> None:
         )
 
 
+def _services(rule: route_spec.Rule, site: Site, transport: list[Json]) -> tuple[list[Json], route_spec.Rule]:
+    """The Service that is generated for the rule, if it needs one, and the rule as its Ingresses must have it."""
+    if rule.redirect:
+        # A router needs a Service, and with nativelb that need have no endpoints.
+        service, target = objects.dead_end(rule, {f"{PREFIX}service.nativelb": "true"}, job="redirect")
+        return [service], target
+    if not rule.upstream and not rule.service.namespace:
+        return [], rule
+    settings = {"service.serversscheme": companions.scheme(rule, site)}
+    if rule.upstream and rule.upstream.ip_version:
+        settings["service.nativelb"] = "false"
+    if transport:
+        settings["service.serverstransport"] = _reference(transport[-1], site)
+    if rule.upstream:
+        return objects.upstream_service(rule, objects.prefixed(PREFIX, settings)), rule
+    if site.controller.switch(flag := DIALECT.external_name_switch.lstrip("-")) is False:
+        raise unsupported(
+            f"Traefik reaches another namespace only by an ExternalName: start it with --{flag}=true"
+        )
+    alias, reference = companions.alias(rule, site, objects.prefixed(PREFIX, settings))
+    return [alias], rule.plainly_to(reference)
+
+
 def _reference(generated: Json, site: Site) -> str:
     namespace = "-".join(filter(None, site.route.namespace.split("-")))
     return f"{namespace}-{objects.name_of(generated)}@kubernetescrd"
-
-
-def _middlewares(rule: route_spec.Rule, site: Site) -> list[Json]:
-    specs: dict[str, Json] = {}
-    if site.route.tls and site.route.tls.redirect:
-        specs["https"] = {"redirectScheme": {"scheme": "https", "permanent": True}}
-    if rule.rewrites:
-        # stripPrefix with addPrefix would turn /api into /v2/ instead of /v2.
-        slash = "" if rule.new_prefix and not rule.drops_final_slash else "/?"
-        regex = f"^{objects.literal(rule.prefix)}{slash}(.*)"
-        specs["path"] = {
-            "replacePathRegex": {"regex": regex, "replacement": f"{rule.new_prefix or '/'}${{1}}"}
-        }
-    if rule.upstream and rule.upstream.host_header:
-        # passhostheader: "false" would send name:443, which some upstreams reject.
-        specs["host"] = {"headers": {"customRequestHeaders": {"Host": rule.upstream.host_header}}}
-    return [objects.manifest(MIDDLEWARE, f"{rule.name}-{job}", spec=spec) for job, spec in specs.items()]
-
-
-def _transport(rule: route_spec.Rule, upstream: route_spec.Upstream, site: Site) -> list[Json]:
-    """The ServersTransport, after the Secret that it needs."""
-    spec: Json = {}
-    secrets = []
-    if tls := upstream.tls:
-        spec["insecureSkipVerify"] = not tls.verify
-        spec["disableHTTP2"] = upstream.protocol == "HTTP1"
-        if tls.server_name:
-            spec["serverName"] = tls.server_name
-        if tls.ca_bundle:
-            secrets.append(objects.ca_secret(site, tls.ca_bundle, "ca.crt"))
-            name = objects.name_of(secrets[0])
-            is_old = site.controller.older_than(*_FIRST_WITH_ROOT_CAS)
-            spec |= {"rootCAsSecrets": [name]} if is_old else {"rootCAs": [{"secret": name}]}
-    if rule.timeout:
-        if not tls and upstream.protocol != "HTTP1":
-            raise unsupported("Traefik applies no response timeout to HTTP/2 without TLS: remove timeout")
-        spec["forwardingTimeouts"] = {"responseHeaderTimeout": durations.spell(rule.timeout)}
-    return [*secrets, objects.manifest(SERVERS_TRANSPORT, rule.name, spec=spec)] if spec else []
 
 
 def _ingresses(
@@ -187,6 +176,8 @@ def _passthrough(rule: route_spec.Rule, site: Site) -> Json:
         raise unsupported(f"Traefik refuses ExternalName Services: start it with --{flag}=true")
     if unread := [key for key in site.route.annotations if key.startswith(PREFIX) and key != _ENTRY_POINTS]:
         raise unsupported(f"{unread[0]} has no effect on a passthrough route: remove it")
+    if rule.service.namespace:
+        raise unsupported("Traefik passes TLS through only within a namespace: move the route to the Service")
     service = {"name": rule.service.name, "port": rule.service.port}
     spec: Json = {
         "routes": [{"match": _match_sni(rule.hosts), "services": [service]}],

@@ -1,0 +1,111 @@
+"""What an HTTPRoute's rule does with a request: its filters, its backends and its timeout."""
+
+import re
+from urllib.parse import urlsplit
+
+from routekeeper.cluster.views import Json
+from routekeeper.dialects.contract import route_spec
+from routekeeper.dialects.contract.writing import Site, unsupported
+from routekeeper.dialects.controllers.gateway import backends, implementations, parents
+from routekeeper.dialects.controllers.gateway.implementations import Can
+
+_BARE_HOST = re.compile(r"[-a-z0-9.]*[a-z0-9]")
+# Envoy reads %NAME% in a header's value, and NGINX $name.
+_PROXY_SYNTAX = re.compile(r'[%$"\\]')
+
+
+def of_rule(rule: route_spec.Rule, site: Site) -> Json:
+    """Raises RefusalError."""
+    filters = [
+        *_header_filter("RequestHeaderModifier", rule.request_headers, site),
+        *_header_filter("ResponseHeaderModifier", rule.response_headers, site),
+    ]
+    if any(rule.response_headers) and (name := implementations.lacking(site, Can.RESPONSE_HEADERS)):
+        raise unsupported(f"{name} is not known to change a response's headers: remove responseHeaders")
+    if rule.redirect:
+        redirect = _redirect(rule, rule.redirect, site)
+        return {"filters": [*filters, {"type": "RequestRedirect", "requestRedirect": redirect}]}
+    rewrite, *others = (_rewrite(rule.to(member)) for member in rule.members)
+    if any(each != rewrite for each in others):
+        raise unsupported(
+            "a Gateway sends all backends of a rule the same Host and path: give them the same hostHeader, or"
+            " preserveHost, and the same base path"
+        )
+    action: Json = {
+        "filters": [*filters, *([{"type": "URLRewrite", "urlRewrite": rewrite}] if rewrite else [])],
+        "backendRefs": backends.references(rule, site),
+        "timeouts": rule.timeout and {"request": _timeout(rule.timeout, site)},
+    }
+    return {name: value for name, value in action.items() if value}
+
+
+def _header_filter(kind: str, edits: route_spec.HeaderEdits, site: Site) -> list[Json]:
+    is_text = all(each.is_traefik for each in implementations.behind(site))
+    for name, value in () if is_text else edits.literal:
+        if found := _PROXY_SYNTAX.search(value):
+            raise unsupported(
+                f"a Gateway's proxy may read the {found[0]} in header {name} as syntax: remove it"
+            )
+    fields = {
+        "set": [{"name": name, "value": value} for name, value in edits.literal],
+        "remove": list(edits.removed),
+    }
+    stated = {name: value for name, value in fields.items() if value}
+    return [{"type": kind, kind[0].lower() + kind[1:]: stated}] if stated else []
+
+
+def _redirect(rule: route_spec.Rule, redirect: route_spec.Redirect, site: Site) -> Json:
+    if redirect.status not in (301, 302):
+        raise unsupported(f"not every Gateway redirects with {redirect.status}: use 301 or 302")
+    if name := implementations.lacking(site, Can.PATH_REDIRECT):
+        raise unsupported(f"{name} is not known to redirect to another path: remove redirect")
+    fields: Json = {"statusCode": redirect.status}
+    if redirect.origin:
+        origin = urlsplit(redirect.origin)
+        fields |= {"scheme": origin.scheme, "hostname": origin.hostname}
+        fields |= {"port": origin.port} if origin.port else {}
+    elif _has_inner_ports(site):
+        raise unsupported(
+            "the Gateway would redirect to its listener's own port: give redirect.url a scheme and host"
+        )
+    if rule.strip_prefix and not rule.exact:
+        path = {"type": "ReplacePrefixMatch", "replacePrefixMatch": redirect.path.rstrip("/") or "/"}
+    else:
+        path = {"type": "ReplaceFullPath", "replaceFullPath": redirect.path or "/"}
+    return fields | {"path": path}
+
+
+def _has_inner_ports(site: Site) -> bool:
+    """Whether clients reach some listener on another port than its own."""
+    return any(
+        implementations.running(site, ref).public_port(listener) != listener.port
+        for ref in site.route.parent_refs
+        for listener in parents.listeners(site.snapshot, ref, site.route.namespace) or ()
+    )
+
+
+def _rewrite(rule: route_spec.Rule) -> Json:
+    rewrite: Json = {}
+    if rule.upstream and (host := rule.upstream.host_header):
+        if not _BARE_HOST.fullmatch(host.lower()):
+            raise unsupported(
+                f"a Gateway cannot send {host} as Host, as it takes no port, final dot or IPv6 address there:"
+                " set external.hostHeader to a plain name, or set preserveHost"
+            )
+        rewrite["hostname"] = host.lower()
+    if rule.rewrites and rule.exact:
+        rewrite["path"] = {"type": "ReplaceFullPath", "replaceFullPath": rule.upstream_path(rule.path)}
+    elif rule.rewrites:
+        rewrite["path"] = {"type": "ReplacePrefixMatch", "replacePrefixMatch": rule.new_prefix or "/"}
+    return rewrite
+
+
+def _timeout(timeout: float, site: Site) -> str:
+    if name := implementations.lacking(site, Can.TIMEOUTS):
+        raise unsupported(
+            f"{name} is not known to honour an HTTPRoute's timeouts: remove timeout, and set one in the"
+            " controller's own configuration"
+        )
+    # Each number may have five digits at most.
+    seconds, milliseconds = divmod(round(timeout * 1000), 1000)
+    return (f"{seconds}s" if seconds else "") + (f"{milliseconds}ms" if milliseconds else "")

@@ -1,0 +1,107 @@
+"""A rule with several backends, as IngressRoutes: an Ingress can name only one Service for a path."""
+
+import dataclasses
+
+from routekeeper.cluster.views import Json
+from routekeeper.dialects.contract import route_spec
+from routekeeper.dialects.contract.writing import Site, unsupported
+from routekeeper.dialects.controllers.traefik import INGRESS_ROUTE, companions, matching, priorities
+from routekeeper.dialects.shared import addressing, names, objects
+
+ENTRY_POINTS = f"{companions.PREFIX}router.entrypoints"
+_FIRST_WITH_SERVICE_MIDDLEWARES = (3, 7)
+
+
+def children(rule: route_spec.Rule, site: Site) -> list[Json]:
+    if site.controller.older_than(*_FIRST_WITH_SERVICE_MIDDLEWARES):
+        raise unsupported("this release of Traefik cannot give each backend its own Host: upgrade it to 3.7")
+    if unread := [key for key in site.route.annotations if key != ENTRY_POINTS]:
+        raise unsupported(
+            f"several backends need an IngressRoute, on which {unread[0]} has no effect: remove it"
+        )
+    shared = companions.for_clients(rule, site)
+    written: dict[tuple[str, str], Json] = {}
+    services = []
+    for member in rule.members:
+        own, service = _backend(rule.to(member), site)
+        written |= {(each["kind"], objects.name_of(each)): each for each in own}
+        # Traefik drops the whole route if any Service that it lists has no endpoints.
+        services += [service | {"weight": member.weight}] if member.weight else []
+    action = {"services": services} | _naming(shared)
+    return [*written.values(), *shared, *_ingress_routes(rule, site, action)]
+
+
+def _naming(middlewares: list[Json]) -> Json:
+    return {"middlewares": [{"name": objects.name_of(each)} for each in middlewares]} if middlewares else {}
+
+
+def _backend(rule: route_spec.Rule, site: Site) -> tuple[list[Json], Json]:
+    """The objects of one backend, and its entry in `services`. They are named for it, whatever its place or weight."""
+    upstream = rule.upstream
+    identity = [str(rule.service)]
+    if upstream:
+        tls = dataclasses.astuple(upstream.tls) if upstream.tls else ()
+        identity = [upstream.url, upstream.host_header or "", upstream.protocol, *map(str, filter(None, tls))]
+    rule = dataclasses.replace(rule, name=names.child_name(rule.name, rule.name, *identity))
+    own, service, entry = objects.upstream_service(rule), rule.service, Json()
+    if rule.service.namespace:
+        alias, service = companions.alias(rule, site, {})
+        own = [alias]
+    elif not upstream:
+        addressing.refuse_alias(rule, site)
+    if own:
+        entry["scheme"] = companions.scheme(rule, site)
+    flag = "providers.kubernetescrd.allowexternalnameservices"
+    if (
+        any(each.get("spec", {}).get("externalName") for each in own)
+        and site.controller.switch(flag) is False
+    ):
+        raise unsupported(f"Traefik refuses ExternalName Services: start it with --{flag}=true")
+    if upstream and upstream.ip_version:
+        entry["nativeLB"] = False
+    if transport := companions.transport(rule, upstream, site) if upstream else []:
+        entry["serversTransport"] = objects.name_of(transport[-1])
+    middlewares = companions.for_backend(rule)
+    return [*transport, *middlewares, *own], entry | {"name": service.name, "port": service.port} | _naming(
+        middlewares
+    )
+
+
+def _ingress_routes(rule: route_spec.Rule, site: Site, action: Json) -> list[Json]:
+    path = matching.matcher_text("Path", rule.path) if rule.exact else matching.segments_text(rule.path)
+    common: Json = {}
+    if entry_points := site.route.annotations.get(ENTRY_POINTS):
+        common["entryPoints"] = [name.strip() for name in entry_points.split(",")]
+    # A router is for TLS or for plain HTTP, unless the entry point says otherwise.
+    variants: dict[str, Json] = {"": {}}
+    if tls := site.route.tls:
+        variants["-tls"] = {"tls": {"secretName": tls.secret_name} if tls.secret_name else {}}
+    found: list[Json] = []
+    for priority, hosts in priorities.of_rule(rule, site).items():
+        routes = [
+            {
+                "kind": "Rule",
+                "match": f"{matching.matcher_text('Host', host)} && {path}",
+                "priority": priority,
+            }
+            | action
+            for host in hosts
+        ]
+        annotations = objects.claim(rule.on(hosts), site)
+        if own_class := site.controller.flag("providers.kubernetescrd.ingressclass"):
+            annotations["kubernetes.io/ingress.class"] = own_class
+        name = f"{rule.name}-{names.digest(hosts[0])}" if found else rule.name
+        found += [
+            objects.manifest(
+                INGRESS_ROUTE, name + suffix, annotations, spec=common | own | {"routes": routes}
+            )
+            for suffix, own in variants.items()
+        ]
+    return found
+
+
+def narrowed(spec: Json, hosts: tuple[str, ...]) -> Json:
+    kept = tuple(f"{matching.matcher_text('Host', host)} " for host in hosts)
+    return spec | {
+        "routes": [each for each in spec.get("routes", ()) if str(each.get("match")).startswith(kept)]
+    }

@@ -1,0 +1,77 @@
+"""A rule that changes its form, as between native and relayed, has both forms for a few seconds.
+
+A controller learns of each kind of object through a watch of its own. So what a routing object refers to must be
+there a while before it does, and must stay a while after it no longer does.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from datetime import datetime
+
+from routekeeper.cluster import kinds, loose, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.dialects.contract.marks import Role
+from routekeeper.planning.children import OFFERED_KINDS, Child, LiveChild, RulePlan
+from routekeeper.planning.plan import Plan
+
+STEP = 3.0
+"""Seconds for each of the two waits. Timestamps are in whole seconds, so at least two of them pass."""
+
+
+def hold(
+    plan: Plan, snapshot: Snapshot, denies: Callable[[Iterable[views.View]], bool], now: datetime
+) -> tuple[Plan, float | None]:
+    """Also returns the seconds after which to look again."""
+    own: dict[str, list[LiveChild]] = {}
+    for child in plan.live:
+        if child.marks.role is Role.SERVES:
+            own.setdefault(child.marks.rule, []).append(child)
+    rules, waits = [], []
+    for planned in plan.rules:
+        live, wanted = own.get(planned.rule.name, []), {each.key for each in planned.children}
+        old = [each for each in live if each.key not in wanted]
+        if not old or not _changes_form(planned, live, old) or denies(each.view for each in old):
+            rules.append(planned)
+            continue
+        new = [each for each in planned.children if not each.is_fence and each.key.kind not in OFFERED_KINDS]
+        age = min(_age(each, snapshot, now) for each in new)
+        switched = {each.key for each in planned.entries} & {each.key for each in live}
+        if age < STEP and switched and not planned.why_relayed:
+            children = tuple(each for each in planned.children if each.key not in switched)
+            planned = replace(planned, children=children, kept=tuple(live))
+            waits.append(STEP - age)
+        elif age < 2 * STEP:
+            planned = replace(planned, kept=tuple(old))
+            waits.append(2 * STEP - age)
+        rules.append(planned)
+    return (replace(plan, rules=rules), min(waits)) if waits else (plan, None)
+
+
+def _changes_form(planned: RulePlan, live: list[LiveChild], old: list[LiveChild]) -> bool:
+    """Only while the same requests are served: otherwise the old form would serve too many, or too few."""
+    before = {
+        (str(claim.on(())), host) for each in live if (claim := each.marks.claim) for host in claim.hosts
+    }
+    after = {
+        (str(claim.on(())), host)
+        for each in planned.entries
+        if (claim := each.marks.claim)
+        for host in claim.hosts
+    }
+    if not planned.is_rendered or (before and before != after):
+        return False
+    new_kinds = {each.key.kind for each in planned.entries}
+    return bool(planned.why_relayed) or any(
+        each.key.kind == kinds.DEPLOYMENT.name or (each.marks.claim and each.key.kind not in new_kinds)
+        for each in old
+    )
+
+
+def _age(child: Child, snapshot: Snapshot, now: datetime) -> float:
+    view = snapshot.get(child.key)
+    since = view.created if view else ""
+    # Requests move to a relay when its rollout ends, not when it is made.
+    if isinstance(view, views.OwnDeployment):
+        since = loose.text(view.conditions.get("Progressing", {}).get("lastUpdateTime"))
+    # A clock that is far behind the API server's must not make the wait last.
+    return abs((now - datetime.fromisoformat(since)).total_seconds()) if since else 0.0
