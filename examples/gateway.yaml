@@ -1,5 +1,12 @@
 # The Gateway is usually the platform team's. It is here so that `routekeeper render` can see its listeners.
 apiVersion: gateway.networking.k8s.io/v1
+kind: GatewayClass
+metadata:
+  name: traefik
+spec:
+  controllerName: traefik.io/gateway-controller
+---
+apiVersion: gateway.networking.k8s.io/v1
 kind: Gateway
 metadata:
   name: public

@@ -207,7 +207,10 @@ def _endpoints(body: Json, meta: Json) -> views.EndpointSet:
 
 
 def _ingress_class(body: Json, meta: Json) -> views.IngressClass:
-    return views.IngressClass(**meta, controller=loose.word(loose.dig(body, "spec").get("controller")))
+    spec = loose.dig(body, "spec")
+    named = [loose.word(loose.dig(spec, "parameters").get(field)) for field in ("kind", "namespace", "name")]
+    parameters = views.Key(*named) if any(named) else None
+    return views.IngressClass(**meta, controller=loose.word(spec.get("controller")), parameters=parameters)
 
 
 def _probes(container: Json) -> Iterator[views.Probe]:

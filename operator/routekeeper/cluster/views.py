@@ -202,6 +202,8 @@ class EndpointSet(View):
 @dataclass(slots=True, kw_only=True)
 class IngressClass(View):
     controller: str
+    parameters: Key | None = None
+    """The object with the controller's own settings for this class."""
 
     @property
     def is_default(self) -> bool:

@@ -33,7 +33,9 @@ def _join(parts: Sequence[Child]) -> Child:
         paths: dict[str, list[Json]] = {}
         for rule in (rule for each in specs for rule in each["rules"]):
             paths.setdefault(rule["host"], []).extend(rule["http"]["paths"])
-        spec["rules"] = [{"host": host, "http": {"paths": each}} for host, each in sorted(paths.items())]
+        spec["rules"] = [
+            {"host": host, "http": {"paths": _exact_twins_last(each)}} for host, each in sorted(paths.items())
+        ]
         if "tls" in spec:
             spec["tls"] = [spec["tls"][0] | {"hosts": sorted(paths)}]
     for name in _LISTS:
@@ -42,6 +44,12 @@ def _join(parts: Sequence[Child]) -> Child:
     passed_on = next((part.marks.passed_on for part in parts if part.marks.passed_on), ())
     common = marks.Marks(dialect=first.marks.dialect, passed_on=passed_on)
     return Child(first.key, first.body | {"spec": spec}, annotations, common)
+
+
+def _exact_twins_last(paths: list[Json]) -> list[Json]:
+    """A load balancer that turns Prefix `/api` into `/api` and `/api/*` lets the later of two equal paths win."""
+    prefixes = {each["path"] for each in paths if each["pathType"] == "Prefix"}
+    return sorted(paths, key=lambda each: each["pathType"] == "Exact" and each["path"] in prefixes)
 
 
 def _describe(part: Child) -> marks.Part:

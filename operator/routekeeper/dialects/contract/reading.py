@@ -122,6 +122,10 @@ class Reader(BackendReader):
 
     # Faults that only this controller has
 
+    def rejects_value(self, name: str, value: str) -> bool:
+        """Whether this value of an annotation costs the whole Ingress, which `ingress_faults` then reports."""
+        return False
+
     def path_fault(self, ingress: views.Ingress, path: views.IngressPath) -> Fault | None:
         return None
 

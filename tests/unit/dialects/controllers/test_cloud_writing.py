@@ -79,3 +79,43 @@ def test_alb_refuses_a_certificate_without_tls():
     annotations = {"alb.ingress.kubernetes.io/certificate-arn": "arn:x"}
     assert reasons(plan_for("alb", route(API, annotations=annotations), service())) == ["Unsupported"]
     assert reasons(plan_for("alb", route(API, annotations=annotations, tls={}), service())) == []
+
+
+def test_alb_keeps_a_named_hosts_paths_in_order_when_a_rule_also_has_a_wildcard():
+    body = route(API | {"path": "/"}, API | {"hosts": ["*.example.com", "shop.example.com"]})
+    planned = plan_for("alb", body, service())
+    ordered = sorted(
+        planned.objects, key=lambda each: int(settings_of(each, "alb.ingress.kubernetes.io/")["group.order"])
+    )
+    assert [
+        (rule["host"], rule["http"]["paths"][0]["path"]) for each in ordered for rule in each["spec"]["rules"]
+    ] == [
+        ("shop.example.com", "/api"),
+        ("shop.example.com", "/"),
+        ("*.example.com", "/api"),
+    ]
+    assert reasons(planned) == []
+
+
+@pytest.mark.parametrize(("length", "expected"), [(52, []), (53, ["Unsupported"])])
+def test_alb_refuses_a_rewrite_whose_annotation_the_api_server_would_not_take(length, expected):
+    rule = API | {"stripPrefix": True, "service": {"name": "a" * length, "port": 80}}
+    assert reasons(plan_for("alb", route(rule), service("a" * length))) == expected
+
+
+def test_gke_gets_an_exact_path_after_the_prefix_that_would_overwrite_it():
+    [ingress] = plan_for("gke", route(API | {"pathType": "Exact"}, API), service()).objects
+    assert [each["pathType"] for each in ingress["spec"]["rules"][0]["http"]["paths"]] == ["Prefix", "Exact"]
+
+
+@pytest.mark.parametrize(
+    ("annotations", "expected"),
+    [
+        ({}, ["Unsupported"]),
+        ({"kubernetes.io/ingress.allow-http": "false"}, []),
+        ({"kubernetes.io/ingress.regional-static-ip-name": "shop"}, []),
+    ],
+)
+def test_gke_serves_both_schemes_inside_only_on_a_static_address(annotations, expected):
+    body = route(API, ingressClassName="gce-internal", tls=TLS | {"redirect": False}, annotations=annotations)
+    assert reasons(plan_for("gke", body, service(), SECRET)) == expected

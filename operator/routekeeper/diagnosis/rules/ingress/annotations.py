@@ -80,7 +80,7 @@ class _Annotation:
         if not vocabulary.is_read_from(self.holder.kind, name):
             return self.misplaced(written)
         wanted = vocabulary.values.get(name)
-        if wanted and not wanted.accepts(self.value):
+        if wanted and not wanted.accepts(self.value) and not self.reader.rejects_value(name, self.value):
             meant = wanted.correct(self.value)
             remedy = (Setting(self.holder.key, self.key, meant),) if meant else ()
             message = f"is {quoted(self.value)} but must be {wanted.wanted}, so {wanted.otherwise}."

@@ -6,7 +6,7 @@ from routekeeper.cluster import kinds, views
 from routekeeper.cluster.views import FieldPath
 from routekeeper.diagnosis.rules import Stage, rule
 from routekeeper.diagnosis.rules.ingress.subject import IngressSubject
-from routekeeper.dialects.contract.faults import Fault, Severity, error_if, listing
+from routekeeper.dialects.contract.faults import Fault, error_if, listing
 from routekeeper.dialects.shared import co_tenants, references
 
 _ISSUER_KEYS = ("cert-manager.io/issuer", "cert-manager.io/cluster-issuer", "kubernetes.io/tls-acme")
@@ -98,12 +98,27 @@ def _hosts(subject: IngressSubject) -> Iterator[Fault]:
     if not stray:
         return
     named = [host for host in bare if host]
+    covers = _secrets_cover(subject, named) if reader.binds_certificates_to_rules else None
+    if covers:
+        return
     rules = f"the rules are for {listing(named)}" if named else "no rule names a host for it"
     yield Fault(
         "TLSHostMismatch",
         f"spec.tls names {listing(stray)}, but {rules}. Make the hosts agree.",
         ("spec", "tls"),
-        Severity.ERROR
-        if reader.binds_certificates_to_rules and len(stray) == len(certified)
-        else Severity.WARNING,
+        error_if(covers is False and len(stray) == len(certified)),
     )
+
+
+def _secrets_cover(subject: IngressSubject, hosts: list[str]) -> bool | None:
+    """For a host that spec.tls lacks, a controller tries the names in the certificates. None if those are unseen."""
+    ingress = subject.ingress
+    secrets = [
+        subject.snapshot.secret(ingress.namespace, each.secret_name)
+        for each in ingress.tls
+        if each.secret_name
+    ]
+    names = {name for secret in secrets if secret for name in secret.dns_names}
+    if hosts and all(host in names or _wildcard(host) in names for host in hosts):
+        return True
+    return None if hosts and not all(secret and secret.dns_names for secret in secrets) else False

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from routekeeper.dialects.contract.guards import Guard, GuardRules, Sort, stated_annotations
+from routekeeper.dialects.contract.guards import Guard, GuardRules, Sort, as_text, stated_annotations
 from routekeeper.dialects.contract.identity import Controller
 from routekeeper.dialects.contract.reading import Reader
+from routekeeper.dialects.controllers.alb import class_params
 from routekeeper.routing.route import Route
 
 _OF_A_GROUP = {
@@ -15,6 +16,10 @@ _OF_A_GROUP = {
     **dict.fromkeys(("web-acl-id", "waf-acl-id", "wafv2-acl-arn", "wafv2-acl-name"), Sort.FIREWALL),
 }
 """These belong to the load balancer, so one Ingress sets them for all that share its group."""
+_OF_A_CLASS = {
+    **dict.fromkeys(("inboundCIDRs", "prefixListsIDs"), Sort.ALLOW_LIST),
+    **dict.fromkeys(("wafv2AclArn", "wafv2AclName"), Sort.FIREWALL),
+}
 
 
 class ALBGuards(GuardRules):
@@ -23,7 +28,13 @@ class ALBGuards(GuardRules):
     def on_every_route(self, reader: Reader, route: Route, controller: Controller) -> Iterable[Guard]:
         stated = stated_annotations(route.view)
         group = stated.get(reader.vocabulary.key("group.name"))
-        return [guard for guard in self.of_group(reader, group) if guard.name not in stated] if group else ()
+        yield from (
+            guard for guard in (self.of_group(reader, group) if group else ()) if guard.name not in stated
+        )
+        params = class_params.of_class(reader.snapshot, route.class_name) or {}
+        yield from (
+            Guard(sort, name, as_text(params[name])) for name, sort in _OF_A_CLASS.items() if params.get(name)
+        )
 
     def of_group(self, reader: Reader, name: str) -> Iterable[Guard]:
         snapshot, vocabulary = reader.snapshot, reader.vocabulary

@@ -4,6 +4,7 @@ from routekeeper.cluster import loose, views
 from routekeeper.dialects.contract.backends import Upstream
 from routekeeper.dialects.contract.importing import Importer, Level
 from routekeeper.dialects.contract.vocabulary import decoded, words
+from routekeeper.dialects.controllers.alb import class_params
 from routekeeper.dialects.controllers.alb.guards import GUARDS
 from routekeeper.dialects.controllers.alb.listeners import listeners
 from routekeeper.dialects.shared import path_patterns
@@ -25,7 +26,10 @@ class ALBImporter(Importer):
 
     def upstream(self) -> Upstream:
         service, vocabulary = self.link.service, self.reader.vocabulary
-        is_stated = self.get("target-type") or vocabulary.get(service, "target-type")
+        by_class = (class_params.of_class(self.reader.snapshot, self.ingress.class_name) or {}).get(
+            "targetType"
+        )
+        is_stated = by_class or self.get("target-type") or vocabulary.get(service, "target-type")
         is_default = not is_stated and self.reader.flag("default-target-type") != "ip"
         # The writer asks for `ip` unless it sees a Service with node ports.
         is_seen = self.reader.snapshot.service(service.namespace, service.name)

@@ -120,7 +120,8 @@ class AlbMatcher(DialectMatcher):
                 if self.annotation(entry.route, "listen-ports"):
                     return why
                 return (
-                    f"{why}: without listen-ports, certificate-arn decides (IngressClassParams are not read)"
+                    f"{why}: without listen-ports, certificate-arn decides"
+                    " (the certificates of IngressClassParams are not read)"
                 )
         return ""
 

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable
 
-from routekeeper.cluster import kinds, views
+from routekeeper.cluster import kinds, loose, views
 from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract import vocabulary as v
 from routekeeper.dialects.contract.backends import Link, Upstream
 from routekeeper.dialects.contract.faults import (
+    Dropped,
     Fault,
     Setting,
     Severity,
@@ -17,7 +18,7 @@ from routekeeper.dialects.contract.faults import (
     quoted,
 )
 from routekeeper.dialects.contract.reading import ACTION_PORT, Reader
-from routekeeper.dialects.controllers.alb import DIALECT, health_checks
+from routekeeper.dialects.controllers.alb import DIALECT, class_params, health_checks
 
 _FAMILIES = ("actions", "conditions", "transforms", "listener-attributes", "target-control-port")
 _STUCK = "the load balancer is not updated"
@@ -53,6 +54,13 @@ class ALBReader(Reader):
     compares_tls_hosts = False
     reads_tls_secrets = False
     oldest_wins = False
+
+    def drops(self, code: str) -> Dropped:
+        return None if code == "ServiceNotFound" and self._tolerates("service") else super().drops(code)
+
+    def _tolerates(self, missing: str) -> bool:
+        """Whether a missing Service or action gets a rule that answers 503, and leaves the other paths alone."""
+        return self.switch(f"tolerate-non-existent-backend-{missing}", default=True) is not False
 
     def is_service(self, backend: views.Backend) -> bool:
         return backend.service is not None and backend.port != ACTION_PORT
@@ -93,7 +101,9 @@ class ALBReader(Reader):
         return "ALB takes * and ? only with pathType ImplementationSpecific."
 
     def service_faults(self, link: Link) -> Iterable[Fault]:
-        service, stated = link.service, self._value(link, "target-type")
+        service, params = link.service, class_params.of_class(self.snapshot, link.ingress.class_name)
+        by_class = loose.text((params or {}).get("targetType"))
+        stated = by_class or self._value(link, "target-type")
         target_type = stated or self.flag("default-target-type", "instance")
         if link.external:
             yield Fault(
@@ -102,13 +112,16 @@ class ALBReader(Reader):
                 "to a target group that is managed outside Kubernetes.",
             )
         elif target_type == "instance" and service.type == "ClusterIP":
-            remedy = (self.setting(link.ingress, "target-type", "ip"),)
-            certain = bool(stated) or (self.flags is not None and not link.ingress.addresses)
-            unless = "" if certain else ", the default unless the controller is set otherwise"
+            remedy = advice((self.setting(link.ingress, "target-type", "ip"),))
+            remedy = "Set targetType: ip in the class's IngressClassParams." if by_class else remedy
+            certain = params is not None and (
+                bool(stated) or (self.flags is not None and not link.ingress.addresses)
+            )
+            unless = "" if certain else ", which applies unless the controller or the class is set otherwise"
             yield Fault(
                 "ServiceTypeUnsupported",
                 f"Service {service.name} is a ClusterIP, which does not work with target-type instance{unless}. "
-                f"{advice(remedy)} Or make the Service NodePort.",
+                f"{remedy} Or make the Service NodePort.",
                 severity=error_if(certain),
                 facts=facts.WorkingServiceType("NodePort"),
             )
@@ -129,7 +142,7 @@ class ALBReader(Reader):
                     "AnnotationReferenceNotFound",
                     message,
                     (*path.field, "backend"),
-                    drops="ingress",
+                    drops=None if self._tolerates("action") else "ingress",
                 )
         used = {self.vocabulary.key(f"actions.{path.backend.service}") for path in ingress.paths}
         for key in sorted(used & ingress.annotations.keys()):

@@ -17,6 +17,7 @@ _ALLOWED = (
 )
 _FIRST_THAT_REWRITES = (2, 14, 1)
 _AFTER_NAMED_HOSTS = 600
+_LONGEST_REWRITTEN_SERVICE = 63 - len("transforms.")
 
 
 class ALBWriter(Writer):
@@ -48,13 +49,12 @@ class ALBWriter(Writer):
         route = site.route
         _check(rule, site)
         if addressing.is_missing(rule, site):
-            return []  # One bad backend can stop the updates of the whole group.
+            return []  # A missing port stops the updates of the whole group.
         service = site.snapshot.service(route.namespace, rule.service.name)
         defaults = {"group.name": names.child_name(route.name, route.namespace, route.name)}
         if not service or service.type == "ClusterIP":
             defaults["target-type"] = "ip"  # The controller's default needs a node port.
         settings = {key: value for key, value in defaults.items() if PREFIX + key not in route.annotations}
-        settings["group.order"] = str(_order(rule))
         if route.tls:
             settings["listen-ports"] = '[{"HTTP": 80}, {"HTTPS": 443}]'
         if route.tls and route.tls.redirect:
@@ -63,10 +63,24 @@ class ALBWriter(Writer):
             rewrite = {"regex": f"^{objects.literal(rule.prefix)}/?(.*)$", "replace": "/$1"}
             transform = {"type": "url-rewrite", "urlRewriteConfig": {"rewrites": [rewrite]}}
             settings[f"transforms.{rule.service.name}"] = json.dumps([transform])
-        return [objects.ingress(rule, site, objects.prefixed(PREFIX, settings))]
+        return [
+            objects.ingress(
+                part, site, objects.prefixed(PREFIX, settings | {"group.order": str(_order(part))}), name=name
+            )
+            for name, part in _by_sort_of_host(rule).items()
+        ]
 
     def fence(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         return []
+
+
+def _by_sort_of_host(rule: route_spec.Rule) -> dict[str, route_spec.Rule]:
+    """The rule as Ingresses, by name. Each has one place in the order, and wildcards come after named hosts."""
+    wildcards = tuple(host for host in rule.hosts if host.startswith("*"))
+    named = tuple(host for host in rule.hosts if host not in wildcards)
+    if not named or not wildcards:
+        return {rule.name: rule}
+    return {rule.name: rule.on(named), f"{rule.name}-wildcard": rule.on(wildcards)}
 
 
 def _order(rule: route_spec.Rule) -> int:
@@ -78,6 +92,11 @@ def _check(rule: route_spec.Rule, site: Site) -> None:
     addressing.refuse_alias(rule, site, cloud.WAY_OUTSIDE)
     if not site.route.tls and f"{PREFIX}certificate-arn" in site.route.annotations:
         raise unsupported("with certificate-arn alone an ALB serves only HTTPS: add `tls: {}`, or remove it")
+    if rule.rewrites and len(rule.service.name) > _LONGEST_REWRITTEN_SERVICE:
+        raise unsupported(
+            "an ALB takes a rewrite from an annotation that is named after the Service, whose name may then have"
+            f" {_LONGEST_REWRITTEN_SERVICE} characters: use a Service with a shorter name, or remove stripPrefix"
+        )
     if rule.rewrites and site.controller.older_than(*_FIRST_THAT_REWRITES):
         raise unsupported(
             "this release of the controller cannot rewrite a path: upgrade it to 2.14.1, or remove stripPrefix"

@@ -1,13 +1,13 @@
 """GKE passes an ImplementationSpecific path to the URL map as written: exact, unless it ends in /*."""
 
 from routekeeper.dialects.contract.matching import DialectMatcher
+from routekeeper.dialects.contract.vocabulary import GO_FALSE
+from routekeeper.dialects.controllers.gke import frontends
 from routekeeper.routing import paths
 from routekeeper.routing.hosts import Level
 from routekeeper.routing.matcher import Claim
 from routekeeper.routing.paths import Fit
 from routekeeper.routing.route import Entry
-
-_CERTIFICATES = ("networking.gke.io/managed-certificates", "ingress.gcp.kubernetes.io/pre-shared-cert")
 
 
 class GkeMatcher(DialectMatcher):
@@ -30,10 +30,10 @@ class GkeMatcher(DialectMatcher):
 
     def set_aside(self, entry: Entry) -> str:
         route = entry.route
-        has_certificate = route.tls or any(route.view.annotations.get(key) for key in _CERTIFICATES)
+        has_certificate = route.tls or frontends.names_certificate(route.view.annotations)
         if self.request.scheme == "https" and not has_certificate:
             return "it has no certificate, so it is served over plain HTTP only"
-        refuses_http = route.view.annotations.get("kubernetes.io/ingress.allow-http") == "false"
+        refuses_http = route.view.annotations.get(frontends.ALLOW_HTTP) in GO_FALSE
         return "ingress.allow-http is false" if refuses_http and self.request.scheme == "http" else ""
 
 

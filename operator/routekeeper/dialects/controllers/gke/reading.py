@@ -1,15 +1,16 @@
 """How GKE's Ingress controller reads an Ingress."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from routekeeper.cluster import kinds, loose, views
+from routekeeper.dialects import detect
 from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract import vocabulary as v
 from routekeeper.dialects.contract.backends import Link, Upstream
-from routekeeper.dialects.contract.faults import Fault, Setting, error_if
+from routekeeper.dialects.contract.faults import Fault, Setting, error_if, quoted
 from routekeeper.dialects.contract.reading import Reader
-from routekeeper.dialects.controllers.gke import DIALECT, health_checks
+from routekeeper.dialects.controllers.gke import DIALECT, frontends, health_checks
 
 _NEG = "cloud.google.com/neg"
 _PROTOCOL_KEYS = ("cloud.google.com/app-protocols", "service.alpha.kubernetes.io/app-protocols")
@@ -32,6 +33,24 @@ _PROTOCOLS = v.Value(
 
 def _protocols(service: views.Service) -> views.Json:
     return loose.mapping(v.decoded(next(filter(None, map(service.annotations.get, _PROTOCOL_KEYS)), "")))
+
+
+def _overwritten(ingress: views.Ingress) -> Iterator[Fault]:
+    """In GKE's URL map a later rule replaces one with the same host, and a later path an equal one."""
+    last_rules = {host: index for index, host in enumerate(ingress.hosts)}
+    kept = [path for path in ingress.paths if path.rule_index == last_rules[path.host]]
+    repeated = {path[:4] for path in kept}
+    prefixes = {(path.host, path.path.rstrip("/")): path for path in kept if path.path_type == "Prefix"}
+    for path in ingress.paths:
+        twin = prefixes.get((path.host, path.path)) if path.path_type == "Exact" else None
+        if path[:4] not in repeated:
+            cause = f"GKE keeps only the last rule for {path.host or 'any host'}. Put all of its paths in one rule."
+        elif twin and twin.field > path.field and twin.backend != path.backend:
+            cause = "GKE gives it to the Prefix path that follows. Put the Exact path last."
+        else:
+            continue
+        message = f"Path {quoted(path.path or '/')} is never served: {cause}"
+        yield Fault("PathNeverMatches", message, (*path.field, "path"), drops="path")
 
 
 class GKEReader(Reader):
@@ -83,6 +102,12 @@ class GKEReader(Reader):
 
     def pattern_advice(self) -> str:
         return "GKE takes only a final /*, and only with pathType ImplementationSpecific."
+
+    def ingress_faults(self, ingress: views.Ingress) -> Iterable[Fault]:
+        class_name = ingress.annotations.get(detect.CLASS_ANNOTATION)
+        if obstacle := frontends.obstacle(class_name, ingress.annotations, has_secret=bool(ingress.tls)):
+            yield Fault("IngressRejected", f"{obstacle}.", drops="ingress")
+        yield from _overwritten(ingress)
 
     def service_faults(self, link: Link) -> Iterable[Fault]:
         service = link.service

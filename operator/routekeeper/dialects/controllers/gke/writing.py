@@ -6,14 +6,12 @@ from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.relaying import PORT_NAME, RelayHop
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
-from routekeeper.dialects.controllers.gke import DIALECT, FRONTEND_CONFIG
+from routekeeper.dialects.controllers.gke import DIALECT, FRONTEND_CONFIG, frontends
 from routekeeper.dialects.shared import addressing, cloud, names, objects
 
 _FRONTEND = "networking.gke.io/v1beta1.FrontendConfig"
-_CERTIFICATES = ("networking.gke.io/managed-certificates", "ingress.gcp.kubernetes.io/pre-shared-cert")
 _NEG = {"cloud.google.com/neg": '{"ingress": true}'}
-_ALLOW_HTTP = "kubernetes.io/ingress.allow-http"
-_ADDRESSES = ("kubernetes.io/ingress.global-static-ip-name", "kubernetes.io/ingress.regional-static-ip-name")
+_ADDRESSES = ("kubernetes.io/ingress.global-static-ip-name", frontends.REGIONAL_ADDRESS)
 
 
 class GKEWriter(Writer):
@@ -34,7 +32,7 @@ class GKEWriter(Writer):
             " timeoutSec there"
         ),
     }
-    allowed_annotations = frozenset({*_CERTIFICATES, *_ADDRESSES, _ALLOW_HTTP})
+    allowed_annotations = frozenset({*frontends.CERTIFICATES, *_ADDRESSES, frontends.ALLOW_HTTP})
     needs_class_object = False
 
     def render(self, rule: route_spec.Rule, site: Site) -> list[Json]:
@@ -62,18 +60,24 @@ class GKEWriter(Writer):
 
     def governs(self, annotation: str) -> bool:
         # Google's controllers write to the Ingress too: their status, and pre-shared-cert for managed certificates.
-        return annotation in (_FRONTEND, _CERTIFICATES[0], _ALLOW_HTTP, *_ADDRESSES)
+        return annotation in (_FRONTEND, frontends.CERTIFICATES[0], frontends.ALLOW_HTTP, *_ADDRESSES)
 
 
 def _check(rule: route_spec.Rule, site: Site) -> None:
     addressing.refuse_alias(rule, site, cloud.WAY_OUTSIDE)
     tls = site.route.tls
-    if tls and not tls.secret_name and not any(key in site.route.annotations for key in _CERTIFICATES):
+    if (
+        tls
+        and not tls.secret_name
+        and not any(key in site.route.annotations for key in frontends.CERTIFICATES)
+    ):
         raise unsupported(
-            f"GKE has no default certificate: set tls.secretName, or {_CERTIFICATES[0]} in spec.annotations"
+            f"GKE has no default certificate: set tls.secretName, or {frontends.CERTIFICATES[0]} in spec.annotations"
         )
-    if tls and tls.redirect and site.class_name == "gce-internal":
+    if tls and tls.redirect and site.class_name == frontends.INTERNAL_CLASS:
         raise unsupported("GKE's internal load balancer cannot redirect to HTTPS: set tls.redirect to false")
+    if obstacle := frontends.obstacle(site.class_name, site.route.annotations, has_secret=tls is not None):
+        raise unsupported(obstacle)
 
 
 WRITER = GKEWriter()

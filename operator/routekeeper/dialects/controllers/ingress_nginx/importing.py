@@ -10,6 +10,7 @@ from routekeeper.dialects.contract.importing import CASource, Importer, Level, s
 from routekeeper.dialects.contract.vocabulary import GO_FALSE, split_list, words
 from routekeeper.dialects.controllers.ingress_nginx import DIALECT
 from routekeeper.dialects.controllers.ingress_nginx.family import NginxFamilyReader
+from routekeeper.dialects.controllers.ingress_nginx.writing import SERVER_NAME_MARK
 from routekeeper.dialects.shared import co_tenants, path_patterns, references
 
 _SECRET = "proxy-ssl-secret"
@@ -91,7 +92,10 @@ class NginxAnnotationImporter(Importer):
         return [CASource(secret)] if (secret := self._secret()) else []
 
     def remainder(self, holder: views.View, name: str, value: str) -> str | None:
-        return None if value in _USUAL.get(name, ()) else super().remainder(holder, name, value)
+        is_own_mark = name == "proxy-ssl-ciphers" and value.startswith(SERVER_NAME_MARK)
+        return (
+            None if is_own_mark or value in _USUAL.get(name, ()) else super().remainder(holder, name, value)
+        )
 
     def is_guard(self, name: str, value: str) -> bool:
         # It can only switch the cluster-wide guard off, so the route is no less guarded without it.

@@ -18,7 +18,7 @@ from routekeeper.dialects.contract.faults import (
     quoted,
 )
 from routekeeper.dialects.contract.identity import Controller
-from routekeeper.dialects.controllers.ingress_nginx import DIALECT
+from routekeeper.dialects.controllers.ingress_nginx import DIALECT, admission
 from routekeeper.dialects.controllers.ingress_nginx.family import PLAIN_PATH, NginxFamilyReader
 from routekeeper.dialects.shared import co_tenants, references
 
@@ -195,6 +195,8 @@ class IngressNginxReader(NginxFamilyReader):
         field = (*path.field, "path")
         if path.path_type in ("Exact", "Prefix") and path.path and (refusal := self._refusal(ingress, path)):
             return refusal
+        if duplicate := self._duplicate_location(ingress, path):
+            return duplicate
         if gap := self.passthrough_gap(ingress, path):
             return Fault("AnnotationIneffective", gap, field)
         target = self.get(ingress, "rewrite-target")
@@ -215,11 +217,37 @@ class IngressNginxReader(NginxFamilyReader):
             )
         return None
 
+    def _duplicate_location(self, ingress: views.Ingress, path: views.IngressPath) -> Fault | None:
+        """`/api` and `/api/` pass for two paths, and both become the location `/api/`."""
+
+        def first_spellings(peers: list[views.Ingress]) -> dict[str, tuple[views.Ingress, str]]:
+            found: dict[str, tuple[views.Ingress, str]] = {}
+            for each in peers:
+                for other in () if self.vocabulary.is_on(each, "canary") else each.paths:
+                    if other.host == path.host and other.path_type != "Exact":
+                        found.setdefault(other.path.removesuffix("/"), (each, other.path))
+            return found
+
+        stem = path.path.removesuffix("/")
+        if not stem or path.path_type == "Exact" or self.vocabulary.is_on(ingress, "canary"):
+            return None
+        spellings = co_tenants.on_host(self.snapshot, ingress, path.host, "locations", first_spellings)
+        holder, spelt = spellings.get(stem, (ingress, path.path))
+        if spelt == path.path or self.regex_source(ingress, path.host):
+            return None
+        return Fault(
+            "RouteConflict",
+            f"Path {quoted(path.path)} and {quoted(spelt)} of {holder.key} both become one location, "
+            "and NGINX refuses a configuration that has it twice. Remove one of them.",
+            (*path.field, "path"),
+            Severity.ERROR,
+            symptom="No change to any Ingress takes effect, and a new Pod of the controller serves nothing.",
+        )
+
     def _refusal(self, ingress: views.Ingress, path: views.IngressPath) -> Fault | None:
         """The webhook's check of Exact and Prefix paths."""
-        forbids_dot = self.older_than(1, 12, 6) or (self.older_than(1, 13, 2) and not self.older_than(1, 13))
         plain = PLAIN_PATH.fullmatch(path.path)
-        if plain and not (forbids_dot and "." in path.path):
+        if plain and not (admission.forbids_dots(self.controller) and "." in path.path):
             return None
         strict = (self.config() or {}).get(
             "strict-validate-path-type", str(not self.older_than(1, 12)).lower()
@@ -242,6 +270,7 @@ class IngressNginxReader(NginxFamilyReader):
             return
         yield from super().ingress_faults(ingress)
         yield from self._too_risky(ingress)
+        yield from self._rejected_values(ingress)
         yield from self._secrets(ingress)
         if (
             self.vocabulary.is_on(ingress, "ssl-passthrough")
@@ -274,6 +303,28 @@ class IngressNginxReader(NginxFamilyReader):
             yield from references.check_secret(
                 self.snapshot, ingress, key, place, effect=_DENIED, breaks=True
             )
+
+    def rejects_value(self, name: str, value: str) -> bool:
+        wanted = admission.VALUES.get(name)
+        return bool(wanted and value and not wanted.accepts(value) and admission.validates(self.controller))
+
+    def _rejected_values(self, ingress: views.Ingress) -> Iterator[Fault]:
+        for key, value in ingress.annotations.items():
+            if self.rejects_value(name := self.vocabulary.name_of(key) or "", value):
+                wanted = admission.VALUES[name]
+                remedy = (Setting(ingress.key, key, meant),) if (meant := wanted.correct(value)) else ()
+                message = f"is {quoted(value)} but takes only {wanted.wanted}, so ingress-nginx refuses the Ingress."
+                # An address shows that a controller whose release or flags are not visible has let it in.
+                certain = self.flags is not None or not ingress.addresses
+                yield on_annotation(
+                    "IngressRejected",
+                    ingress,
+                    key,
+                    message,
+                    error_if(certain),
+                    settings=remedy,
+                    drops="ingress",
+                )
 
     def _too_risky(self, ingress: views.Ingress) -> Iterator[Fault]:
         used = [name for name in (*_SNIPPETS, *_HIGH_RISK) if self.vocabulary.key_on(ingress, name)]

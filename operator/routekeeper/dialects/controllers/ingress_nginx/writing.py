@@ -8,9 +8,10 @@ from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.relaying import RelayHop
 from routekeeper.dialects.contract.writing import Site, Writer, conflict, unsupported
-from routekeeper.dialects.controllers.ingress_nginx import DIALECT, path_writing
+from routekeeper.dialects.controllers.ingress_nginx import DIALECT, admission, path_writing
 from routekeeper.dialects.controllers.ingress_nginx.path_writing import PREFIX
-from routekeeper.dialects.shared import handover, objects
+from routekeeper.dialects.shared import handover, names, objects
+from routekeeper.routing.paths import PlainPath
 
 _ALLOWED = (
     "proxy-body-size proxy-buffering proxy-request-buffering proxy-buffer-size proxy-connect-timeout"
@@ -18,8 +19,7 @@ _ALLOWED = (
     " limit-rpm limit-connections limit-burst-multiplier enable-access-log enable-cors cors-allow-origin"
     " cors-allow-methods cors-allow-headers cors-allow-credentials cors-expose-headers cors-max-age"
 )
-# The admission webhook of these releases has no dot among the characters of a path.
-_DOTLESS_RELEASES = ((1, 12, 0), (1, 13, 0))
+SERVER_NAME_MARK = "DEFAULT:!name-"
 
 
 class NginxAnnotationWriter(Writer):
@@ -119,10 +119,20 @@ class IngressNginxWriter(NginxAnnotationWriter):
 
     def spell(self, rule: route_spec.Rule, site: Site) -> path_writing.Spelling:
         spelling = path_writing.spell(rule, site, lambda other, _: other.rewrites)
-        refused = "~." if site.controller.version in _DOTLESS_RELEASES else "~"
-        if not spelling.settings and (found := set(rule.path) & set(refused)):
-            raise unsupported(f"ingress-nginx does not admit {min(found)} in a path: match a shorter prefix")
-        return spelling._replace(paths=lambda host: _as_predecessor(spelling.paths(host), host, site))
+        # The webhook checks paths from v1.12. To the controller, ImplementationSpecific means Prefix.
+        checks_dots = admission.forbids_dots(site.controller) and not site.controller.older_than(1, 12)
+        has_refused_dot = checks_dots and "." in rule.path
+        if not spelling.settings and ("~" in rule.path or (has_refused_dot and rule.exact)):
+            found = "~" if "~" in rule.path else "a dot, in this release,"
+            raise unsupported(f"ingress-nginx does not admit {found} in a path: match a shorter prefix")
+
+        def paths(host: str) -> list[tuple[str, str]]:
+            spelt = _as_predecessor(spelling.paths(host), host, site)
+            return [(path, "ImplementationSpecific" if has_refused_dot else kind) for path, kind in spelt]
+
+        # The webhook takes an Exact and a Prefix path for one, but lets an Ingress pass that states `canary`.
+        overlap = {"canary": "false"} if not spelling.settings and _has_twin(rule, site) else {}
+        return path_writing.Spelling(spelling.settings | overlap, paths)
 
     def check_passthrough(self, rule: route_spec.Rule, site: Site) -> None:
         if site.controller.switch("enable-ssl-passthrough") is False:
@@ -154,7 +164,13 @@ class IngressNginxWriter(NginxAnnotationWriter):
                         f"ingress-nginx would lend this rule's CA and SNI to the HTTPS backends of {ingress.key} on"
                         f" {host}: give that Ingress its own {PREFIX}proxy-ssl-secret, or use another host"
                     )
-        return {
+        assert rule.upstream
+        # A change of proxy-ssl-name alone causes no reload. One of the ciphers does, and OpenSSL passes over a
+        # cipher that it does not know.
+        is_apart = tls.server_name != rule.upstream.host_header
+        return (
+            {"proxy-ssl-ciphers": SERVER_NAME_MARK + names.digest(tls.server_name)} if is_apart else {}
+        ) | {
             "proxy-ssl-server-name": "on",
             "proxy-ssl-name": tls.server_name,
             "proxy-ssl-verify": "on" if tls.verify else "off",
@@ -172,6 +188,13 @@ class IngressNginxWriter(NginxAnnotationWriter):
             or any(other.sends_server_name for other in site.peers.shapes_on(host))
             for host in rule.hosts
         )
+
+
+def _has_twin(rule: route_spec.Rule, site: Site) -> bool:
+    """Whether the same path, give or take a final slash, is also served with the other path type."""
+    twins = {PlainPath.of(path or "/", not rule.exact) for path in (rule.prefix, f"{rule.prefix}/")}
+    is_own = any(other.plain_path in twins for other in site.route.rules)
+    return is_own or any(site.table.at(host, twin) for host in rule.hosts for twin in twins)
 
 
 def _as_predecessor(paths: Iterable[tuple[str, str]], host: str, site: Site) -> list[tuple[str, str]]:

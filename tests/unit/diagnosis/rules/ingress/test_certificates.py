@@ -19,7 +19,7 @@ CASES = {
     "wildcard certificate": ("nginx", tls("*.example.com"), ""),
     "wildcard rule": ("nginx", tls("a.example.com", host="*.example.com"), ""),
     "spare host": ("nginx", tls("shop.example.com", "www.example.com"), ""),
-    "other host": ("nginx", tls("www.example.com"), "TLSHostMismatch"),
+    "other host": ("nginx", tls("www.example.com"), "TLSHostMismatch?"),
     "hostless rule, one store": ("traefik", tls("www.example.com", host=""), ""),
     "ALB has its own certificates": ("alb", tls("www.example.com", secret="gone"), ""),
     "a Certificate makes it": (

@@ -1,0 +1,44 @@
+"""What the admission webhook of ingress-nginx rejects. Without one, the controller skips a bad value's Ingress."""
+
+import re
+
+from routekeeper.dialects.contract import vocabulary as v
+from routekeeper.dialects.contract.identity import Controller
+
+_PLAIN = r"\-._~a-zA-Z0-9/:"
+
+
+def _of_characters(extra: str, ignored: str = "") -> v.Value:
+    """`ignored` has the characters that the controller takes out before it looks."""
+    allowed = re.compile(f"[{_PLAIN}{re.escape(extra + ignored)}]*")
+    return v.Value(f"letters, digits and {' '.join('-._~/:' + extra)}", allowed.fullmatch)
+
+
+_URL = _of_characters(",?&=")
+VALUES: dict[str, v.Value] = {
+    **v.for_each(_URL, "permanent-redirect temporal-redirect"),
+    **v.for_each(_of_characters(",?&=$", " "), "auth-url auth-signin"),
+    **v.for_each(_of_characters("$"), "rewrite-target"),
+    **v.for_each(_of_characters("", " "), "proxy-ssl-secret auth-tls-secret"),
+    **v.for_each(v.INTEGER, "limit-rps limit-rpm limit-connections permanent-redirect-code"),
+    **v.for_each(v.BOOLEAN, "from-to-www-redirect relative-redirects"),
+    **v.for_each(v.NETWORKS, "limit-allowlist limit-whitelist"),
+}
+"""The keys whose bad value costs the whole Ingress. For the others a default applies, or the path is denied."""
+
+
+def validates(controller: Controller | None) -> bool:
+    if controller is None:
+        return False
+    by_default = not controller.older_than(1, 12)
+    stated = controller.switch("enable-annotation-validation", default=by_default)
+    return by_default if stated is None else stated
+
+
+def forbids_dots(controller: Controller | None) -> bool:
+    """In Exact and Prefix paths, where those are checked at all."""
+    if controller is None:
+        return False
+    return controller.older_than(1, 12, 6) or (
+        controller.older_than(1, 13, 2) and not controller.older_than(1, 13)
+    )
