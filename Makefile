@@ -7,7 +7,7 @@ INSTALLED := $(VENV)/.installed
 WORKERS ?= 4
 PARALLEL = --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 
-.PHONY: install test test-1.29 lint demo demo-shell bench generate lock
+.PHONY: install test test-1.29 lint demo demo-shell bench conformance generate lock
 
 install: $(INSTALLED)
 
@@ -43,11 +43,16 @@ demo-shell: $(INSTALLED)
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks $(ARGS)
 
+# One real controller, from PROGRAMS/CONTROLLER. See docs/conformance.md. Not part of CI.
+PROGRAMS ?= ~/.cache/routekeeper/controllers
+conformance: $(INSTALLED)
+	@$(BIN)/python -m conformance --controller "$(CONTROLLER)" --programs "$(PROGRAMS)" $(ARGS)
+
 generate: $(INSTALLED)
 	$(BIN)/routekeeper crds > crds/routekeeper.yaml
 	$(BIN)/python -m routekeeper.cli.reference > docs/cli.md
 	$(BIN)/python -m routekeeper.diagnosis.catalogue.page > docs/findings.md
-	$(BIN)/python -m routekeeper.planning.support > docs/support.md
+	$(BIN)/python -m conformance.support > docs/support.md
 	$(BIN)/routekeeper monitoring rules > deploy/monitoring/rules.yaml
 	$(BIN)/routekeeper monitoring prometheus-rule > deploy/monitoring/prometheus-rule.yaml
 	$(BIN)/routekeeper monitoring dashboard > deploy/monitoring/dashboard.json

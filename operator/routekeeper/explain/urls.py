@@ -22,14 +22,18 @@ def parse(url: str) -> Request:
         raise RoutekeeperError(f"the URL is longer than {MAX_LENGTH} characters, which is the limit")
     try:
         parts = urlsplit(with_scheme(url))
-        host, port = (parts.hostname or "").encode("idna").decode().removesuffix("."), parts.port
+        sent_host, port = (parts.hostname or "").encode("idna").decode(), parts.port
     except ValueError as error:
         raise RoutekeeperError(f"{url!r} is not a URL: {error}") from None
     if parts.scheme not in ("http", "https"):
         raise RoutekeeperError(f"{url!r}: the scheme must be http or https")
+    host, path = sent_host.removesuffix("."), _routing_path(parts.path)
     if not re.fullmatch(r"[-\w.:]+", host):
         raise RoutekeeperError(f"{url!r} has no valid host; write it like https://shop.example.com/cart")
-    return Request(parts.scheme, host, _routing_path(parts.path), port)
+    if (typed := parts.netloc.rpartition("@")[2].partition(":")[0]).lower() == sent_host:
+        sent_host = typed
+    sent_path = "" if parts.path == path else parts.path
+    return Request(parts.scheme, host, path, port, "" if sent_host == host else sent_host, sent_path)
 
 
 def _routing_path(path: str) -> str:

@@ -51,6 +51,7 @@ class Listener:
             self._port,
             ssl=self._tls,
             backlog=1024,
+            reuse_port=True,  # A proxy may listen on the same port of every address.
         )
 
     async def close(self) -> None:

@@ -3,15 +3,13 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from routekeeper.lab import client, objects, programs
+from routekeeper.lab import objects, programs
 from routekeeper.lab.authority import Authority, pem_pair
 from routekeeper.lab.cluster import Cluster, Object
 from routekeeper.lab.control_plane import GO_ENVIRONMENT
-from routekeeper.lab.messages import Response
-from routekeeper.lab.process import Process
-from routekeeper.lab.waiting import eventually
+from routekeeper.lab.data_plane import DataPlane
 
 Provider = Literal["ingress", "nginx", "gateway"]
 
@@ -65,7 +63,7 @@ def gateway_objects(ca: Authority) -> list[Object]:
     ]
 
 
-class Traefik(Process):
+class Traefik(DataPlane):
     """One Traefik on an address of its own. `name` is the IngressClass that it serves."""
 
     def __init__(
@@ -95,26 +93,6 @@ class Traefik(Process):
             cluster.delete("Ingress", self.name, NAMESPACE)
         self.wait_until(lambda: self.get("started.lab.test"))
         return self
-
-    def get(self, host: str, path: str = "/", **options: Any) -> Response:
-        """One request. Options are those of `client.fetch`."""
-        return client.fetch(self.address, host, path, **options)
-
-    def grpc_health(self, host: str, **options: Any) -> Response:
-        return client.grpc_health(self.address, host, **options)
-
-    def expect(
-        self, host: str, path: str = "/", status: int = 200, upstream: str | None = None, **options: Any
-    ) -> Response:
-        """Repeats a request until it gets that status, from the upstream of that name if one is given."""
-
-        def check() -> Response:
-            response = self.get(host, path, **options)
-            assert response.status == status, response
-            assert upstream in (None, response.headers.get("x-upstream")), response
-            return response
-
-        return eventually(check, f"{status} from {host}{path}")
 
 
 def _write_default_certificate(path: Path) -> Path:

@@ -1,4 +1,8 @@
-"""Prints docs/support.md: each field of the spec against each controller, found by planning a route with it."""
+"""The text of docs/support.md: each field of the spec against each controller, found by planning a route with it."""
+
+import json
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import certifi
 
@@ -6,11 +10,10 @@ from routekeeper.cluster import kinds
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Resource
 from routekeeper.dialects import registry
-from routekeeper.dialects.contract import writing
 from routekeeper.dialects.contract.identity import Dialect
 from routekeeper.dialects.controllers import gateway
 from routekeeper.dialects.controllers.gateway import implementations
-from routekeeper.dialects.shared import objects
+from routekeeper.dialects.shared import names, objects
 from routekeeper.planning import consent, offline, status
 
 _END = "-----END CERTIFICATE-----\n"
@@ -27,9 +30,32 @@ only where that controller's dialect declares the feature: whatever is not decla
 the rule gets `Unsupported`, with the message in [Refusals](#refusals). What a controller needs switched on, and what is
 refused only in combination, is in [controllers.md](controllers.md) and [gateway.md](gateway.md).
 
-**Run for real** means that the tests send requests through that controller. The others' output is held to their source
-and accepted by a real API server, but no request has gone through them. The `gateway` column is for Traefik's Gateway.
+**Run for real** names the release through which [a recorded run](conformance.md) sent requests, for each yes in the
+column. "yes, not run" marks a cell whose objects have changed since. The other columns are held to their controller's
+source and accepted by a real API server, but no request has gone through them. The `gateway` column is for Traefik's
+Gateway.
 """
+
+
+class Column(NamedTuple):
+    dialect: Dialect
+    gateway_controller: str = implementations.TESTED
+
+
+class Cell(NamedTuple):
+    spec: Json
+    refusal: str | None
+    fingerprint: str
+    """Changes when the controller would be given anything else for this spec."""
+
+
+class Run(NamedTuple):
+    """What carried traffic on a real controller."""
+
+    column: Column
+    release: str
+    fingerprints: Mapping[str, str]
+    """By row."""
 
 
 def _external(url: str = f"https://{_NAME}", **fields: object) -> Json:
@@ -125,7 +151,7 @@ def _consenting_service() -> list[Json]:
     return [each | {"metadata": each["metadata"] | {"namespace": "billing"}} for each in found]
 
 
-def _surroundings() -> list[Json]:
+def _surroundings(column: Column) -> list[Json]:
     listeners = [
         {"name": "http", "protocol": "HTTP", "port": 80},
         {"name": "https", "protocol": "HTTPS", "port": 443},
@@ -136,52 +162,71 @@ def _surroundings() -> list[Json]:
         objects.manifest(kinds.SECRET, "shop-tls"),
         *_consenting_service(),
         objects.manifest(kinds.INGRESS_CLASS, "web"),
-        objects.manifest(gateway.GATEWAY_CLASS, "web", spec={"controllerName": implementations.TESTED}),
+        objects.manifest(gateway.GATEWAY_CLASS, "web", spec={"controllerName": column.gateway_controller}),
         objects.manifest(gateway.GATEWAY, "web", spec={"gatewayClassName": "web", "listeners": listeners}),
     ]
 
 
-def _refusal(dialect: Dialect, rule: Json, rest: Json) -> str | None:
+def cell(column: Column, rule: Json, rest: Json) -> Cell:
+    dialect = column.dialect
     place = {"ingressClassName": "web"} if dialect.reads_ingresses else {"parentRefs": [{"name": "web"}]}
-    route = objects.manifest(
-        kinds.EXTERNAL_ROUTE, "shop", spec={"hosts": [_HOST], "rules": [rule]} | place | rest
-    )
-    view, *others = (registry.parse_manifest(body) for body in (route, *_surroundings()))
+    spec = {"hosts": [_HOST], "rules": [rule]} | place | rest
+    route = objects.manifest(kinds.EXTERNAL_ROUTE, "shop", spec=spec)
+    view, *others = (registry.parse_manifest(body) for body in (route, *_surroundings(column)))
     assert isinstance(view, Resource)
     snapshot = Snapshot([view, *filter(None, others)], controllers={None: dialect.name})
-    problems = status.problems(offline.plan_route(view, snapshot))
+    planned = offline.plan_route(view, snapshot)
+    problems = status.problems(planned)
     assert all(problem.reason == "Unsupported" for problem in problems), problems
     if problems and rest.get("tls") == {}:
         # Such a row is not about where the certificate comes from.
-        return _refusal(dialect, rule, {"tls": _OWN_CERTIFICATE})
-    return str(problems[0]) if problems else None
+        return cell(column, rule, {"tls": _OWN_CERTIFICATE})
+    return Cell(spec, str(problems[0]) if problems else None, _fingerprint(planned.objects))
 
 
-def page() -> str:
-    dialects = sorted(registry.DIALECTS.values(), key=lambda each: (not _is_run(each), each.name))
-    rows = [
-        ["Field", *(f"`{each.name}`" for each in dialects)],
-        ["---"] * (len(dialects) + 1),
-        ["**Run for real**", *("**yes**" if _is_run(each) else "no" for each in dialects)],
-    ]
+def _fingerprint(children: list[Json]) -> str:
+    """Leaves out what no controller acts on: routekeeper's marks, and which certificates a bundle holds."""
+    texts = []
+    for child in children:
+        annotations = child["metadata"].get("annotations", {})
+        keys = {key: value for key, value in annotations.items() if not key.startswith(f"{kinds.GROUP}/")}
+        metadata = {"name": objects.name_of(child), "annotations": keys}
+        texts.append(
+            json.dumps(child | {"metadata": metadata, "data": list(child.get("data", ()))}, sort_keys=True)
+        )
+    for bundle in (objects.name_of(child) for child in children if "data" in child):
+        texts = [text.replace(bundle, "bundle") for text in texts]
+    return names.digest(*sorted(texts))
+
+
+def page(runs: Mapping[str, Run]) -> str:
+    """`runs` is by the name of the column. Each implementation of Gateway API has its own."""
+    known = {name: Column(dialect) for name, dialect in registry.DIALECTS.items()}
+    known |= {name: run.column for name, run in runs.items()}
+    marks = {name: f"**v{run.release}**" for name, run in runs.items()}
     rows_by_field = cases()
-    outcomes = {
-        dialect: [_refusal(dialect, *case) for case in rows_by_field.values()] for dialect in dialects
+    columns = {
+        name: {field: cell(known[name], *case) for field, case in rows_by_field.items()}
+        for name in sorted(known, key=lambda name: (name not in runs, name))
     }
-    messages = dict.fromkeys(message for column in outcomes.values() for message in column if message)
-    numbers = {message: number for number, message in enumerate(messages, start=1)}
-    for index, field in enumerate(rows_by_field):
-        cells = (outcomes[dialect][index] for dialect in dialects)
-        rows.append([field, *(f"no ({numbers[message]})" if message else "yes" for message in cells)])
+    refusals = (each.refusal for column in columns.values() for each in column.values())
+    numbers = {
+        message: number for number, message in enumerate(filter(None, dict.fromkeys(refusals)), start=1)
+    }
+
+    def text(name: str, field: str) -> str:
+        _, refusal, fingerprint = columns[name][field]
+        if refusal:
+            return f"no ({numbers[refusal]})"
+        return "yes, not run" if name in runs and runs[name].fingerprints.get(field) != fingerprint else "yes"
+
+    rows = [
+        ["Field", *(f"`{name}`" for name in columns)],
+        ["---"] * (len(columns) + 1),
+        ["**Run for real**", *(marks.get(name, "no") for name in columns)],
+        *([field, *(text(name, field) for name in columns)] for field in rows_by_field),
+    ]
     table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
     notes = "\n".join(f"{number}. {message}." for message, number in numbers.items())
     everywhere = "`healthCheck` is routekeeper's own, and works on every controller."
     return f"{_INTRODUCTION}\n{table}\n\n{everywhere}\n\n## Refusals\n\n{notes}\n"
-
-
-def _is_run(dialect: Dialect) -> bool:
-    return writing.writer_for(dialect).is_run_in_tests
-
-
-if __name__ == "__main__":
-    print(page(), end="")

@@ -98,8 +98,9 @@ def look_up(
         return Lookup(matcher, omissions, standings, _best_first(standings), None)
     # A route that is left out neither holds its host nor changes how its neighbours' paths are read.
     near = {each.entry.route for each in standings if matcher.entry_level(each.entry) is not None}
-    if left_out := set(filter(omissions.of_route, near)):
+    if (left_out := set(filter(omissions.of_route, near))) or matcher.forgets_empty_hosts:
         matcher = factory([route for route in routes if route not in left_out], request)
+        matcher.leaves_out = omissions.of_entry
         standings = [*matcher.standings(), *(each for each in standings if each.entry.route in left_out)]
     served = [each for each in _best_first(standings) if not omissions.of_entry(each.entry)]
     is_dropped = (

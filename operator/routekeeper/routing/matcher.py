@@ -1,6 +1,6 @@
 """How a controller matches requests and orders rules. `Matcher` follows the specifications; dialects override it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -55,6 +55,10 @@ class Matcher:
     picks_host_first: ClassVar[bool] = True
     """Whether the most specific host takes every request, even those for which it has no path."""
     wildcard_spans_labels: ClassVar[bool] = False
+    wildcard_holds_deeper_hosts: ClassVar[bool] = False
+    """Where `*` is one label: whether it is picked for a host with more all the same, and then serves nothing."""
+    forgets_empty_hosts: ClassVar[bool] = False
+    """Whether a host whose rules are all left out is not picked."""
     oldest_wins: ClassVar[bool] = True
     """Between equal rules. False where the controller promises no order."""
     conditions_win: ClassVar[bool] = False
@@ -66,7 +70,12 @@ class Matcher:
 
     def __init__(self, routes: Sequence[Route] = (), request: Request = NO_REQUEST) -> None:
         self.routes = routes
-        self.request = request
+        self.request = self.as_routed(request)
+        self.leaves_out: Callable[[Entry], object] = lambda _: False
+
+    def as_routed(self, request: Request) -> Request:
+        """The host and path that the controller compares with its rules."""
+        return request._replace(sent_host="", sent_path="")
 
     # How a rule is read, whatever the request
 
@@ -107,10 +116,32 @@ class Matcher:
             fit = Fit(False, why)
         return Standing(entry, fit, self.rank(entry) if fit.matches else ())
 
-    @cached_property
+    @property
     def best_level(self) -> Level:
-        levels = (self.host_level(route, host) for route in self.routes for host in route.hosts)
-        return max((level for level in levels if level is not None), default=Level.ANY)
+        return self._picked_host[0]
+
+    @cached_property
+    def _picked_host(self) -> tuple[Level, int]:
+        """Its level and, as wildcards that span labels can overlap, the length of a wildcard."""
+        found = [(Level.ANY, 0)]
+        for route in self.routes:
+            for host in route.hosts:
+                level = self.host_level(route, host)
+                if level is None and self.wildcard_holds_deeper_hosts:
+                    level = hosts.level(host, self.request.host, spans_labels=True)
+                if level and self.holds_host(route, host):
+                    found.append((level, len(host) if level is Level.WILDCARD else 0))
+        return max(found)
+
+    def holds_host(self, route: Route, host: str) -> bool:
+        """Whether the route makes the controller know this host, over the request's scheme."""
+        rules = route.rules_on(host.lower())
+        return not self.forgets_empty_hosts or not all(self.leaves_out(Entry(route, rule)) for rule in rules)
+
+    def loses_host(self, entry: Entry, level: Level) -> bool:
+        if entry.rule.is_default:
+            return bool(entry.route.hosts) and level < self.best_level
+        return (level, len(entry.rule.host)) < self._picked_host
 
     def _fit(self, entry: Entry) -> Fit:
         route, rule = entry
@@ -129,7 +160,7 @@ class Matcher:
                 fit = met
         if why := self.set_aside(entry):
             return Fit(False, why)
-        if self.picks_host_first and route.hosts and level < self.best_level:
+        if self.picks_host_first and self.loses_host(entry, level):
             return Fit(
                 False, "the controller picks the most specific host first, and looks only at its paths"
             )

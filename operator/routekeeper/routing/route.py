@@ -13,9 +13,13 @@ class Request(NamedTuple):
     host: str
     """Lower case, without port or trailing dot."""
     path: str
-    """As a proxy routes on it: decoded, and without dot segments."""
+    """As most proxies route on it: decoded, and without dot segments or doubled slashes."""
     port: int | None = None
     """None for whichever port serves the scheme."""
+    sent_host: str = ""
+    """What the client sent, less the port, if that is not `host`."""
+    sent_path: str = ""
+    """What the client sent, if that is not `path`."""
 
 
 class Match(enum.StrEnum):

@@ -167,7 +167,8 @@ class Table:
         return look_up(self.matcher_for, routes, request, omissions)
 
     def _places(self, host: str) -> list[str]:
-        return [host, *self.wildcards_over(host), ""]
+        spans_labels = self.matcher.wildcard_spans_labels or self.matcher.wildcard_holds_deeper_hosts
+        return [host, *hosts.wildcards_over(host, spans_labels=spans_labels), ""]
 
     def _matching(
         self,

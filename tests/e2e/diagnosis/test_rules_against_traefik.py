@@ -73,13 +73,16 @@ class Generator:
         self.plain, self.secure = lab.upstream(tls=False), lab.upstream(strict=False)
         lab.pod("ready", namespace, {"app": "ready"})
         lab.pod("unready", namespace, {"app": "unready"}, ready=False)
+        self.add_traefik_objects(lab)
+        for name, key in (("ca", "ca.crt"), ("other-key", "tls.ca")):
+            lab.apply(objects.manifest("v1", "Secret", name, stringData={key: lab.ca.pem}), namespace)
+
+    def add_traefik_objects(self, lab):
         for kind, name, spec in (
             ("Middleware", "mark.ed", {"headers": {"customRequestHeaders": {"X-Mark": "1"}}}),
             ("ServersTransport", "trusting", {"insecureSkipVerify": True}),
         ):
-            lab.apply(objects.manifest("traefik.io/v1alpha1", kind, name, spec=spec), namespace)
-        for name, key in (("ca", "ca.crt"), ("other-key", "tls.ca")):
-            lab.apply(objects.manifest("v1", "Secret", name, stringData={key: lab.ca.pem}), namespace)
+            lab.apply(objects.manifest("traefik.io/v1alpha1", kind, name, spec=spec), self.namespace)
 
     def usually(self, *choices):
         """The first choice three times in four."""

@@ -55,6 +55,9 @@ def site(request, lab, namespace, operator):
 
     return SimpleNamespace(
         on_gateway=on_gateway,
+        negotiates_http2=on_gateway,
+        handshake_failure=500,
+        spec_for_https=dict,  # Traefik serves every host over HTTPS too.
         refuses=refuses,
         name=request.param,
         plane=plane,
@@ -76,7 +79,7 @@ def test_outside_api_and_inside_service_share_a_host(lab, namespace, site, partn
     assert (seen["host"], seen["sni"], seen["port"]) == (partner.name, partner.name, 443)
     assert (seen["path"], seen["query"]) == ("/x", "q=1")
     # Gateway API leaves the HTTP version over TLS to the handshake.
-    assert seen["http_version"] == ("2" if site.on_gateway else "1.1")
+    assert seen["http_version"] == ("2" if site.negotiates_http2 else "1.1")
     for path in ("/api", "/api/", "/api/users"):
         assert site.expect(path, upstream=api.name).json["path"] == path
     assert site.expect("/named/x", upstream=api.name).json["path"] == "/x"
@@ -103,7 +106,7 @@ def test_certificates_are_checked_unless_told_otherwise(lab, site, lenient):
     if can_skip:
         assert site.expect("/unchecked").json["sni"] == lenient.name
     for path in ("/wrong-ca", "/public-roots", "/wrong-name"):
-        site.expect(path, 500)
+        site.expect(path, site.handshake_failure)
         # A probe that looks for the cause goes direct, without that header.
         assert not [
             each for each in list(lenient.requests) if each.path == path and "x-forwarded-for" in each.headers
@@ -212,6 +215,7 @@ def test_http2_and_grpc(lab, site, partner, plain):
         {"path": "/h2c", "external": external(lab, plain, protocol="HTTP2")},
         {"path": service, "external": external(lab, partner, protocol="GRPC")},
         {"path": service, "hosts": [other], "external": external(lab, plain, protocol="GRPC")},
+        **site.spec_for_https(),
     )
     assert [site.expect(path).json["http_version"] for path in ("/h2", "/h2c")] == ["2", "2"]
     for host in (site.host, other):

@@ -90,3 +90,10 @@ def test_new_addresses_change_what_makes_haproxy_resolve_again(dialect, changed)
         for address in ("192.0.2.1", "192.0.2.2")
     )
     assert {old["kind"] for old, new in zip(before, after, strict=True) if old != new} == changed
+
+
+@pytest.mark.parametrize(("stated", "written"), [({}, "1s"), ({f"{TECH}rate-limit-period": "1m"}, "1m")])
+def test_a_rate_limit_on_haproxytech_always_has_a_period(stated, written):
+    annotations = {f"{TECH}rate-limit-requests": "5", **stated}
+    settings, _ = only_settings("haproxytech", TECH, external(), annotations=annotations)
+    assert settings["rate-limit-period"] == written

@@ -52,6 +52,11 @@ def _authors() -> dict[str, list[Dialect]]:
     return authors
 
 
+def _readers_of_shared(name: str) -> list[Dialect]:
+    """The controllers that know this name under the prefix that several of them read."""
+    return [each for each in _authors()[SHARED_PREFIX] if name in (reader_class(each).vocabulary.names or ())]
+
+
 class _Annotation:
     def __init__(
         self, subject: IngressSubject, holder: views.View, key: str, links: list[Link], field: FieldPath
@@ -76,7 +81,8 @@ class _Annotation:
     def own(self, written: str) -> Fault | None:
         vocabulary, name = self.vocabulary, self.vocabulary.listed_as(written)
         if vocabulary.names is not None and name not in vocabulary.names:
-            return self.unknown(name)
+            is_anothers = self.key.startswith(SHARED_PREFIX) and _readers_of_shared(name)
+            return self.foreign() if is_anothers else self.unknown(name)
         if not vocabulary.is_read_from(self.holder.kind, name):
             return self.misplaced(written)
         wanted = vocabulary.values.get(name)
@@ -127,10 +133,13 @@ class _Annotation:
 
     def foreign(self) -> Fault | None:
         prefix, slash, name = self.key.partition("/")
-        authors = [(each, reader_class(each).vocabulary) for each in _authors().get(prefix + slash, ())]
+        dialects = (
+            _readers_of_shared(name)
+            if prefix + slash == SHARED_PREFIX
+            else _authors().get(prefix + slash, [])
+        )
+        authors = [(each, reader_class(each).vocabulary) for each in dialects]
         old_spelling = prefix + slash == SHARED_PREFIX and name in (self.vocabulary.names or ())
-        if prefix + slash == SHARED_PREFIX:
-            authors = [(each, words) for each, words in authors if name in (words.names or ())]
         if not authors and not old_spelling:
             return None
         source: Vocabulary = authors[0][1] if authors else self.vocabulary

@@ -1,14 +1,32 @@
 """Contour reads an ImplementationSpecific path as an expression if it looks like one."""
 
-from routekeeper.dialects.contract.matching import DialectMatcher
-from routekeeper.routing import paths
+from routekeeper.dialects.shared.secure_hosts import SecureHostMatcher
+from routekeeper.routing import normal_forms, paths
+from routekeeper.routing.hosts import Level
 from routekeeper.routing.matcher import Rank, Standing
 from routekeeper.routing.paths import Fit
-from routekeeper.routing.route import Entry, Match
+from routekeeper.routing.route import Entry, Match, Request
 
 
-class ContourMatcher(DialectMatcher):
+class ContourMatcher(SecureHostMatcher):
     oldest_wins = False
+    forgets_empty_hosts = True
+    wildcard_holds_deeper_hosts = True
+    default_serves_any_host = True
+
+    def as_routed(self, request: Request) -> Request:
+        path = normal_forms.dots_then_slashes(request.sent_path) if request.sent_path else request.path
+        return Request(
+            request.scheme, request.sent_host.lower() or request.host, path, request.port, request.sent_host
+        )
+
+    def set_aside(self, entry: Entry) -> str:
+        has_capitals = self.request.sent_host != self.request.sent_host.lower()
+        return "a wildcard takes only a Host in lower case" if has_capitals and "*" in entry.rule.host else ""
+
+    def loses_host(self, entry: Entry, level: Level) -> bool:
+        # A default backend is the path / of the host `*`.
+        return self.best_level > Level.ANY if entry.rule.is_default else super().loses_host(entry, level)
 
     def path_fit(self, entry: Entry) -> Fit:
         if entry.rule.match is Match.REGEX:
@@ -42,7 +60,7 @@ class ContourMatcher(DialectMatcher):
         refuses_http = entry.route.view.annotations.get("kubernetes.io/ingress.allow-http") == "false"
         if refuses_http and self.request.scheme == "http" and not self.https_redirect(entry):
             return "ingress.allow-http is false"
-        return super().scheme_miss(entry) or self.lacks_tls()
+        return super().scheme_miss(entry)
 
 
 MATCHER = ContourMatcher

@@ -8,7 +8,8 @@ from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.relaying import PORT_NAME, RelayHop
 from routekeeper.dialects.contract.writing import RefusalError, Site, Writer, rejected, unsupported
 from routekeeper.dialects.controllers.contour import DIALECT, HTTP_PROXY
-from routekeeper.dialects.shared import addressing, objects, whole_hosts
+from routekeeper.dialects.shared import addressing, objects, whole_hosts, wildcard_tls
+from routekeeper.routing.route import Route
 
 _CLOSED = {"directResponsePolicy": {"statusCode": 503}}
 _TO_HTTPS = {"permitInsecure": True, "requestRedirectPolicy": {"scheme": "https", "statusCode": 301}}
@@ -38,6 +39,7 @@ class ContourWriter(Writer):
 
     def render(self, rule: route_spec.Rule, site: Site) -> list[Json]:
         whole_hosts.refuse_certificate_requests(site)
+        wildcard_tls.refuse_passthrough_over_named_hosts(rule, site, own_tls_wins=True)
         tls = site.route.tls
         if addressing.is_missing(rule, site):
             # A reference to it would mark the whole HTTPProxy invalid.
@@ -109,7 +111,15 @@ def _part(rule: route_spec.Rule, host: str, site: Site, spec: Json) -> Json:
             virtual_host["tls"] = {"passthrough": True}
         elif tls.secret_name:
             virtual_host["tls"] = {"secretName": tls.secret_name}
+    elif secret := wildcard_tls.borrowed_secret(host, site, _is_valid):
+        virtual_host["tls"] = {"secretName": secret}
+        spec = {"routes": [each | {"permitInsecure": True} for each in spec["routes"]]}
     return whole_hosts.part(HTTP_PROXY, rule, host, site, {"virtualhost": virtual_host, **spec})
+
+
+def _is_valid(route: Route) -> bool:
+    """A certificate that Contour cannot use would make the host that borrows it invalid too."""
+    return isinstance(route.view, views.Resource) and route.view.status.get("currentStatus") == "valid"
 
 
 def _parts(rule: route_spec.Rule, site: Site, action: Json, *, rewrites: bool) -> list[Json]:

@@ -1,18 +1,22 @@
 """F5's controller writes each path as an NGINX location, so a Prefix is a prefix of characters."""
 
 from routekeeper.cluster import loose, views
-from routekeeper.dialects.contract.matching import DialectMatcher
-from routekeeper.routing import paths
+from routekeeper.dialects.shared.secure_hosts import SecureHostMatcher
+from routekeeper.routing import normal_forms, paths
 from routekeeper.routing.matcher import Claim, Rank, Redirection, Standing
 from routekeeper.routing.paths import Fit
-from routekeeper.routing.route import Entry, Match
+from routekeeper.routing.route import Entry, Match, Request
 from routekeeper.routing.sources import nginx_routes
 
 _REGEX_STARTS = {"case_sensitive": "^", "case_insensitive": "(?i)^"}
 
 
-class F5Matcher(DialectMatcher):
+class F5Matcher(SecureHostMatcher):
     wildcard_spans_labels = True
+
+    def as_routed(self, request: Request) -> Request:
+        path = normal_forms.slashes_then_dots(request.sent_path) if request.sent_path else request.path
+        return Request(request.scheme, request.host, path, request.port)
 
     def claim(self, entry: Entry) -> Claim | None:
         # All others are judged by their hosts.
@@ -63,7 +67,7 @@ class F5Matcher(DialectMatcher):
         has_host = entry.route.hosts if entry.rule.is_default else entry.rule.host
         if entry.route.passthrough:
             return ""
-        return self.lacks_tls() if has_host else "this controller serves only rules that have a host"
+        return "" if has_host else "this controller serves only rules that have a host"
 
     def https_redirect(self, entry: Entry) -> str:
         route = entry.route

@@ -11,7 +11,7 @@ from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.relaying import RelayHop
 from routekeeper.dialects.contract.writing import RefusalError, Site, Writer, conflict, rejected, unsupported
 from routekeeper.dialects.controllers.f5_nginx import DIALECT, POLICY, TRANSPORT_SERVER, VIRTUAL_SERVER
-from routekeeper.dialects.shared import addressing, objects, whole_hosts
+from routekeeper.dialects.shared import addressing, objects, whole_hosts, wildcard_tls
 
 _CLOSED = {"return": {"code": 503, "type": "text/plain", "body": "Service Unavailable"}}
 _SHUT_OUT = ("Rejected", "Ignored")
@@ -177,6 +177,8 @@ def _part(rule: route_spec.Rule, host: str, site: Site, spec: Json) -> Json:
     if tls := site.route.tls:
         secret = {"secret": tls.secret_name} if tls.secret_name else {}
         head["tls"] = secret | {"redirect": {"enable": bool(tls.redirect)}}
+    elif borrowed := wildcard_tls.borrowed_secret(host, site):
+        head["tls"] = {"secret": borrowed, "redirect": {"enable": False}}
     return whole_hosts.part(VIRTUAL_SERVER, rule, host, site, head | spec)
 
 

@@ -61,7 +61,16 @@ VOCABULARY = v.Vocabulary(
         "allowlist-source-range": "allow list",
         "whitelist-source-range": "allow list",
         "denylist-source-range": "deny list",
+        "balance-algorithm": "HAProxy balance",
     },
     mistaken={"server-ssl": "backend-protocol", "enable-cors": "cors-enable"},
-    elsewhere=dict.fromkeys(("upstream-vhost", "set-host"), 'Host is set by headers: "Host: NAME".'),
+    elsewhere={
+        **dict.fromkeys(("upstream-vhost", "set-host"), 'Host is set by headers: "Host: NAME".'),
+        "path-rewrite": "Rewrites are set by rewrite-target, which replaces the matched prefix.",
+        "server-ca": "The CA is named by secure-verify-ca-secret, a Secret with the key ca.crt.",
+        "server-crt": "The client certificate is named by secure-crt-secret.",
+        "server-proto": "The protocol is set by backend-protocol, such as h2 or h2-ssl.",
+        "rate-limit-requests": "Rates are limited by limit-rps.",
+        "cookie-persistence": "Sticky sessions are set by affinity: cookie and session-cookie-name.",
+    },
 )

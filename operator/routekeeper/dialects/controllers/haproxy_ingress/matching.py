@@ -1,54 +1,128 @@
-"""HAProxy Ingress looks host and path up together, so a request can fall through to a wider host."""
+"""HAProxy Ingress looks host and path up together, so a request can fall through to a wider host.
 
-from routekeeper.dialects.contract.matching import DialectMatcher
+It tries Exact paths, then prefixes, then regular expressions. Every path of a wildcard host is one of the last.
+"""
+
+import re
+from functools import cached_property
+
+from routekeeper.dialects.shared.haproxy_matching import HAProxyMatcher
 from routekeeper.routing import paths
 from routekeeper.routing.hosts import Level
-from routekeeper.routing.matcher import Claim, Redirection
+from routekeeper.routing.matcher import DEFAULT_LOSES, Claim, Rank, Redirection, Standing
 from routekeeper.routing.paths import Fit
-from routekeeper.routing.route import Entry, Route
+from routekeeper.routing.route import Entry, Match, Route
+
+_PATH_TYPES = {"exact": Match.EXACT, "prefix": Match.PREFIX, "regex": Match.REGEX}
+_OUTRANKED = (
+    DEFAULT_LOSES,
+    "a rule with a host wins",
+    "a plain path of a named host wins over wildcards and regular expressions",
+    "an Exact path wins",
+    "a longer path wins",
+    "a Prefix wins over an ImplementationSpecific path",
+)
 
 
-class HaproxyIngressMatcher(DialectMatcher):
+def expression(path: str, match: Match) -> str:
+    """What the controller makes of a path on a wildcard host. A Prefix gets no anchor at its end."""
+    if match is Match.REGEX:
+        return path
+    end = "$" if match is Match.EXACT else "(/.*)?" if match is Match.PREFIX and path[-1] != "/" else ""
+    return re.sub(r"[][\\.+*?()|{}^$]", r"\\\g<0>", path) + end
+
+
+class HaproxyIngressMatcher(HAProxyMatcher):
     picks_host_first = False
     conditions_win = True
-    default_serves_any_host = True
     far_reaching_annotations = ("server-alias", "redirect-from")
+
+    def match_of(self, entry: Entry) -> Match:
+        if entry.rule.match is not Match.SPECIFIC:
+            return entry.rule.match
+        return _PATH_TYPES.get(self.annotation(entry.route, "path-type").lower(), Match.TEXT_PREFIX)
 
     def claim(self, entry: Entry) -> Claim | None:
         route, rule = entry
         apart = ("http-header-match", "http-header-match-regex", "tcp-service-port")
-        return (rule.match, rule.path or "/", *(self.annotation(route, name) for name in apart))
-
-    def passes_through(self, route: Route) -> bool:
-        return self.is_on(route, "ssl-passthrough")
+        return (self.match_of(entry), rule.path or "/", *(self.annotation(route, name) for name in apart))
 
     def host_level(self, route: Route, host: str) -> Level | None:
         if host and self.annotation(route, "server-alias").lower() == self.request.host:
             return Level.OWN
         return super().host_level(route, host)
 
-    def specific_fit(self, entry: Entry) -> Fit:
-        route, rule = entry
-        kind, path = self.annotation(route, "path-type").lower(), self.request.path
-        if kind == "regex":
-            return paths.regex(f"^{rule.path}", path, "path-type")
-        if fit := {"exact": paths.exact, "prefix": paths.segment_prefix}.get(kind):
-            return fit(rule.path, path)
-        if not path.startswith(rule.path) and path.lower().startswith(rule.path.lower()):
+    def path_fit(self, entry: Entry) -> Fit:
+        wanted, path, match = entry.rule.path, self.request.path, self.match_of(entry)
+        if match is Match.REGEX:
+            return paths.regex(f"^{wanted}", path, "path-type")
+        if match is Match.EXACT:
+            return paths.exact(wanted, path)
+        if self.entry_level(entry) is Level.WILDCARD:
+            fit = paths.text_prefix(wanted, path)
+            return fit._replace(why=fit.why.replace("this controller", "on a wildcard host, this controller"))
+        if match is Match.PREFIX:
+            return paths.segment_prefix(wanted, path)
+        if not path.startswith(wanted) and path.lower().startswith(wanted.lower()):
             return Fit(True, "this controller ignores case in an ImplementationSpecific path")
-        return paths.text_prefix(rule.path, path)
+        return paths.text_prefix(wanted, path)
+
+    def rank(self, entry: Entry) -> Rank:
+        rule, match, level = entry.rule, self.match_of(entry), self.entry_level(entry)
+        if rule.is_default:
+            return (0,)
+        if level is Level.WILDCARD or match is Match.REGEX:
+            host = expression(rule.host.replace("*", ""), Match.TEXT_PREFIX)
+            key = f"^{'[^.]+' * (level is Level.WILDCARD)}{host}#{expression(rule.path or '/', match)}"
+            # Those of one length are tried in alphabetical order.
+            return (1, bool(rule.host), 0, 0, len(key), 0, *(-ord(character) for character in key))
+        return (1, bool(rule.host), 1, match is Match.EXACT, len(rule.path or "/"), match is Match.PREFIX)
+
+    def why_outranked(self, loser: Standing, winner: Standing) -> str:
+        if loser.rank[:4] == winner.rank[:4] and not winner.rank[2]:
+            return "the path that makes the longer regular expression wins, or else the first in the alphabet"
+        return next(
+            why for why, own, other in zip(_OUTRANKED, loser.rank, winner.rank, strict=False) if own != other
+        )
+
+    @cached_property
+    def _tls_hosts(self) -> set[str]:
+        return {host.lower() for route in self.routes for each in route.tls for host in each.hosts}
+
+    def _host_says(self, host: str, key: str) -> str:
+        """The oldest Ingress that has a host-wide key sets it."""
+        values = (self.annotation(route, key) for route in self.routes if host in route.hosts)
+        return next(filter(None, values), "").lower()
+
+    def _serves_https(self, host: str) -> bool:
+        """A wildcard in spec.tls does not count for the hosts under it."""
+        return host.lower() in self._tls_hosts or self._host_says(host, "ssl-always-add-https") == "true"
 
     def set_aside(self, entry: Entry) -> str:
-        route = entry.route
-        if self.request.scheme == "http" or not entry.rule.host:
+        return self.lost_to_passthrough(entry)
+
+    def scheme_miss(self, entry: Entry) -> str:
+        route, rule = entry
+        if self.request.scheme == "http" or not rule.host or self.passes_through(route):
             return ""
-        if self.annotation(route, "ssl-passthrough") or self.annotation(route, "ssl-always-add-https"):
-            return ""
-        return self.lacks_tls()
+        return (
+            ""
+            if self._serves_https(rule.host)
+            else "the host is in no spec.tls, so it is served over plain HTTP only"
+        )
 
     def https_redirect(self, entry: Entry) -> str:
-        wanted = self.annotation(entry.route, "ssl-redirect").lower() != "false"
-        return "302" if wanted and self.has_tls(entry.route) else ""
+        route, rule = entry
+        if self.passes_through(route):
+            has_own_port = self.annotation(route, "ssl-passthrough-http-port")
+            return "302" if rule.path in ("", "/") and not has_own_port else ""
+        if self.annotation(route, "ssl-redirect").lower() == "false" or not self._serves_https(rule.host):
+            return ""
+        # Before v0.17 only the ConfigMap can set that key.
+        follows = self._host_says(rule.host, "ssl-always-follow-redirect") != "false" or (
+            self.controller.version or ()
+        ) < (0, 17)
+        return "302" if follows or rule.host.lower() in self._tls_hosts else ""
 
     def condition(self, entry: Entry) -> str:
         keys = () if entry.rule.is_default else ("http-header-match", "http-header-match-regex")

@@ -9,8 +9,8 @@ from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.relaying import RelayHop
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
-from routekeeper.dialects.controllers.haproxy_ingress import DIALECT
-from routekeeper.dialects.shared import handover, haproxy_writing, objects
+from routekeeper.dialects.controllers.haproxy_ingress import DIALECT, sharing, wildcards
+from routekeeper.dialects.shared import haproxy_writing, objects, wildcard_tls
 
 PREFIX = "haproxy-ingress.github.io/"
 # Any other value of secure-sni or secure-verify-hostname is dropped with only a log line.
@@ -19,7 +19,7 @@ _ALLOWED = (
     "allowlist-source-range denylist-source-range whitelist-source-range proxy-body-size limit-rps"
     " limit-connections limit-whitelist hsts hsts-max-age hsts-include-subdomains hsts-preload cors-enable"
     " cors-allow-origin cors-allow-methods cors-allow-headers cors-allow-credentials cors-expose-headers"
-    " cors-max-age ssl-redirect-code"
+    " cors-max-age"
 )
 
 
@@ -40,7 +40,11 @@ class HAProxyIngressWriter(Writer):
     allowed_annotations = frozenset(PREFIX + key for key in _ALLOWED.split())
 
     def render(self, rule: route_spec.Rule, site: Site) -> list[Json]:
-        settings = _client_settings(site)
+        wildcard_tls.refuse_passthrough_over_named_hosts(rule, site)
+        wildcards.refuse_outranked(rule, site)
+        if not rule.upstream:
+            sharing.refuse_shared_backend(rule, site)
+        settings = _client_settings(site) | wildcards.https_settings(rule, site)
         secrets: list[Json] = []
         upstream = rule.upstream
         if upstream and not upstream.ip_version and site.controller.switch("disable-external-name"):
@@ -74,12 +78,16 @@ class HAProxyIngressWriter(Writer):
         if rule.rewrites:
             settings["rewrite-target"] = rule.new_prefix or "/"
         if rule.timeout:
-            _refuse_shared_timeout(rule, site)
             settings["timeout-server"] = durations.spell(rule.timeout)
         return [
             *secrets,
             *objects.upstream_service(rule, haproxy_writing.resolution_marks(rule, site)),
-            objects.ingress(_with_unambiguous_port(rule, site), site, objects.prefixed(PREFIX, settings)),
+            objects.ingress(
+                _with_unambiguous_port(rule, site),
+                site,
+                objects.prefixed(PREFIX, settings),
+                lambda host: wildcards.spelling(rule, host, site),
+            ),
         ]
 
     def fence(self, rule: route_spec.Rule, site: Site) -> list[Json]:
@@ -106,35 +114,6 @@ def _name_settings(tls: route_spec.UpstreamTLS, site: Site) -> dict[str, str]:
             " set external.tls.serverName to a name whose last label has 2 to 6 letters, or allow default-server"
         )
     return {"config-backend": f"default-server sni str({name}) check-sni {name}"}
-
-
-def _refuse_shared_timeout(rule: route_spec.Rule, site: Site) -> None:
-    """Timeouts belong to the backend, which everything that uses one Service shares."""
-    if rule.upstream:
-        return
-    route, name = site.route, rule.service.name
-    others = [
-        str(ingress.key)
-        for ingress in site.snapshot.ingresses_using(route.namespace, name)
-        if ingress.class_name in (None, site.class_name)
-        and not (ingress.route_owner and ingress.route_owner.uid == route.uid)
-        and not handover.consents(ingress, route.namespace, route.name)
-    ]
-    others += [
-        f"rule {other.path}"
-        for other in route.rules
-        if other.service.name == name and other.timeout != rule.timeout
-    ]
-    service = site.snapshot.service(route.namespace, name)
-    if service and any(
-        f"{prefix}timeout-server" in service.annotations for prefix in DIALECT.annotation_prefixes
-    ):
-        others.append("the Service's own timeout-server annotation")
-    if others:
-        raise unsupported(
-            f"HAProxy Ingress has one timeout for Service {name}, shared with {others[0]}:"
-            f" remove timeout and annotate the Service with {PREFIX}timeout-server, or use a second Service"
-        )
 
 
 def _with_unambiguous_port(rule: route_spec.Rule, site: Site) -> route_spec.Rule:

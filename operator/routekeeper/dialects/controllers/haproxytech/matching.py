@@ -1,23 +1,34 @@
-"""This controller looks host and path up together, in sorted maps. Age plays no part."""
+"""This controller picks the host, and then looks the path up in sorted maps. Age plays no part."""
 
-from routekeeper.dialects.contract.matching import DialectMatcher
+from routekeeper.dialects.shared.haproxy_matching import HAProxyMatcher
 from routekeeper.routing import paths
-from routekeeper.routing.matcher import Redirection
+from routekeeper.routing.hosts import Level
+from routekeeper.routing.matcher import Rank, Redirection
 from routekeeper.routing.paths import Fit
-from routekeeper.routing.route import Entry, Route
+from routekeeper.routing.route import Entry, Match
 
 
-class HaproxytechMatcher(DialectMatcher):
-    picks_host_first = False
+class HaproxytechMatcher(HAProxyMatcher):
     oldest_wins = False
-    default_serves_any_host = True
+    forgets_empty_hosts = True
 
-    def passes_through(self, route: Route) -> bool:
-        return self.is_on(route, "ssl-passthrough")
+    def loses_host(self, entry: Entry, level: Level) -> bool:
+        return not entry.rule.is_default and super().loses_host(entry, level)
 
     def specific_fit(self, entry: Entry) -> Fit:
-        _route, rule = entry
-        return paths.text_prefix(rule.path, self.request.path)
+        return paths.text_prefix(entry.rule.path.removesuffix("/"), self.request.path)
+
+    def rank(self, entry: Entry) -> Rank:
+        rule = entry.rule
+        if rule.is_default:
+            return super().rank(entry)
+        stem = rule.path.removesuffix("/")
+        # A Prefix is filed twice: by itself, in a map that comes first, and with a final slash.
+        length = len(stem) + (rule.match is Match.PREFIX or stem in ("", self.request.path))
+        return (*super().rank(entry)[:4], length + (stem == self.request.path))
+
+    def set_aside(self, entry: Entry) -> str:
+        return self.lost_to_passthrough(entry)
 
     def https_redirect(self, entry: Entry) -> str:
         stated = self.annotation(entry.route, "ssl-redirect").lower()

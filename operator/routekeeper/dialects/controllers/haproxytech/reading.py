@@ -8,7 +8,15 @@ from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects import registry
 from routekeeper.dialects.contract.backends import Link, Upstream
-from routekeeper.dialects.contract.faults import Fault, Setting, Severity, advice, on_annotation, quoted
+from routekeeper.dialects.contract.faults import (
+    Fault,
+    Setting,
+    Severity,
+    advice,
+    error_if,
+    on_annotation,
+    quoted,
+)
 from routekeeper.dialects.contract.identity import Controller
 from routekeeper.dialects.contract.vocabulary import split_list
 from routekeeper.dialects.controllers.haproxytech import DIALECT
@@ -43,9 +51,9 @@ class HAProxyTechReader(HAProxyReader):
     def owns(self, ingress_class: views.IngressClass) -> bool:
         if self.flags is None or self.older_than(3, 2):
             return super().owns(ingress_class)
-        return ingress_class.controller == f"{DIALECT.controllers[0]}/{self.flag(self.class_flag)}".rstrip(
-            "/"
-        )
+        # It drops a new Ingress unless the name of its class is the flag's value, even if the flag is not set.
+        name = self.flag(self.class_flag)
+        return (ingress_class.name, ingress_class.controller) == (name, f"{DIALECT.controllers[0]}/{name}")
 
     def reads_class_annotation(self) -> bool | None:
         return None if self.version is None else self.older_than(3, 2)
@@ -192,6 +200,7 @@ class HAProxyTechReader(HAProxyReader):
         ):
             message = "is ignored: the Backend resource in cr-backend replaces the backend annotations."
             yield on_annotation("AnnotationIneffective", ingress, key, message)
+        yield from self._limit_without_period(ingress)
         switch = self.vocabulary.get(ingress, "ssl-redirect")
         redirects = _is_on(switch) if switch else bool(ingress.tls)
         if redirects and not self.vocabulary.get(ingress, "ssl-redirect-port") and not self.older_than(3, 1):
@@ -204,6 +213,24 @@ class HAProxyTechReader(HAProxyReader):
                 )
                 severity = Severity.INFO if config is None else None
                 yield Fault("RedirectToWrongPort", message, ("spec", "tls"), severity, settings=remedy)
+
+    def _limit_without_period(self, ingress: views.Ingress) -> Iterator[Fault]:
+        key, config = self.vocabulary.key_on(ingress, "rate-limit-requests"), self.config()
+        has_period = self.vocabulary.get(ingress, "rate-limit-period") or (config or {}).get(
+            "rate-limit-period"
+        )
+        if key and not has_period and not self.older_than(3, 2, 6):
+            remedy = (self.setting(ingress, "rate-limit-period", "1s"),)
+            message = "has no rate-limit-period, without which v3.2.6 to v3.2.11 stop updating every Ingress."
+            is_certain = self.version is not None and self.version <= (3, 2, 11) and config is not None
+            yield on_annotation(
+                "AnnotationIneffective",
+                ingress,
+                key,
+                f"{message} {advice(remedy)}",
+                error_if(is_certain),
+                settings=remedy,
+            )
 
 
 READER = HAProxyTechReader

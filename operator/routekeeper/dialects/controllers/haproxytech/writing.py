@@ -7,7 +7,8 @@ from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.relaying import RelayHop
 from routekeeper.dialects.contract.writing import Site, Writer, unsupported
 from routekeeper.dialects.controllers.haproxytech import DIALECT
-from routekeeper.dialects.shared import haproxy_writing, objects
+from routekeeper.dialects.controllers.haproxytech.keys import VOCABULARY
+from routekeeper.dialects.shared import haproxy_writing, objects, wildcard_tls
 
 PREFIX = "haproxy.org/"
 _ALLOWED = (
@@ -34,7 +35,8 @@ class HAProxyTechWriter(Writer):
     allowed_annotations = frozenset(PREFIX + key for key in _ALLOWED.split())
 
     def render(self, rule: route_spec.Rule, site: Site) -> list[Json]:
-        settings = _client_settings(site)
+        wildcard_tls.refuse_passthrough_over_named_hosts(rule, site)
+        settings = _client_settings(site) | _limit_settings(site)
         secrets: list[Json] = []
         snippet: list[str] = []
         upstream = rule.upstream
@@ -67,6 +69,9 @@ class HAProxyTechWriter(Writer):
             )
         if rule.timeout:
             settings |= _timeout_settings(rule, rule.timeout, site)
+        if site.route.passthrough and not upstream:
+            # A backend speaks either TCP or HTTP, for every Ingress that shares it.
+            settings["standalone-backend"] = "true"
         return [
             *secrets,
             *objects.upstream_service(rule, resolution),
@@ -94,6 +99,19 @@ def _client_settings(site: Site) -> dict[str, str]:
     if tls.passthrough:
         settings["ssl-passthrough"] = "true"
     return settings
+
+
+def _limit_settings(site: Site) -> dict[str, str]:
+    """A limit without a period makes a configuration that HAProxy rejects, and then no route is updated."""
+    stated = {key.removeprefix(PREFIX): value for key, value in site.route.annotations.items()}
+    for name in ("rate-limit-period", "rate-limit-size"):
+        if name in stated and not (wanted := VOCABULARY.values[name]).accepts(stated[name]):
+            raise unsupported(f"spec.annotations: {PREFIX}{name} must be {wanted.wanted}: correct it")
+    return (
+        {"rate-limit-period": "1s"}
+        if "rate-limit-requests" in stated and "rate-limit-period" not in stated
+        else {}
+    )
 
 
 def _request_settings(upstream: route_spec.Upstream) -> dict[str, str]:

@@ -93,6 +93,27 @@ MINION = {"nginx.org/mergeable-ingress-type": "minion"}
             "UnknownAnnotation",
             {TRAEFIK + "router.entrypoints": "web"},
         ),
+        (
+            "haproxy",
+            "ingress.kubernetes.io/load-balance",
+            "first",
+            "ForeignAnnotation?",
+            {HAPROXY + "balance-algorithm": "first"},
+        ),
+        (
+            "haproxytech",
+            "ingress.kubernetes.io/allowlist-source-range",
+            "10.0.0.0/8",
+            "ForeignAnnotation",
+            {TECH + "allow-list": "10.0.0.0/8"},
+        ),
+        (
+            "haproxytech",
+            TECH + "rate-limit-requests",
+            "5",
+            "AnnotationIneffective?",
+            {TECH + "rate-limit-requests": "5", TECH + "rate-limit-period": "1s"},
+        ),
         ("kong", "konghq.com/read-timeout", "5000", "AnnotationMisplaced?", {}),
         ("contour", "projectcontour.io/max-requests", "5", "AnnotationMisplaced?", {}),
         (
@@ -226,3 +247,8 @@ def test_annotations_that_hold_a_service_name_follow_it(class_name, before, afte
 def test_a_source_range_must_parse(ranges, expected):
     listed = ingress({"nginx.ingress.kubernetes.io/whitelist-source-range": ranges})
     assert verdict(served_by("nginx", listed)) == expected
+
+
+@pytest.mark.parametrize("name", ["cookie-persistence", "ingress.class"])
+def test_haproxytech_reads_these_from_an_ingress(name):
+    assert verdict(served_by("haproxytech", ingress({TECH + name: "haproxy"}))) == ""

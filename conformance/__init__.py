@@ -1,0 +1,1 @@
+"""Holds a dialect against the real controller, and keeps what was observed. See docs/conformance.md."""

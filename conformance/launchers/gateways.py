@@ -1,0 +1,48 @@
+"""What implementations of Gateway API have in common: the lab's Gateway, and HTTPRoutes in place of Ingresses."""
+
+from conformance.launchers.base import Launcher
+from routekeeper.lab import eventually, objects, traefik
+from routekeeper.lab.cluster import Object
+
+PARENTS = [{"namespace": traefik.NAMESPACE, "name": traefik.GATEWAY}]
+_MATCHES = {"Prefix": "PathPrefix", "Exact": "Exact", "ImplementationSpecific": "RegularExpression"}
+
+
+class GatewayLauncher(Launcher):
+    dialect = "gateway"
+    class_name = "gateway"
+    on_gateway = True
+    serves_every_host_over_https = True
+    passthrough_port = traefik.PASSTHROUGH_PORT
+
+    def announce(self) -> None:
+        certificate, gateway_class, gateway = traefik.gateway_objects(self.lab.ca)
+        gateway_class["metadata"]["name"] = gateway["spec"]["gatewayClassName"] = self.name
+        gateway_class["spec"]["controllerName"] = self.class_controller
+        self.lab.apply(objects.manifest("v1", "Namespace", traefik.NAMESPACE))
+        eventually(lambda: self.lab.apply([certificate, gateway_class, gateway], traefik.NAMESPACE))
+
+    def in_own_kind(self, ingress: Object) -> list[Object]:
+        """An HTTPRoute for each of its rules. One of another class names a Gateway that does not exist."""
+        name, spec = ingress["metadata"]["name"], ingress["spec"]
+        class_name = spec.get("ingressClassName", self.class_name)
+        parents = [PARENTS[0] | {"name": class_name}]
+        routes = []
+        for number, rule in enumerate(spec.get("rules", ())):
+            hosts = {"hostnames": [rule["host"]]} if rule.get("host") else {}
+            own = {"parentRefs": parents, **hosts, "rules": [_rule(path) for path in rule["http"]["paths"]]}
+            suffix = f"-{number}" if number else ""
+            routes.append(
+                objects.manifest("gateway.networking.k8s.io/v1", "HTTPRoute", name + suffix, spec=own)
+            )
+        return routes
+
+
+def _rule(path: Object) -> Object:
+    service = path["backend"]["service"]
+    match = {"path": {"type": _MATCHES[path["pathType"]], "value": path["path"]}}
+    # A backendRef takes no port name.
+    return {
+        "matches": [match],
+        "backendRefs": [{"name": service["name"], "port": service["port"].get("number", 80)}],
+    }

@@ -1,0 +1,113 @@
+"""One lab, one real controller and one operator for the whole run."""
+
+import os
+import shutil
+from pathlib import Path
+
+import certifi
+import pytest
+
+from conformance import launchers, observing, recording, replay
+from conformance.controller import Controller
+from routekeeper.lab import Authority
+from tests import conftest as _settings  # noqa: F401 (it gains the privileges that a lab needs)
+from tests.e2e import conftest as e2e
+from tests.e2e import installs
+
+FOLDER = Path(os.environ["CONFORMANCE_FOLDER"])
+LAUNCHER = launchers.ALL[FOLDER.name]
+
+namespace, module_namespace = e2e.namespace, e2e.module_namespace
+
+
+class NamingLab(e2e.InstalledLab):
+    """Remembers which server stands at which address."""
+
+    def __init__(self):
+        super().__init__(data_planes=False, audit=False)
+        self.server_names = {}
+
+    def upstream(self, *arguments, **options):
+        return self._remember(super().upstream(*arguments, **options))
+
+    def pod(self, *arguments, **options):
+        return self._remember(super().pod(*arguments, **options))
+
+    def _remember(self, server):
+        self.server_names[server.address] = server.name
+        return server
+
+
+@pytest.fixture(scope="session")
+def lab():
+    with NamingLab() as lab:
+        lab.kubectl("apply", "--server-side", "-k", installs.DEPLOY / "operator")
+        yield lab
+
+
+@pytest.fixture(scope="session")
+def launcher(lab, public_authority):
+    launcher = LAUNCHER(lab, FOLDER)
+    public_authority.write(launcher.roots)
+    return launcher
+
+
+@pytest.fixture(scope="session")
+def controller(launcher):
+    return Controller(launcher).start()
+
+
+@pytest.fixture(scope="session")
+def public_authority():
+    return Authority()
+
+
+@pytest.fixture(scope="session")
+def operator(lab, controller, public_authority):
+    """Its public roots are the real ones and `public_authority`, which stands for them in the lab."""
+    roots = shutil.copytree(Path(certifi.__file__).parent, lab.folder / "python/certifi") / "cacert.pem"
+    roots.write_text(f"{roots.read_text()}\n{public_authority.pem}")
+    flags = ("--repair-grace", "2s", "--repair-limit", "100")
+    path = os.pathsep.join(filter(None, (str(roots.parents[1]), os.environ.get("PYTHONPATH"))))
+    with lab.operator(*flags, env={"PYTHONPATH": path}) as operator:
+        yield operator
+
+
+@pytest.fixture(scope="session")
+def run(launcher, controller):
+    """The recording. A run of some of the tests keeps what the others saw of the same release."""
+    run = recording.load_all().get(launcher.name)
+    if not run or run.versions != controller.versions:
+        run = recording.Recording(launcher.name, controller.versions)
+    run.install = observing.install(controller)
+    yield run
+    run.save()
+
+
+@pytest.fixture
+def record(request, lab, controller, run):
+    """Keeps a namespace's objects with the answers to some URLs, and holds routekeeper's reading against them.
+
+    By default those are the URLs that the test has asked for.
+    """
+    controller.asked.clear()
+
+    def record(namespace, urls=None, shows="traffic"):
+        controller.settle()
+        scene = observing.scene(controller, namespace, urls or controller.asked, lab.server_names, shows)
+        run.scenes[request.node.name.removeprefix("test_")] = scene
+        run.save()
+        wrong = replay.disagreements(run.install, scene)
+        assert not wrong, f"{len(wrong)} of {len(scene.answers)}:\n" + "\n".join(wrong)
+        return scene
+
+    return record
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    for name in ("controller", "operator"):
+        if report.failed and (process := item.funcargs.get(name)):
+            report.sections.append((f"log of the {name}", process.log()[-e2e.LOG_TAIL :]))
+    return report

@@ -1,0 +1,65 @@
+"""The `site` of the end-to-end traffic tests, on a real controller."""
+
+from routekeeper.lab import condition, eventually, objects
+from tests.e2e import routes
+
+FINAL = ("Ready", "Unsupported", "RouteConflict")
+
+
+class RefusedError(Exception):
+    pass
+
+
+class Site:
+    def __init__(self, controller, namespace):
+        self.plane, self.lab, self.namespace = controller, controller.lab, namespace
+        self.name, self.host = controller.ingress_class, routes.host_of(namespace)
+        self.launcher = launcher = controller.launcher
+        self.on_gateway, self.handshake_failure = launcher.on_gateway, launcher.handshake_failure
+        self.negotiates_http2 = launcher.negotiates_http2
+        self.place = {"parentRefs": routes.ON_GATEWAY} if self.on_gateway else {"ingressClassName": self.name}
+
+    def apply(self, *rules, name="shop", **spec):
+        spec = {"hosts": [self.host], "rules": list(rules)} | self.place | spec
+        self.lab.apply(objects.external_route(name, **spec), self.namespace)
+
+    def verdict(self, name="shop", reason="Ready"):
+        """Waits for that reason, or with None for any that is final, and returns it.
+
+        Raises RefusedError if the route is Unsupported instead.
+        """
+
+        def judged():
+            route = self.lab.get("ExternalRoute", name, self.namespace)
+            ready = condition(route, "Ready")
+            assert ready["observedGeneration"] == route["metadata"]["generation"]
+            if ready["reason"] == "Unsupported" and reason not in (None, "Unsupported"):
+                raise RefusedError(ready["message"])
+            assert ready["reason"] in ([reason] if reason else FINAL), ready
+            return ready["reason"]
+
+        return eventually(judged, f"route {name} to be {reason or 'judged'}", timeout=90)
+
+    def route(self, *rules, name="shop", reason="Ready", **spec):
+        self.apply(*rules, name=name, **spec)
+        self.verdict(name, reason)
+        self.plane.settle()
+        return self.lab.get("ExternalRoute", name, self.namespace)
+
+    def spec_for_https(self):
+        if self.on_gateway:
+            return {"tls": {"redirect": False}}
+        self.lab.apply(self.lab.ca.tls_secret("site", self.host, f"*.{self.host}"), self.namespace)
+        return {"tls": {"secretName": "site", "redirect": False}}
+
+    def refuses(self, feature, rule, **spec):
+        self.apply(rule, name="trial", hosts=[f"trial.{self.host}"], **spec)
+        verdict = self.verdict("trial", None)
+        self.lab.delete("ExternalRoute", "trial", self.namespace)
+        return verdict == "Unsupported"
+
+    def get(self, *arguments, **options):
+        return self.plane.get(self.host, *arguments, **options)
+
+    def expect(self, *arguments, **options):
+        return self.plane.expect(self.host, *arguments, **options)

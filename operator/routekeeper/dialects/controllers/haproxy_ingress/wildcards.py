@@ -1,0 +1,51 @@
+"""What a wildcard host needs on HAProxy Ingress, which tries its paths as regular expressions, longest first."""
+
+from routekeeper.dialects.contract import route_spec
+from routekeeper.dialects.contract.writing import Site, conflict
+from routekeeper.dialects.controllers.haproxy_ingress.matching import expression
+from routekeeper.dialects.shared import wildcard_tls
+from routekeeper.routing.paths import PlainPath
+from routekeeper.routing.route import Match
+
+
+def spelling(rule: route_spec.Rule, host: str, site: Site) -> list[tuple[str, str]]:
+    """A Prefix `/a` would take `/account` there, and outrank Exact paths under it. `/a` and `/a/` do neither."""
+    if not host.startswith("*") or rule.exact or not rule.prefix:
+        return [(rule.path, rule.path_type)]
+    has_twin = any(shape.exact_path == rule.path for shape in site.peers.shapes_on(host)) or any(
+        entry.rule.match is Match.EXACT for entry in site.table.foreign().at(host, PlainPath(rule.path, True))
+    )
+    return [*([] if has_twin else [(rule.path, "Exact")]), (f"{rule.prefix}/", "Prefix")]
+
+
+def refuse_outranked(rule: route_spec.Rule, site: Site) -> None:
+    """Somebody else's Prefix can be the longer expression although it is the shorter path."""
+    for host in (host for host in rule.hosts if host.startswith("*")):
+        own = len(expression(rule.path, Match.EXACT))
+        for entry in site.table.foreign().on_host(host):
+            other = entry.rule
+            is_wider = (
+                other.match is Match.PREFIX and other.path != rule.path and rule.path.startswith(other.path)
+            )
+            if is_wider and len(expression(other.path, other.match)) >= own:
+                raise conflict(
+                    f"on {host}, HAProxy Ingress gives the requests for {rule.path} to the Prefix {other.path} of"
+                    f" {entry.view.key}: move that path into a route, or list the hosts instead of the wildcard"
+                )
+
+
+def https_settings(rule: route_spec.Rule, site: Site) -> dict[str, str]:
+    """A host without TLS is absent over HTTPS, so a wildcard that has TLS would get its paths there."""
+    if site.route.tls or not any(_needs_https(host, site) for host in rule.hosts):
+        return {}
+    # The first key holds for the whole host and turns its redirect on, so every route on the host has both.
+    return {"ssl-always-add-https": "true", "ssl-redirect": "false"}
+
+
+def _needs_https(host: str, site: Site) -> bool:
+    if not any(
+        wildcard_tls.terminating_wildcards(host, each) for each in (site.table, site.table.declared())
+    ):
+        return False
+    # Somebody else's Ingress would start to redirect. The route's status then says where HTTPS goes.
+    return not any(route.tls or not route.view.route_owner for route in site.table.routes_on(host))

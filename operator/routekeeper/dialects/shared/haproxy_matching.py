@@ -1,0 +1,39 @@
+"""What the two HAProxy controllers share in matching, because they run the same proxy."""
+
+from functools import cached_property
+
+from routekeeper.dialects.contract.matching import DialectMatcher
+from routekeeper.routing.hosts import Level
+from routekeeper.routing.route import Entry, Request, Route
+
+
+class HAProxyMatcher(DialectMatcher):
+    default_serves_any_host = True
+
+    def as_routed(self, request: Request) -> Request:
+        """HAProxy compares what the client sent, so `//api` and `/%61pi` are not `/api`."""
+        return Request(
+            request.scheme,
+            request.sent_host.lower() or request.host,
+            request.sent_path or request.path,
+            request.port,
+        )
+
+    def passes_through(self, route: Route) -> bool:
+        return self.is_on(route, "ssl-passthrough")
+
+    @cached_property
+    def passed_through_at(self) -> Level | None:
+        """How closely a passthrough rule names the host, if one takes the connection."""
+        if self.request.scheme == "http":
+            return None
+        passing = filter(self.passes_through, self.routes)
+        levels = (self.host_level(route, host) for route in passing for host in route.hosts if host)
+        return max(filter(None, levels), default=None)
+
+    def lost_to_passthrough(self, entry: Entry) -> str:
+        """The server name is looked up first, and only among the hosts that are passed through."""
+        level = self.passed_through_at
+        if level is None or (self.passes_through(entry.route) and self.entry_level(entry) == level):
+            return ""
+        return "a rule that passes TLS through takes this host's connections before any other is tried"
