@@ -44,3 +44,6 @@ rules:
   - apiGroups: [k8s.nginx.org]
     resources: [virtualserverroutes]
     verbs: [patch]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [grpcroutes]
+    verbs: [patch]

@@ -70,7 +70,7 @@ def fix(
 
 def undo(
     name: Annotated[
-        str, typer.Argument(metavar="[KIND/]NAME", help="The route, such as shop or httproute/shop.")
+        str, typer.Argument(metavar="NAME", help="The route, as NAME or KIND/NAME: shop, httproute/shop.")
     ],
     namespace: options.Namespace = None,
     kubeconfig: options.Kubeconfig = None,
