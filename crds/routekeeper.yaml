@@ -39,7 +39,7 @@ spec:
           priority: 1
         - name: Message
           type: string
-          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          jsonPath: .status.message
           priority: 1
         - name: Age
           type: date
@@ -817,6 +817,9 @@ spec:
                 reason:
                   type: string
                   description: Why Ready is False, or else why Healthy is False, or else Ready.
+                message:
+                  type: string
+                  description: The message of the condition that the reason is taken from.
                 ingressClassName:
                   type: string
                   description: The class in use.
@@ -1143,7 +1146,7 @@ spec:
           priority: 1
         - name: Message
           type: string
-          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          jsonPath: .status.message
           priority: 1
         - name: Age
           type: date
@@ -1208,6 +1211,9 @@ spec:
                 reason:
                   type: string
                   description: Why Ready is False, or else why Healthy is False, or else Ready.
+                message:
+                  type: string
+                  description: The message of the condition that the reason is taken from.
                 controller:
                   type: string
                   description: The dialect that it was read in. Absent for an unknown controller, which gets only the universal rules.
@@ -1417,7 +1423,7 @@ spec:
           priority: 1
         - name: Message
           type: string
-          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          jsonPath: .status.message
           priority: 1
         - name: Age
           type: date
@@ -1482,6 +1488,9 @@ spec:
                 reason:
                   type: string
                   description: Why Ready is False, or else why Healthy is False, or else Ready.
+                message:
+                  type: string
+                  description: The message of the condition that the reason is taken from.
                 controller:
                   type: string
                   description: The dialect that it was read in. Absent for an unknown controller, which gets only the universal rules.

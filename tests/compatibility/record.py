@@ -10,6 +10,8 @@ from tests.compatibility.surfaces import RELEASE, SURFACES
 
 # These results of the release are wrong or prove nothing, so no later one is held to them.
 UNSOUND = {
+    # It showed Ready's message beside Healthy's reason.
+    "crds": ('column Message string .status.conditions[?(@.type=="Ready")].message 1',),
     # OpenShift refuses a pinned user.
     "chart_values": ("podSecurityContext.runAsUser", "podSecurityContext.runAsGroup"),
     # A Secret for each route gives Kong two with one id.
@@ -38,7 +40,12 @@ def _not_implied(facts):
 
 
 def sound(name, subjects):
-    return {subject: facts for subject, facts in subjects.items() if subject not in UNSOUND.get(name, ())}
+    wrong = UNSOUND.get(name, ())
+    return {
+        subject: [fact for fact in facts if fact not in wrong] if isinstance(facts, list) else facts
+        for subject, facts in subjects.items()
+        if subject not in wrong
+    }
 
 
 def main(root):

@@ -26,6 +26,11 @@ def by_type(status: Json) -> dict[str, Json]:
     return {loose.text(entry.get("type")): entry for entry in loose.mappings(status.get("conditions"))}
 
 
+def headline(verdict: Verdict) -> Json:
+    """The fields behind the columns REASON and MESSAGE, which must speak of the same condition."""
+    return {"reason": verdict.reason, "message": verdict.message[:_LONGEST_MESSAGE]}
+
+
 def timestamp(now: datetime) -> str:
     return now.strftime("%Y-%m-%dT%H:%M:%SZ")
 

@@ -14,8 +14,8 @@ def _column(name: str, path: str, *, wide: bool = False) -> Json:
     return {"name": name, "type": "string", "jsonPath": path} | ({"priority": 1} if wide else {})
 
 
-def _condition(type_: str, field: str = "status") -> str:
-    return f'.status.conditions[?(@.type=="{type_}")].{field}'
+def _condition(type_: str) -> str:
+    return f'.status.conditions[?(@.type=="{type_}")].status'
 
 
 def _definition(kind: Kind, short_name: str, root: Json, columns: list[Json]) -> Json:
@@ -74,7 +74,7 @@ def _external_route() -> Json:
         _column("Healthy", _condition("Healthy")),
         _column("Reason", ".status.reason"),
         _column("Controller", ".status.controller", wide=True),
-        _column("Message", _condition("Ready", "message"), wide=True),
+        _column("Message", ".status.message", wide=True),
     ]
     return _definition(kinds.EXTERNAL_ROUTE, "extroute", root, columns)
 
@@ -101,6 +101,6 @@ def _report(
         _column("Healthy", _condition("Healthy")),
         _column("Reason", ".status.reason"),
         _column("Controller", ".status.controller", wide=True),
-        _column("Message", _condition("Ready", "message"), wide=True),
+        _column("Message", ".status.message", wide=True),
     ]
     return _definition(kind, short_name, root, [*columns, *verdicts])

@@ -10,6 +10,8 @@ class _ReportStatus(Model):
     """Ready is False with the first error's code. Healthy is there if the route is probed."""
     reason: str | None = None
     """Why Ready is False, or else why Healthy is False, or else Ready."""
+    message: str | None = None
+    """The message of the condition that the reason is taken from."""
     controller: str | None = None
     """The dialect that it was read in. Absent for an unknown controller, which gets only the universal rules."""
     findings: list[ReportedFinding] | None = None

@@ -128,6 +128,8 @@ class RouteStatus(Model):
     """Ready sums up Accepted, ResolvedRefs and Programmed. Healthy sums up Reachable and Serving."""
     reason: str | None = None
     """Why Ready is False, or else why Healthy is False, or else Ready."""
+    message: str | None = None
+    """The message of the condition that the reason is taken from."""
     ingress_class_name: str | None = None
     """The class in use."""
     class_from_default: bool | None = None

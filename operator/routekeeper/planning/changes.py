@@ -1,34 +1,23 @@
 """The writes that take a route's children from what exists to what is planned, in a safe order."""
 
-import dataclasses
-from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from routekeeper.cluster import kinds, loose, parse, views
+from routekeeper.cluster import kinds, parse, views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.cluster.views import Json, Key, json_pointer
-from routekeeper.dialects import detect, registry
-from routekeeper.dialects.contract import marks, writing
+from routekeeper.cluster.views import Json, Key
+from routekeeper.dialects import registry
+from routekeeper.dialects.contract import marks
 from routekeeper.dialects.contract.marks import Role
 from routekeeper.dialects.controllers.gateway import parents
-from routekeeper.planning import annotations
+from routekeeper.planning import drift
 from routekeeper.planning.children import OFFERED_KINDS, LiveChild
 from routekeeper.planning.plan import Plan, key_of
 from routekeeper.planning.stages import fences
 from routekeeper.routing import hosts
 
-# Set by the API server or by controllers, or derived.
-_NOT_COMPARED = {field.name for field in dataclasses.fields(views.View)} | {
-    "addresses",
-    "cluster_ips",
-    "managers",
-    "service",
-    "status",
-}
-
 
 class Change(NamedTuple):
-    action: Literal["offer", "create", "update", "delete"]
+    action: Literal["offer", "create", "update", "adopt", "delete"]
     key: Key
     manifest: Json | None = None
     live: views.View | None = None
@@ -49,12 +38,11 @@ def changes(plan: Plan, snapshot: Snapshot) -> list[Change]:
     for manifest in plan.objects:
         key = key_of(manifest)
         wanted.add(key)
-        for change in (
-            [Change("offer", key, manifest)]
-            if key.kind in OFFERED_KINDS
-            else _converge(key, manifest, snapshot.get(key))
-        ):
-            (retreats if _is_retreat(change, plan) else advances).append(change)
+        if key.kind not in OFFERED_KINDS:
+            for change in _converge(key, manifest, snapshot.get(key)):
+                (retreats if _is_retreat(change, plan) else advances).append(change)
+        elif not plan.view.deleting:
+            advances.append(Change("offer", key, manifest))
     unwanted = (child.view for child in plan.live if child.key not in wanted)
     retreats += [
         Change("delete", view.key, live=view)
@@ -127,21 +115,11 @@ def _converge(key: Key, manifest: Json, live: views.View | None) -> list[Change]
     desired = parse.parse(registry.KINDS[key.kind], manifest)
     if _must_replace(live, desired):
         return [Change("delete", key, live=live), Change("create", key, manifest)]
-    patch = list(_metadata_patch(live, desired))
-    if _differs(live, desired):
+    patch = list(drift.metadata_patch(live, desired))
+    if drift.differing_content(live, desired):
         fields = [name for name in manifest if name not in ("apiVersion", "kind", "metadata")]
         patch += [{"op": "add", "path": f"/{name}", "value": manifest[name]} for name in fields]
     return [Change("update", key, manifest, live, patch)] if patch else []
-
-
-def _differs(live: views.View, desired: views.View) -> bool:
-    if isinstance(live, views.OwnDeployment) and isinstance(desired, views.OwnDeployment):
-        return not loose.is_within(desired.spec, live.spec)
-    return _content(live) != _content(desired)
-
-
-def _content(view: views.View) -> list[object]:
-    return [getattr(view, name) for name in view.__dataclass_fields__ if name not in _NOT_COMPARED]
 
 
 def _must_replace(live: views.View, desired: views.View) -> bool:
@@ -152,34 +130,3 @@ def _must_replace(live: views.View, desired: views.View) -> bool:
     if isinstance(live, views.EndpointSet) and isinstance(desired, views.EndpointSet):
         return live.address_type != desired.address_type
     return False
-
-
-def _metadata_patch(live: views.View, desired: views.View) -> Iterator[Json]:
-    for section, have, want in (
-        ("labels", live.labels, desired.labels),
-        ("annotations", live.annotations, desired.annotations),
-    ):
-        if want and not have:
-            yield {"op": "add", "path": f"/metadata/{section}", "value": dict(want)}
-            continue
-        for key, value in want.items():
-            if have.get(key) != value:
-                yield {"op": "add", "path": json_pointer(("metadata", section, key)), "value": value}
-    for key in live.annotations:
-        if key not in desired.annotations and _is_ours_to_remove(key, live, desired):
-            yield {"op": "remove", "path": json_pointer(("metadata", "annotations", key))}
-
-
-def _is_ours_to_remove(key: str, live: views.View, desired: views.View) -> bool:
-    """Other tools' notes on a child stay. Anything that steers traffic, or that routekeeper wrote, goes."""
-    if key in marks.ALL or key == detect.CLASS_ANNOTATION:
-        return True
-    before, after = marks.read(live.annotations), marks.read(desired.annotations)
-    if key in before.passed_on or (
-        key.startswith(annotations.FOR_OTHER_TOOLS) and live.kind != kinds.SERVICE.name
-    ):
-        return True
-    # If someone has removed the mark, any dialect may have written the key.
-    names = registry.DIALECTS if after.dialect and not before.dialect else {before.dialect, after.dialect}
-    dialects = [registry.DIALECTS[name] for name in names if name in registry.DIALECTS]
-    return any(writing.writer_for(dialect).governs(key) for dialect in dialects)

@@ -5,15 +5,42 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key
 from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.contract.marks import Marks, Part, Role
-from routekeeper.dialects.contract.writing import RefusalError
+from routekeeper.dialects.contract.writing import RefusalError, Site, Writer
 from routekeeper.dialects.shared import objects
 from routekeeper.planning import uses
 
 OFFERED_KINDS = (kinds.SECRET.name, kinds.CONFIG_MAP.name)
 """These are immutable and named by their content. They are created, but never read, changed or deleted."""
+_COLLECTOR_FINALIZERS = frozenset({"foregroundDeletion", "orphan"})
+
+
+def owner_reference(name: str, uid: str) -> Json:
+    kind = kinds.EXTERNAL_ROUTE
+    return {"apiVersion": kind.api_version, "kind": kind.name, "name": name, "uid": uid, "controller": True}
+
+
+def route_in_service(snapshot: Snapshot, key: Key) -> views.Resource | None:
+    """The route, unless it is gone or going. One that only a finalizer holds back counts while its children serve."""
+    view = snapshot.resource(kinds.EXTERNAL_ROUTE, key.namespace, key.name)
+    if view is None or not view.deleting:
+        return view
+    serves = any(marks.parts_of(child.annotations) for child in snapshot.children_of(view))
+    return view if serves and _COLLECTOR_FINALIZERS.isdisjoint(view.finalizers) else None
+
+
+def published_addresses(children: Iterable[views.View], writer: Writer | None, site: Site | None) -> set[str]:
+    """Where the controller says that it serves these children."""
+    found: set[str] = set()
+    for child in children:
+        if isinstance(child, views.Ingress):
+            found.update(child.addresses)
+        elif isinstance(child, views.Resource) and writer and site:
+            found.update(writer.addresses(child, site))
+    return found
 
 
 class LiveChild(NamedTuple):
@@ -75,10 +102,8 @@ class Child:
             "annotations": {**self.annotations, **self.marks.annotations()},
         }
         if not objects.is_shared(self.body):
-            kind = kinds.EXTERNAL_ROUTE
-            owner = {"apiVersion": kind.api_version, "kind": kind.name, "name": route.name, "uid": route.uid}
             metadata["labels"] = {marks.ROUTE_LABEL: route.name, **metadata.get("labels", {})}
-            metadata["ownerReferences"] = [owner | {"controller": True}] if route.uid else []
+            metadata["ownerReferences"] = [owner_reference(route.name, route.uid)] if route.uid else []
         return self.body | {"metadata": metadata}
 
 

@@ -14,11 +14,13 @@ from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.controllers.gateway import parents
 from routekeeper.dialects.shared import handover
 from routekeeper.planning import holds, spec
+from routekeeper.planning.children import route_in_service
 from routekeeper.routing import hosts, index, sources
 from routekeeper.routing.paths import PlainPath
 from routekeeper.routing.route import Entry, ParentRef
 
 _ANY_PROTOCOL = (parents.HTTP, parents.HTTPS, parents.PASSTHROUGH)
+_IN_USE, _ALL = "in use", "all rules"
 
 
 class Peer(NamedTuple):
@@ -43,21 +45,25 @@ class PeerRule(NamedTuple):
         by_index = states[self.rule.index : self.rule.index + 1]
         return next((each for each in by_index + states if each.get("path") == self.rule.path), {})
 
+    @property
+    def is_in_use(self) -> bool:
+        """Whether its status shows it to be served. A rule that is not causes no write in another namespace."""
+        held = self.peer.recorded.get(self.host, ())
+        return any(hold.path == self.rule.plain_path for hold in held) or (
+            not self.peer.recorded and self.state.get("ready") is True
+        )
+
     def __str__(self) -> str:
         return f"{self.rule.path} of {self.peer.view.key}"
 
 
 def peer(snapshot: Snapshot, key: Key) -> Peer | None:
-    """None for a route that is invalid or is being deleted. All routes on a host share one reading of it."""
+    """None for a route that is invalid or out of service. All routes on a host share one reading of it."""
 
     def read() -> Peer | None:
-        view = snapshot.resource(kinds.EXTERNAL_ROUTE, key.namespace, key.name)
+        view = route_in_service(snapshot, key)
         try:
-            return (
-                Peer(view, spec.read_route(view), holds.recorded(view))
-                if view and not view.deleting
-                else None
-            )
+            return Peer(view, spec.read_route(view), holds.recorded(view)) if view else None
         except spec.InvalidSpecError:
             return None
 
@@ -83,15 +89,19 @@ def _shape_facts(view: views.View) -> Iterator[tuple[Term, Hashable]]:
     assert isinstance(view, views.Resource)
     with contextlib.suppress(spec.InvalidSpecError):
         route = spec.read_route(view)
-        for shape in () if route.parent_refs or view.deleting else _shapes_of(route):
+        other, class_name = Peer(view, route, holds.recorded(view)), sources.route_of(view).class_name
+        for term, shape in () if route.parent_refs else _shapes_of(other):
+            yield term, (class_name, shape)
+
+
+def _shapes_of(other: Peer) -> Iterator[tuple[Term, route_spec.RuleShape]]:
+    """Each under its host and those on whom it bears."""
+    for rule in spec.with_shadowed_hosts(other.route, spans_labels=False).rules:
+        for host in rule.hosts:
+            in_use = [_IN_USE] if PeerRule(other, rule, host).is_in_use else []
             yield from (
-                (("shapes", host), (sources.route_of(view).class_name, shape)) for host in shape.hosts
+                (("shapes", host, each), rule.shape) for each in (_ALL, other.view.namespace, *in_use)
             )
-
-
-def _shapes_of(route: route_spec.Route) -> set[route_spec.RuleShape]:
-    extended = spec.with_shadowed_hosts(route, spans_labels=False)
-    return {rule.shape for rule in extended.rules}
 
 
 _SHAPES = Summary(frozenset({kinds.EXTERNAL_ROUTE.name}), _shape_facts)
@@ -138,7 +148,7 @@ class Neighbours:
     def is_served(self, other: PeerRule) -> bool:
         """Whether its route holds it, or has a child for it."""
         view, path = other.peer.view, other.rule.plain_path
-        if any(hold.path == path for hold in other.peer.recorded.get(other.host, ())):
+        if other.is_in_use:
             return True
         children = (entry.view for entry in self.served.at(other.host, path))
         return any(
@@ -174,18 +184,21 @@ class Neighbours:
     def shapes_on(self, host: str) -> set[route_spec.RuleShape]:
         if host not in self._shapes:
             shapes = self._shapes[host] = {shape for shape in self._own_shapes if host in shape.hosts}
+            # Files have no status to show which rules are in use.
+            sorts = (_IN_USE, self.route.namespace) if self.snapshot.live else (_ALL,)
+            terms = [("shapes", host, each) for each in sorts]
             if index.is_crowded(self.snapshot, host) and not self.served.is_vacant(host):
                 facts = cast(
                     "list[tuple[str | None, route_spec.RuleShape]]",
-                    self.snapshot.facts(_SHAPES, ("shapes", host)),
+                    [fact for term in terms for fact in self.snapshot.facts(_SHAPES, term)],
                 )
                 shapes.update(
                     shape for name, shape in facts if self.is_here(name or self._default_class(), "", host)
                 )
             else:
-                routes = {each.peer.view.key: each.peer.route for each in self.on_host(host)}
+                peers = {each.peer.view.key: each.peer for each in self.on_host(host)}
                 shapes.update(
-                    shape for route in routes.values() for shape in _shapes_of(route) if host in shape.hosts
+                    shape for other in peers.values() for term, shape in _shapes_of(other) if term in terms
                 )
         return self._shapes[host]
 
@@ -201,7 +214,10 @@ class Neighbours:
         if all(shape.exact_path for shape in self.shapes_on(host)):
             return False
         own = (rule for rule in self.route.rules if path.is_under(rule.plain_path))
-        return any(host in rule.hosts for rule in own) or bool(self.above(host, path))
+        return any(host in rule.hosts for rule in own) or any(
+            each.peer.view.namespace == self.route.namespace or each.is_in_use or not self.snapshot.live
+            for each in self.above(host, path)
+        )
 
     def wider_wildcard_rules(self, host: str, path: PlainPath) -> list[tuple[str, route_spec.Rule]]:
         own = [

@@ -5,15 +5,16 @@ from datetime import datetime
 
 from routekeeper.api import conditions
 from routekeeper.api.conditions import Verdict
-from routekeeper.cluster import kinds, views
+from routekeeper.cluster import kinds
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import marks, route_spec
 from routekeeper.dialects.contract.writing import PENDING, UNRESOLVED_REASONS, RefusalError
 from routekeeper.planning import holds
-from routekeeper.planning.children import RulePlan
+from routekeeper.planning.children import RulePlan, published_addresses
 from routekeeper.planning.plan import Plan
 from routekeeper.planning.relay import rollout
+from routekeeper.planning.stages.loops import LoopError
 from routekeeper.planning.stages.render import TakenError
 
 _CONDITION_OF = {
@@ -28,6 +29,7 @@ _CONDITION_OF = {
     "Withheld": "Programmed",
     rollout.STARTING: "Programmed",
     rollout.UNAVAILABLE: "Programmed",
+    "Deleting": "Programmed",
 }
 """Every other reason belongs to Accepted."""
 _NEEDS_AN_EDIT = ("InvalidSpec", "Unsupported", "UpstreamDenied", "SecretDenied")
@@ -48,13 +50,15 @@ def build(plan: Plan, snapshot: Snapshot, now: datetime, health: Sequence[Verdic
         verdicts.append(ready._replace(type="Stalled", holds=True))
     elif ready.reason in ("ApplyFailed", *_WAITING):
         verdicts.append(ready._replace(type="Reconciling", holds=True))
-    failing = (each for each in verdicts if each.type in ("Ready", "Healthy") and each.holds is False)
+    headline = next(
+        (each for each in verdicts if each.type in ("Ready", "Healthy") and each.holds is False), ready
+    )
     rules = sorted(plan.rules, key=lambda each: each.rule.index)
     children = {child.key for each in rules for child in each.children} | {child.key for child in plan.kept}
     status = {
         "observedGeneration": view.generation,
         "conditions": conditions.stamp(verdicts, view.status, view.generation, now),
-        "reason": next(failing, ready).reason,
+        **conditions.headline(headline),
         "ingressClassName": plan.choice.name,
         "classFromDefault": plan.choice.from_default,
         "controller": plan.site and plan.site.controller.dialect.name,
@@ -156,13 +160,10 @@ def _summary(hosts: tuple[str, ...]) -> str:
 
 def addresses(plan: Plan, snapshot: Snapshot) -> list[str]:
     """Where the controller says that it serves the route."""
-    found: set[str] = set()
     old_form = {child.key for child in plan.old_form}
-    for child in snapshot.children_of(plan.view):
-        if marks.FENCE in child.annotations or child.key in old_form:
-            continue
-        if isinstance(child, views.Ingress):
-            found.update(child.addresses)
-        elif isinstance(child, views.Resource) and plan.writer and plan.site:
-            found.update(plan.writer.addresses(child, plan.site))
-    return sorted(found)
+    children = snapshot.children_of(plan.view)
+    serving = (each for each in children if marks.FENCE not in each.annotations and each.key not in old_form)
+    loops = (each for planned in plan.rules for each in planned.problems if isinstance(each, LoopError))
+    return sorted(
+        published_addresses(serving, plan.writer, plan.site).union(*(each.addresses for each in loops))
+    )

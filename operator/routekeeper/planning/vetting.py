@@ -49,7 +49,7 @@ class Vetter:
 
     def denies(self, children: Iterable[views.View]) -> bool:
         """Whether the policy objects to a name or address that these children send requests to."""
-        return any(any(map(self.objection, _targets(child))) or self.outlived(child) for child in children)
+        return any(any(map(self.objection, targets(child))) or self.outlived(child) for child in children)
 
     def outlived(self, child: views.View) -> RefusalError | None:
         """Why a child may no longer use something that it has on record."""
@@ -65,11 +65,7 @@ class Vetter:
         return None
 
     def refuse_denied(self, view: views.Resource, rule: route_spec.Rule) -> None:
-        host = (
-            rule.upstream.host
-            if rule.upstream
-            else self._alias(rule.service.namespace or view.namespace, rule.service.name)
-        )
+        host = self.dialled(view.namespace, rule)
         if host is None:
             return
         if objection := self.objection(host):
@@ -83,6 +79,17 @@ class Vetter:
             resolution = self.resolve(host)
             if resolution.error and not resolution.addresses:
                 raise RefusalError("UpstreamDenied", loose.text(states[0].get("message")))
+
+    def reached(self, name: str) -> set[str]:
+        """The name or address itself, with all that it resolves to."""
+        found = route_spec.Resolution() if is_address(name) else self.resolve(name)
+        return {name, *found.addresses, *(each.lower().removesuffix(".") for each in found.aliases)}
+
+    def dialled(self, namespace: str, rule: route_spec.Rule) -> str | None:
+        """The name or address outside the cluster to which the rule leads, even if by an ExternalName Service."""
+        if rule.upstream:
+            return rule.upstream.host
+        return self._alias(rule.service.namespace or namespace, rule.service.name)
 
     def _alias(self, namespace: str, service_name: str) -> str | None:
         service = self.snapshot.service(namespace, service_name)
@@ -126,7 +133,7 @@ class Vetter:
         )
 
 
-def _targets(child: views.View) -> list[str]:
+def targets(child: views.View) -> list[str]:
     # The alias for another namespace's Service is judged by its record, which names that Service.
     if isinstance(child, views.Service) and child.external_name and marks.USES not in child.annotations:
         return [child.external_name.lower().removesuffix(".")]
@@ -148,7 +155,7 @@ def with_published_addresses(look_up: Resolve, children: Collection[views.View])
             for child in children
             if isinstance(child, views.EndpointSet) and child.annotations.get(marks.ADDRESSES_OF) == name
             for address in _addresses(child)
-            if (":" in address) not in answered and _is_address(address)
+            if (":" in address) not in answered and is_address(address)
         }
         return resolution._replace(addresses=tuple(sorted({*resolution.addresses, *published})))
 
@@ -159,7 +166,7 @@ def _addresses(endpoints: views.EndpointSet) -> list[str]:
     return [address for group in endpoints.groups for each in group.endpoints for address in each.addresses]
 
 
-def _is_address(text: str) -> bool:
+def is_address(text: str) -> bool:
     try:
         ipaddress.ip_address(text)
     except ValueError:

@@ -1,6 +1,6 @@
 # Recorded from the release. See ../README.md.
 ExternalRoute v1alpha1: [column Age date .metadata.creationTimestamp 0, column Class string .status.ingressClassName 0, column Controller string .status.controller 1, 'column Healthy string .status.conditions[?(@.type=="Healthy")].status 0',
-  column Hosts string .status.hosts 0, 'column Message string .status.conditions[?(@.type=="Ready")].message 1', 'column Ready string .status.conditions[?(@.type=="Ready")].status 0', column Reason string .status.reason 0, served, subresource
+  column Hosts string .status.hosts 0, 'column Ready string .status.conditions[?(@.type=="Ready")].status 0', column Reason string .status.reason 0, served, subresource
     status]
 ExternalRoute v1alpha1 .apiVersion: [optional, string]
 ExternalRoute v1alpha1 .kind: [optional, string]
@@ -79,7 +79,7 @@ ExternalRoute v1alpha1 .status.rules[].path: [string]
 ExternalRoute v1alpha1 .status.rules[].ready: [boolean]
 ExternalRoute v1alpha1 .status.rules[].reason: [string]
 IngressReport v1alpha1: [column Age date .metadata.creationTimestamp 0, column Class string .status.ingressClassName 0, column Controller string .status.controller 1, 'column Healthy string .status.conditions[?(@.type=="Healthy")].status 0',
-  'column Message string .status.conditions[?(@.type=="Ready")].message 1', 'column Ready string .status.conditions[?(@.type=="Ready")].status 0', column Reason string .status.reason 0, served, subresource status]
+  'column Ready string .status.conditions[?(@.type=="Ready")].status 0', column Reason string .status.reason 0, served, subresource status]
 IngressReport v1alpha1 .apiVersion: [optional, string]
 IngressReport v1alpha1 .kind: [optional, string]
 IngressReport v1alpha1 .metadata: [object, optional]

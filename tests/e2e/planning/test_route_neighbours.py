@@ -95,3 +95,63 @@ def test_a_wildcards_path_does_not_go_to_another_routes_partner(lab, route, outs
         expect_fence(served, host, "/api")
         route(plane, "wild", ["*.wild.test", host], API)
     served.expect(host, "/api", upstream="api")
+
+
+def test_an_older_refused_route_never_gets_the_host(
+    lab, module_namespace, namespace, route, outside, partner
+):
+    host, theirs = "held.test", lab.upstream(hosts=["held.test"])
+
+    def pass_through(on, reason):
+        rules = [{"external": {"url": theirs.url}}]
+        routes.apply_route(
+            lab, namespace, "traefik", rules, "old", reason, hosts=[on], tls={"mode": "Passthrough"}
+        )
+
+    pass_through("mine.test", "Ready")
+    route("traefik", "holder", [host], outside)
+    pass_through(host, "RouteConflict")
+    route("traefik", "holder", [host], outside, outside | {"path": "/new"})
+    for child in routes.children(lab, module_namespace, "Ingress", "holder-traefik"):
+        lab.delete("Ingress", child["metadata"]["name"], module_namespace)
+    route("traefik", "holder", [host], outside)
+    lab.traefik.expect(host, scheme="https", upstream=partner.name)
+    assert routes.rule_reasons(lab, namespace, "old") == ["RouteConflict"]
+    assert not theirs.requests
+
+
+@pytest.mark.parametrize("plane", PLANES)
+def test_another_namespaces_wildcard_takes_nothing_and_causes_no_write(
+    lab, module_namespace, namespace, operator, route, outside, partner, plane
+):
+    host, served, theirs = "shop.corp.test", getattr(lab, plane), lab.upstream(tls=False)
+    route(plane, "corp", [host], outside)
+    served.expect(host, "/login", upstream=partner.name)
+    before = routes.child_writes(operator, module_namespace)
+    place = {"parentRefs": routes.ON_GATEWAY} if plane == "gateway" else {"ingressClassName": plane}
+    for domain in ("corp", "free"):
+        rules = [
+            {"path": path, "external": {"url": theirs.url}} for path in ("/login", "/a/much/longer/path")
+        ]
+        lab.apply(objects.external_route(domain, hosts=[f"*.{domain}.test"], rules=rules, **place), namespace)
+        eventually(lambda domain=domain: routes.rule_reasons(lab, namespace, domain))
+    # By the time the second wildcard serves, the data plane has seen all that was written for the first.
+    served.expect("a.free.test", "/login", upstream=theirs.name)
+    for path in ("/login", "/a/much/longer/path"):
+        assert served.get(host, path).headers["x-upstream"] == partner.name
+    assert routes.child_writes(operator, module_namespace) == before
+
+
+@pytest.mark.parametrize("plane", PLANES)
+def test_an_upstream_that_comes_to_be_the_controller_is_withdrawn(lab, module_namespace, route, plane):
+    host, served = f"www.{plane}.loop.test", getattr(lab, plane)
+    origin = lab.upstream(host, tls=False)
+    route(plane, "loop", [host], {"external": {"url": origin.url}})
+    served.expect(host, upstream=host)
+    # No request is sent from here until the route is withdrawn.
+    lab.dns.set(host, served.address)
+    refused = routes.wait_for(lab, module_namespace, "UpstreamDenied", f"loop-{plane}")
+    assert "own controller" in refused["status"]["message"]
+    assert not routes.children(lab, module_namespace, "Service", f"loop-{plane}")
+    lab.dns.set(host, origin.address)
+    routes.wait_for(lab, module_namespace, "Ready", f"loop-{plane}")

@@ -32,6 +32,7 @@ def test_the_redirect_loop_is_named_and_mended(lab, namespace):
 
     report = lab.wait_for("IngressReport", "shop", namespace, "Serving", "False", "RedirectLoop")
     assert condition(report, "Healthy")["reason"] == "RedirectsToHTTPS"
+    assert report["status"]["message"] == condition(report, "Ready")["message"]
     assert condition(report, "Ready")["reason"] == "BackendProtocolMismatch"
     message = findings(report)["BackendProtocolMismatch"]["message"]
     assert "port 443" in message
@@ -103,3 +104,20 @@ def test_a_backend_in_the_cluster_is_probed_only_on_request_and_only_through_the
     lab.wait_for("IngressReport", "web", namespace, "Healthy", "False", "BadGateway")
     lab.apply(objects.ingress("web", host, "web"), namespace)
     eventually(lambda: not condition(lab.get("IngressReport", "web", namespace), "Healthy"))
+
+
+def test_a_pattern_that_backtracks_holds_up_nothing(lab, namespace, operator):
+    assert lab.nginx
+    alias = {"type": "ExternalName", "externalName": lab.upstream(tls=False).name, "ports": [{"port": 80}]}
+    lab.apply(objects.manifest("v1", "Service", "alias", spec=alias), namespace)
+    notes = {f"{NGINX}use-regex": "true", "routekeeper.io/probe-path": f"/{'a1' * 30}/health"}
+    ingress = objects.ingress(
+        "slug", "regex.test", "alias", 80, "nginx", "/([a-z0-9]+-?)+$", annotations=notes
+    )
+    ingress["spec"]["rules"][0]["http"]["paths"][0]["pathType"] = "ImplementationSpecific"
+    lab.apply(ingress, namespace)
+    # A matcher that backtracks would need 2 ** 60 steps for that path.
+    eventually(lambda: condition(lab.get("IngressReport", "slug", namespace), "Ready"))
+    expose(lab, namespace, "next", lab.upstream(tls=False, strict=False), 80, "nginx")
+    lab.wait_for("IngressReport", "next", namespace, "Healthy")
+    assert operator.get("/healthz").status == 200

@@ -14,6 +14,7 @@ from routekeeper.planning.children import LiveChild, RulePlan
 from routekeeper.planning.holds import Hold, Holds, Tenure
 from routekeeper.planning.neighbours import Neighbours, PeerRule
 from routekeeper.planning.stages.context import Context
+from routekeeper.routing import index
 from routekeeper.routing.paths import PlainPath
 from routekeeper.routing.route import Entry
 
@@ -124,7 +125,8 @@ class _Contest:
     def _is_next_in_line(self, other: PeerRule) -> bool:
         """It has not had its turn yet, or it waited for a holder, and no holder is in its way now."""
         view, route, _ = other.peer
-        if view.status.get("observedGeneration") == view.generation and not other.state.get("takenBy"):
+        has_had_turn = view.status.get("observedGeneration") == view.generation
+        if view.deleting or (has_had_turn and not other.state.get("takenBy")):
             return False
         snapshot = self._neighbours.snapshot
         held = holds.of_route(snapshot, view, map(LiveChild.of, snapshot.children_of(view)))
@@ -175,6 +177,10 @@ class _Contest:
             entries = others.on_host(host)
         else:
             entries = others.at(host, wanted.path) + others.above(host, wanted.path)
+            # Somebody's own object may pass the host through whatever its path.
+            if index.has_few_foreign(others.snapshot, host):
+                foreign = others.foreign().on_host(host)
+                entries += [each for each in foreign if others.matcher.passes_through(each.route)]
         for entry in entries:
             if self._neighbours.meets(entry.route.parents, entry.view.namespace, host):
                 yield from self._holders_of(entry, wanted)

@@ -16,6 +16,9 @@ from routekeeper.planning.relay import choice, rollout
 from routekeeper.planning.stages.claims import Rivals
 from routekeeper.planning.stages.context import Context, Target
 
+EVERY_HOST = ""
+"""In place of a host, for an objection that refuses the rule as a whole."""
+
 
 class TakenError(RefusalError):
     """Another object has the host and path, and the rule waits for it to let go."""
@@ -28,13 +31,15 @@ class TakenError(RefusalError):
 def render(
     context: Context, rule: route_spec.Rule, rivals: Rivals, withdrawn: Mapping[str, RefusalError]
 ) -> RulePlan:
-    """`withdrawn` has the hosts on which the Table showed that the rule must not be served."""
+    """`withdrawn` has the hosts on which the Table showed that the rule must not be served, or EVERY_HOST."""
     lost = {host for host, rival in rivals.items() if rival.evicts}
     hosts = tuple(host for host in rule.hosts if host not in lost and host not in withdrawn)
     problems: list[RefusalError] = []
     planned = RulePlan(rule, hosts)
     try:
         _vet(context, rule)
+        if whole := withdrawn.get(EVERY_HOST):
+            raise whole
         if context.target and hosts and not rivals:
             planned = _write(context, context.target, planned)
             problems += planned.problems
@@ -116,6 +121,8 @@ def _refuse_unwritable(context: Context, key: Key) -> None:
     if coverage is Coverage.UNREADABLE:
         raise RefusalError("ApplyFailed", f"routekeeper may not list and watch {kind.resource}: grant that")
     live = context.snapshot.get(key)
+    if not live and context.view.deleting:
+        raise RefusalError("Deleting", "the route is being deleted, so no child is created for it")
     if live and not (live.route_owner and live.route_owner.uid == context.route.uid):
         raise RefusalError(
             "NameTaken",

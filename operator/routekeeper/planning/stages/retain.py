@@ -12,6 +12,7 @@ from routekeeper.dialects.shared import objects
 from routekeeper.planning import joining
 from routekeeper.planning.children import Child, LiveChild, RulePlan
 from routekeeper.planning.stages.context import Context
+from routekeeper.planning.stages.loops import LoopError, Loops
 
 
 def retain(context: Context, rules: Sequence[RulePlan]) -> list[RulePlan]:
@@ -59,6 +60,8 @@ def _names_to_keep(context: Context, planned: RulePlan) -> set[str]:
 def _keep(context: Context, planned: RulePlan, names: set[str], hosts: dict[str, set[str]]) -> RulePlan:
     own = [child for child in context.live if child.marks.rule in names]
     is_denied = context.vetter.denies(child.view for child in own)
+    if context.target and any(isinstance(each, LoopError) for each in planned.problems):
+        is_denied |= Loops(context, context.target).are_in(child.view for child in own)
 
     def stays(is_fence: bool) -> bool:
         """Fences are planned afresh, unless there is no controller to plan them for."""

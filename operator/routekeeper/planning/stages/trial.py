@@ -15,7 +15,7 @@ from routekeeper.routing.paths import PlainPath
 from routekeeper.routing.route import Entry, Request
 from routekeeper.routing.table import Table
 
-_UNDECLARED = "!"
+UNDECLARED = "!"
 """No route can have this as a label of a host or as a segment of a path."""
 
 
@@ -51,11 +51,11 @@ class Trial:
 
     def lookups(self, host: str, path: PlainPath) -> Iterator[Lookup]:
         """For requests that stand for all of those to this host and path, on both schemes."""
-        paths = [path.path] if path.exact else [path.path, f"{path.path.rstrip('/')}/{_UNDECLARED}"]
+        paths = [path.path] if path.exact else [path.path, f"{path.path.rstrip('/')}/{UNDECLARED}"]
         for table in self._tables:
             for scheme in ("https", "http"):
                 for each in paths:
-                    found = table.lookup_nearby(Request(scheme, host.replace("*", _UNDECLARED), each))
+                    found = table.lookup_nearby(Request(scheme, host.replace("*", UNDECLARED), each))
                     is_redirected = (
                         scheme == "http" and found.winner and found.matcher.https_redirect(found.winner)
                     )

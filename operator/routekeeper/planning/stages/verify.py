@@ -11,6 +11,8 @@ from routekeeper.planning.children import RulePlan
 from routekeeper.planning.stages import fences
 from routekeeper.planning.stages.claims import Rivals
 from routekeeper.planning.stages.context import Context, Target
+from routekeeper.planning.stages.loops import Loops
+from routekeeper.planning.stages.render import EVERY_HOST
 from routekeeper.planning.stages.trial import Leak, Trial
 from routekeeper.routing import hosts
 from routekeeper.routing.lookup import Lookup
@@ -29,6 +31,9 @@ class Objection(NamedTuple):
 def objections(context: Context, trial: Trial, rivals: Mapping[int, Rivals]) -> list[Objection]:
     found = list(_own_paths(context, trial, rivals))
     if target := context.target:
+        loops = Loops(context, target)
+        refusals = ((each.rule.index, loops.refusal(trial, each)) for each in trial.rules)
+        found += [Objection(index, EVERY_HOST, refusal) for index, refusal in refusals if refusal]
         found += _paths_of_peers(target, trial)
         found += _wildcards_between_namespaces(context, target, trial)
     return found

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from routekeeper.cluster.views import Key
 from routekeeper.dialects import registry
 from routekeeper.kube.errors import ApiError
+from routekeeper.planning import strays
 from routekeeper.runtime.services import Reconciler, RetryError, Services
 
 log = logging.getLogger(__name__)
@@ -33,7 +34,8 @@ class Workers:
 
     def _all_keys(self) -> list[Key]:
         snapshot = self._services.cache.snapshot
-        return [view.key for name in self._reconcilers for view in snapshot.all(registry.KINDS[name])]
+        present = [view.key for name in self._reconcilers for view in snapshot.all(registry.KINDS[name])]
+        return [*present, *strays.lost_routes(snapshot)]
 
     async def _resync(self) -> None:
         """Goes over every object once a period, a few at a time."""

@@ -172,7 +172,8 @@ def _copies(rule: route_spec.Rule, site: Site) -> int:
         for each in site.table.wildcards_over(host)
         for entry in site.table.at(each, path)
     )
-    rivals += [max(map(len, entry.route.hosts)) for entry in served if entry.view.route_owner]
+    generated = (each.route for each in served if each.view.route_owner)
+    rivals += [max(map(len, route.hosts)) for route in generated if not route.passthrough]
     copies = max(1, max(rivals, default=0) - max(map(len, rule.hosts)) + 2)
     if copies > _MOST_RULES:
         raise conflict(

@@ -11,6 +11,7 @@ from routekeeper.dialects.contract.writing import Site, Writer, conflict, unsupp
 from routekeeper.dialects.controllers.ingress_nginx import DIALECT, admission, path_writing
 from routekeeper.dialects.controllers.ingress_nginx.path_writing import PREFIX
 from routekeeper.dialects.shared import handover, names, objects
+from routekeeper.routing import index
 from routekeeper.routing.paths import PlainPath
 
 _ALLOWED = (
@@ -204,8 +205,9 @@ def _as_predecessor(paths: Iterable[tuple[str, str]], host: str, site: Site) -> 
     """
     theirs = {
         path.path
-        for ingress in site.snapshot.ingresses_on(host)
-        if handover.consents(ingress, site.route.namespace, site.route.name)
+        for ingress in index.foreign_on(site.snapshot, host)
+        if isinstance(ingress, views.Ingress)
+        and handover.consents(ingress, site.route.namespace, site.route.name)
         for path in ingress.paths
         if path.host == host and path.path_type != "Exact"
     }
