@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import bulk, files, fixes, large_cluster, probes, report, soak
+from benchmarks import bulk, files, fixes, large_cluster, probes, report, soak, tenants
 from benchmarks.api import Json
 
 RESULTS = Path(__file__).with_name("results.json")
@@ -22,6 +22,7 @@ def main() -> None:
         "compared": lambda: bulk.compared(arguments.rounds),
         "scaled": bulk.scaled,
         "large": lambda: large_cluster.run(arguments.rounds),
+        "tenants": tenants.run,
         "probes": probes.run,
         "soak": lambda: soak.run(arguments.soak_minutes),
     }

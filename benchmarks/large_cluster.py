@@ -105,8 +105,8 @@ async def _restores(lab: Lab, operator: Operator) -> Json:
                 await asyncio.to_thread(_scrape, operator)
 
         result = {
-            "restore_ms": await _restore_during(client, children, asyncio.sleep(15)),
-            "restore_scraping_ms": await _restore_during(client, children, scrape_without_pause()),
+            "restore_ms": await restore_during(client, children, asyncio.sleep(15)),
+            "restore_scraping_ms": await restore_during(client, children, scrape_without_pause()),
         }
         backlog = asyncio.create_task(
             fleet.until_ready(client, await client.version(api.ROUTES), BULK_ROUTES)
@@ -114,12 +114,12 @@ async def _restores(lab: Lab, operator: Operator) -> Json:
         numbers = range(RESTORED_ROUTES, RESTORED_ROUTES + BULK_ROUTES)
         # Far more at once than the operator writes, so that a backlog builds up.
         creation = api.for_each(map(fleet.route, numbers), client.create, at_once=32)
-        result["restore_flood_ms"] = await _restore_during(client, children, creation)
-        result["restore_bulk_ms"] = await _restore_during(client, children, backlog)
+        result["restore_flood_ms"] = await restore_during(client, children, creation)
+        result["restore_bulk_ms"] = await restore_during(client, children, backlog)
         return result
 
 
-async def _restore_during(client: api.Api, children: list[Json], load: Awaitable[None]) -> Json:
+async def restore_during(client: api.Api, children: list[Json], load: Awaitable[None]) -> Json:
     """Deletes one child after another. Each time runs from the answer to the DELETE to the new one's event."""
     added: dict[str, asyncio.Future[float]] = {}
 
@@ -148,6 +148,7 @@ async def _restore_during(client: api.Api, children: list[Json], load: Awaitable
     return {
         "p50": statistics.median(times),
         "p99": measure.percentile(times, 0.99),
+        "longest": max(times),
         "delete_p99": measure.percentile(answers, 0.99),
         "samples": len(times),
     }

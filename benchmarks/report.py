@@ -79,6 +79,24 @@ def _large(results: Json) -> Iterator[Row]:
     yield _at_most("A `/metrics` scrape", large["scrape_ms"], 300, " ms")
 
 
+def _tenants(results: Json) -> Iterator[Row]:
+    size, own, shared, planning, applying = results["tenants"].values()
+    work = f"{size:,} routes on one host: CPU over that on their own hosts"
+    yield _at_most(
+        work, shared["cpu"] / own["cpu"], 2, "x", f"{shared['cpu']:.1f} s against {own['cpu']:.1f} s"
+    )
+    yield _at_most("One more route on that host: CPU", shared["one_more"], 0.2, " s")
+    slowest = max(planning, key=planning.get)
+    work = "A route of 50 rules and 50 hosts: CPU to plan it"
+    yield _at_most(work, planning[slowest], 3, " s", f"on {slowest}, the slowest")
+    detail = f"{applying['children']} children"
+    yield _at_most("While it is applied: changes of leader", applying["handovers"], 0, "", detail)
+    times = applying["restore_ms"]
+    detail = f"median {times['p50']:.0f} ms of {times['samples']}"
+    work = "While it is applied: another route's deleted child is back, at worst"
+    yield _at_most(work, times["longest"] / 1000, 1, " s", detail)
+
+
 def _probes(results: Json) -> Iterator[Row]:
     probes = results["probes"]
     for name, which in (("kept", "keep connections"), ("closed", "close every connection")):
@@ -127,6 +145,7 @@ _SECTIONS: dict[str, Callable[[Json], Iterator[Row]]] = {
     "compared": _compared,
     "scaled": _scaled,
     "large": _large,
+    "tenants": _tenants,
     "probes": _probes,
     "soak": _soak,
     "check": _check,
