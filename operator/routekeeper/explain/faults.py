@@ -53,11 +53,12 @@ class Faults(Omissions):
         return [each for each in found if each.severity is Severity.ERROR and _is_on_the_way(each)]
 
     def detaching(self, lookup: Lookup) -> list[Finding]:
-        """Why the routes that have a rule for the request are attached to no listener that gets it."""
+        """Why the routes that have a rule for the request are not attached to its listener, or lose that rule."""
         matcher = lookup.matcher
         wanting = (entry for entry, _, _ in lookup.standings if entry.route.parents)
         routes = {each.route: None for each in wanting if matcher.standing(each, by_scheme=False).fit.matches}
-        return [each for route in routes for each in self.of_parents(route)]
+        unreadable = (self.dropping(entry) for entry, fit, _ in lookup.standings if fit.is_unknown)
+        return [*(each for route in routes for each in self.of_parents(route)), *filter(None, unreadable)]
 
     def _findings(self, route: Route) -> list[Finding]:
         """On a Gateway, the Matcher follows the listeners and redirects that this very request meets."""

@@ -131,7 +131,7 @@ class _Tracer:
             doubts += [
                 f"{entry.route.key} may take it: {fit.why}."
                 for entry, fit, _ in lookup.standings
-                if fit.is_unknown
+                if fit.is_unknown and not self.faults.of_entry(entry)
             ]
             doubts += [
                 f"{route.key} may take it: routekeeper does not follow {route.unread}."

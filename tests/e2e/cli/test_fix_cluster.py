@@ -11,7 +11,7 @@ from routekeeper.kube.sync_client import Cluster
 from routekeeper.lab import eventually, objects
 from routekeeper.repair import records
 from routekeeper.repair.transaction import Transaction
-from tests.e2e import repairs
+from tests.e2e import repairs, routes
 
 site = repairs.site
 
@@ -48,6 +48,24 @@ def test_fix_shows_then_writes_and_undo_restores(lab, site):
     shop.point_at("web")
     assert shop.run("undo", "front").returncode == 0
     assert shop.written == before
+
+
+def test_an_http_route_is_fixed_and_restored_under_the_same_rules(lab, site):
+    shop = site()
+    shop.add_service("web")
+    managed = routes.http_route("managed", f"managed.{shop.host}", "prod-web")
+    managed["metadata"]["labels"] = {"helm.toolkit.fluxcd.io/name": "shop"}
+    broken, _ = lab.apply([routes.http_route("front", shop.host, "prod-web"), managed], shop.namespace)
+    lab.gateway.expect(shop.host, status=500)
+    eventually(lambda: lab.list("EndpointSlice", shop.namespace)[0]["endpoints"])
+
+    written = json.loads(shop.run("fix", "--unsafe", "--write", "-o", "json").stdout)["findings"]
+    assert [each["object"] for each in written if each["applied"]] == [f"HTTPRoute/{shop.namespace}/front"]
+    assert any("Flux manages" in each.get("held", "") for each in written)
+    lab.gateway.expect(shop.host, upstream="shop")
+
+    assert shop.run("undo", "httproute/front").returncode == 0
+    assert lab.get("HTTPRoute", "front", shop.namespace)["spec"] == broken["spec"]
 
 
 def test_undo_says_what_it_cannot_find(site):

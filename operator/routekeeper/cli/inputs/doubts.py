@@ -21,7 +21,7 @@ _UNSEEN = "A part that was not checked, such as a chart, may create what is miss
 _APART = "This rests on objects in another folder, which may never share a cluster with it."
 # What a Service or a class lacks is plain to see once it is there. These say that something is not there.
 _SEEN_IN_THE_OBJECT = ("ServicePortNotFound", "TargetPortNotFound", "ExternalNamePortMissing")
-_OF_THE_CLUSTER = ("Class", "Gateway", "Parent", "Reference", "Middleware")
+_OF_THE_CLUSTER = ("Class", "Gateway", "Parent", "Reference", "Middleware", "NotPermitted")
 
 
 class Doubts:
@@ -61,11 +61,10 @@ class Doubts:
         code, document = finding.code, self._loaded.documents.get(finding.object)
         if document is None:
             return ""
-        if (
-            code.endswith(("NotFound", "Missing", "MatchesNothing", "NotPermitted"))
-            and code not in _SEEN_IN_THE_OBJECT
-        ):
+        if _is_about_absence(finding):
             anywhere = any(word in code for word in _OF_THE_CLUSTER)
+            # A Gateway's certificate is in the Gateway's namespace.
+            anywhere = anywhere or "parentRefs" in finding.path
             if self._unseen if anywhere else self._unseen & {"", finding.object.namespace}:
                 return _UNSEEN
         folder = self._loaded.neighbourhoods.get(document)
@@ -116,6 +115,14 @@ class Doubts:
             for view in added:
                 snapshot.remove(view.key)
         return self._alone[folder]
+
+
+def _is_about_absence(finding: Finding) -> bool:
+    code = finding.code
+    if code == "NoMatchingParent":
+        return finding.path[-1:] not in (("sectionName",), ("port",))
+    endings = ("NotFound", "Missing", "MatchesNothing", "NotPermitted", "CACertificateRef")
+    return code.endswith(endings) and code not in _SEEN_IN_THE_OBJECT
 
 
 def _identity(finding: Finding) -> tuple[Any, ...]:

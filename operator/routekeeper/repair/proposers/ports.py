@@ -21,14 +21,19 @@ def renamed_port(snapshot: Snapshot, link: Link, finding: Finding) -> Proposal:
     entries = services.tcp_ports(service)
     uses = backends.uses_of(link.view, service.namespace, service.name, link.port)
     target = old.target(link.port) if old and old.selector and old.selector == service.selector else None
-    if target and (port := services.port_reaching(snapshot, service, target, link.port)):
+    # Gateway API takes only a number.
+    is_misspelt = isinstance(link.port, str) and bool(sources.route_of(link.view).parents)
+    port: views.Port | None
+    if is_misspelt and (port := next((e.port for e in entries if link.port in (e.name, str(e.port))), None)):
+        evidence, doubt = f"it is the number of port {link.port}", ""
+    elif target and (port := services.port_reaching(snapshot, service, target, link.port)):
         evidence, doubt = f"it leads to the container port that {link.port} led to", ""
     elif uses and uses[0].pod_port and service.port(link.port):
         port, evidence, doubt = link.port, f"{link.port} is the Service's own number for it", ""
     elif not link.external and (port := services.port_reaching(snapshot, service, link.port, link.port)):
         evidence, doubt = f"it leads to container port {link.port}", "a port that was removed may be meant"
     elif len(entries) == 1:
-        is_named = isinstance(link.port, str) and not sources.route_of(link.view).parents
+        is_named = isinstance(link.port, str) and not is_misspelt
         port = entries[0].name if is_named and entries[0].name else entries[0].port
         evidence, doubt = "it is the only one", "it may serve something that was never meant to be public"
     else:

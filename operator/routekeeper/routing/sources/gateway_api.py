@@ -31,9 +31,13 @@ def parents(view: views.Resource) -> tuple[ParentRef, ...]:
     return tuple(filter(None, found))
 
 
+def hosts_of(view: views.Resource) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(loose.texts(view.spec.get("hostnames")))) or ("",)
+
+
 def route(view: views.Resource, rules: list[Rule]) -> Route:
     """Gives each of the rules to each of the route's hosts."""
-    hosts = view.hosts or ("",)
+    hosts = hosts_of(view)
     on_hosts = tuple(Rule(host, *rule[1:]) for rule in rules for host in hosts)
     is_extended = any(
         not rule.backends and not rule.redirect and filter_named(written_rule(view, rule), "extensionRef")

@@ -9,7 +9,7 @@ KIND = Kind("TLSRoute", f"{gateway_api.GROUP}/v1", "tlsroutes")
 
 
 def read(view: views.Resource) -> Route:
-    hosts = view.hosts or ("",)
+    hosts = gateway_api.hosts_of(view)
     rules = tuple(
         Rule(host, "/", Match.PREFIX, field, backends.listed(raw, "backendRefs", view.namespace, field))
         for index, raw in enumerate(loose.mappings(view.spec.get("rules")))

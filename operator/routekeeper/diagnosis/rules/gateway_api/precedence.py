@@ -8,7 +8,7 @@ from routekeeper.diagnosis.rules.gateway_api.subject import GatewaySubject
 from routekeeper.dialects import tables
 from routekeeper.dialects.contract import facts, marks
 from routekeeper.dialects.contract.faults import Fault, error_if, quoted
-from routekeeper.dialects.controllers.gateway import ROUTES, attachment, parents
+from routekeeper.dialects.controllers.gateway import ROUTES, attachment, listeners, parents
 from routekeeper.dialects.controllers.gateway.attachment import Attachment
 from routekeeper.dialects.controllers.gateway.matching import GatewayMatcher, gateway_matcher
 from routekeeper.routing import index, sources
@@ -30,7 +30,8 @@ def conflicts(subject: GatewaySubject) -> Iterator[Fault]:
     for host, attachments in by_host.items():
         rules = subject.route.rules_on(host.lower())
         spellings = {spelling for each in attachments for spelling in _spellings(each)}
-        if len(rules) == 1 and sum(index.count_on(subject.snapshot, each) for each in spellings) == 1:
+        are_distinct = len({each.path.rstrip("/") for each in rules}) == len(rules)
+        if are_distinct and sum(index.count_on(subject.snapshot, each) for each in spellings) == 1:
             continue
         for own in (Entry(subject.route, each) for each in rules):
             winners = [(each, _winner(subject.snapshot, own, each)) for each in attachments]
@@ -144,9 +145,26 @@ def redirect_loops(subject: GatewaySubject) -> Iterator[Fault]:
             request = Request(listener.protocol.lower(), host, own.path, listener.port)
             table = tables.of_gateway(subject.snapshot, attached.parent.gateway_ref)
             loop = [] if own.field in reported else _loop(table, request)
-            if loop and loop[0][0].is_same(Entry(subject.route, own)):
+            if own.field not in reported and _is_behind_tls(
+                attached, Entry(subject.route, own), table, request
+            ):
+                reported.add(own.field)
+                message = (
+                    f"{listeners.title(listener)} gets port 443 as plain HTTP, so every HTTPS request is"
+                    " redirected to HTTPS again. Name the listener of port 80 in the parentRef's"
+                    " sectionName."
+                )
+                yield Fault("RedirectLoop", message, own.field)
+            elif loop and loop[0][0].is_same(Entry(subject.route, own)):
                 reported.add(own.field)
                 yield _looping(attached, own, loop)
+
+
+def _is_behind_tls(attached: Attachment, own: Entry, table: Table, request: Request) -> bool:
+    """An HTTP listener on port 443 has a load balancer before it that ends TLS."""
+    is_plain_443 = (attached.listener.protocol, attached.listener.port) == (parents.HTTP, 443)
+    winner = table.lookup_nearby(request).winner if is_plain_443 and _is_upgrade(own.rule) else None
+    return winner is not None and winner.is_same(own)
 
 
 def _loop(table: Table, request: Request) -> list[tuple[Entry, Redirection]]:

@@ -8,6 +8,7 @@ from routekeeper.cluster import loose
 from routekeeper.cluster.views import FieldPath, Json
 from routekeeper.diagnosis.rules import Stage, rule
 from routekeeper.diagnosis.rules.gateway_api.subject import PARENT_REFS, GatewaySubject, is_placeholder
+from routekeeper.diagnosis.similar_names import is_typo
 from routekeeper.dialects.contract.facts import LikelyValue
 from routekeeper.dialects.contract.faults import Fault, Severity, error_if, listing, quoted
 from routekeeper.dialects.controllers.gateway import GRPC_ROUTE, HTTP_ROUTE
@@ -35,7 +36,22 @@ _SETTINGS_OF_FILTER = {
 }
 _GRPC_FILTERS = ("RequestHeaderModifier", "ResponseHeaderModifier", "RequestMirror", "ExtensionRef")
 _REPEATABLE = ("RequestMirror", "ExtensionRef", "ExternalAuth")
+_FIELDS = {
+    "spec": frozenset({"parentRefs", "hostnames", "rules"}),
+    "parentRef": frozenset({"group", "kind", "namespace", "name", "sectionName", "port"}),
+    "rule": frozenset({"name", "matches", "filters", "backendRefs", "timeouts"}),
+    "match": frozenset({"path", "headers", "queryParams", "method"}),
+}
+# What other kinds of route call these fields.
+_HABITS = {
+    "hosts": "hostnames",
+    "host": "hostnames",
+    "match": "matches",
+    "backend": "backendRefs",
+    "backends": "backendRefs",
+}
 _MOST_ITEMS = 16
+_MOST_PARENTS = 32
 _REFUSED = "The route cannot be applied, so clients get 404 or its earlier version."
 
 
@@ -46,7 +62,9 @@ def faults(subject: GatewaySubject) -> Iterator[Fault]:
     for index, raw in enumerate(subject.written_rules):
         field = ("spec", "rules", index)
         matches = loose.mappings(raw.get("matches"))
+        yield from _misspelt(raw, field, "rule")
         for position, match in enumerate(matches if kind == HTTP_ROUTE.name else ()):
+            yield from _misspelt(match, (*field, "matches", position), "match")
             yield from _of_match(subject, match, (*field, "matches", position))
         for at, listed in gateway_api.filters(raw, field):
             yield from _of_filters(
@@ -64,9 +82,33 @@ def _refused(code: str, message: str, field: FieldPath, likely: LikelyValue | No
     return Fault(code, message, field, facts=likely, symptom=_REFUSED)
 
 
+def _misspelt(written: Json, field: FieldPath, part: str) -> Iterator[Fault]:
+    """Only near misses count: a later release of Gateway API may have fields that are unknown here."""
+    known = _FIELDS[part]
+    for key in written:
+        if key not in known and (meant := _meant(str(key), known)):
+            message = (
+                f"There is no field {quoted(str(key))} here, so it is refused or dropped. Write {meant}."
+            )
+            yield _refused("RouteInvalid", message, (*field, str(key)))
+
+
+def _meant(key: str, known: frozenset[str]) -> str | None:
+    by_habit = _HABITS.get(key)
+    return (
+        by_habit
+        if by_habit in known
+        else next((each for each in sorted(known) if each.lower() == key.lower() or is_typo(key, each)), None)
+    )
+
+
 def _of_route(subject: GatewaySubject) -> Iterator[Fault]:
     view = subject.resource
-    for index, host in enumerate(view.hosts):
+    hosts = [host for host in subject.route.hosts if host]
+    yield from _misspelt(view.spec, ("spec",), "spec")
+    for index, raw in enumerate(subject.written_parents):
+        yield from _misspelt(raw, (*PARENT_REFS, index), "parentRef")
+    for index, host in enumerate(hosts):
         if not _HOSTNAME.fullmatch(host) and not is_placeholder(host):
             message = (
                 f"{quoted(host)} is no hostname. Write it in lower case, with no scheme, port or path,"
@@ -75,16 +117,12 @@ def _of_route(subject: GatewaySubject) -> Iterator[Fault]:
             yield _refused("RouteInvalid", message, ("spec", "hostnames", index))
     # A cluster's own CRDs have the last word on limits.
     if view.kind == HTTP_ROUTE.name and not subject.snapshot.live:
-        for name, count in (("hostnames", len(view.hosts)), ("rules", len(subject.written_rules))):
+        for name, count in (("hostnames", len(hosts)), ("rules", len(subject.written_rules))):
             if count > _MOST_ITEMS:
                 message = f"An HTTPRoute can have {_MOST_ITEMS} {name}, and this one has {count}. Split it."
                 yield _refused("RouteInvalid", message, ("spec", name))
-    if (
-        len(refs := subject.route.parents) > 1
-        and len(set(refs)) < len(refs)
-        and len({repr(sorted(each.items())) for each in subject.written_parents})
-        < len(subject.written_parents)
-    ):
+    refs = subject.written_parents[:_MOST_PARENTS]
+    if any(each in refs[:index] for index, each in enumerate(refs)):
         yield _refused("RouteInvalid", "The same parentRef is listed twice. Remove one.", PARENT_REFS)
 
 
