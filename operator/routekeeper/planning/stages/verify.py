@@ -87,7 +87,9 @@ def _paths_of_peers(target: Target, trial: Trial) -> Iterator[Objection]:
     Only those of this namespace count, or anybody could take a route down with a rule that is bound to fail.
     """
     for planned in () if target.site.route.passthrough else trial.rules:
-        for host in planned.hosts if planned.upstream_services and not planned.rule.exact else ():
+        for host in planned.hosts if planned.upstream_services else ():
+            if planned.rule.exact and not host.startswith("*"):
+                continue
             for other in target.neighbours.failing_under(host, planned.rule):
                 if not other.peer.route.passthrough and not _waits_for_a_route(other.state):
                     leaks = trial.leaks(other.host, other.rule.plain_path)

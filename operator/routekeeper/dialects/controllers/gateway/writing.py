@@ -141,12 +141,12 @@ def _http_routes(
             redirect["port"] = attachment.https_port
         entry = matches | {"filters": [{"type": "RequestRedirect", "requestRedirect": redirect}]}
         routes += _routes(HTTP_ROUTE, f"{rule.name}-redirect", rule, site, attachment.redirecting, [entry])
-    serving = _routes(HTTP_ROUTE, rule.name, rule, site, attachment.serving, [matches | action])
-    for each in serving:
+    routes += _routes(HTTP_ROUTE, rule.name, rule, site, attachment.serving, [matches | action])
+    for each in routes:
         each["spec"]["rules"] = each["spec"]["rules"] * _copies(
             rule.on(tuple(each["spec"]["hostnames"])), site
         )
-    return routes + serving
+    return routes
 
 
 def _copies(rule: route_spec.Rule, site: Site) -> int:

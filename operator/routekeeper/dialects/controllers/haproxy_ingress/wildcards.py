@@ -1,5 +1,10 @@
 """What a wildcard host needs on HAProxy Ingress, which tries its paths as regular expressions, longest first."""
 
+from collections.abc import Iterator
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Summary
+from routekeeper.cluster.views import Term
 from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import Site, conflict
 from routekeeper.dialects.controllers.haproxy_ingress.matching import expression
@@ -36,16 +41,38 @@ def refuse_outranked(rule: route_spec.Rule, site: Site) -> None:
 
 def https_settings(rule: route_spec.Rule, site: Site) -> dict[str, str]:
     """A host without TLS is absent over HTTPS, so a wildcard that has TLS would get its paths there."""
-    if site.route.tls or not any(_needs_https(host, site) for host in rule.hosts):
+    if site.route.tls:
         return {}
-    # The first key holds for the whole host and turns its redirect on, so every route on the host has both.
-    return {"ssl-always-add-https": "true", "ssl-redirect": "false"}
+    if any(_needs_https(host, site) for host in rule.hosts):
+        # The first key holds for the whole host and turns its redirect on, so every route on the host has both.
+        return {"ssl-always-add-https": "true", "ssl-redirect": "false"}
+    siblings = (each for each in site.route.rules if not set(each.hosts).isdisjoint(rule.hosts))
+    is_turned_on = any(_has_strangers_tls(host, site) for host in rule.hosts) or any(
+        _needs_https(host, site)
+        for host in {host for each in siblings for host in each.hosts} - {*rule.hosts}
+    )
+    return {"ssl-redirect": "false"} if is_turned_on else {}
+
+
+def _has_strangers_tls(host: str, site: Site) -> bool:
+    """TLS on any path of a host makes the others redirect, which is not for another namespace's route to decide."""
+    return any(each != site.route.namespace for each in site.snapshot.facts(_TLS_GIVERS, ("tls-from", host)))
+
+
+def _tls_givers(view: views.View) -> Iterator[tuple[Term, str]]:
+    if isinstance(view, views.Ingress) and view.route_owner:
+        yield from ((("tls-from", host), view.namespace) for each in view.tls for host in each.hosts)
+        if any(key.endswith("/ssl-always-add-https") for key in view.annotations):
+            # That key is nobody's wish for a redirect, so it counts as a stranger's in every namespace.
+            yield from ((("tls-from", host), "") for host in view.hosts)
+
+
+_TLS_GIVERS = Summary(frozenset({kinds.INGRESS.name}), _tls_givers)
 
 
 def _needs_https(host: str, site: Site) -> bool:
-    if not any(
-        wildcard_tls.terminating_wildcards(host, each) for each in (site.table, site.table.declared())
-    ):
+    declared = site.table.declared().only(lambda route: route.view.namespace == site.route.namespace)
+    if not any(wildcard_tls.terminating_wildcards(host, each) for each in (site.table, declared)):
         return False
     # Somebody else's Ingress would start to redirect. The route's status then says where HTTPS goes.
     return not any(route.tls or not route.view.route_owner for route in site.table.routes_on(host))
