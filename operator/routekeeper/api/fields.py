@@ -90,15 +90,15 @@ RedirectURL = Annotated[
     ),
     _NO_DOT_SEGMENTS,
 ]
-_OWN_HEADERS = ("host", "connection", "content-length", "transfer-encoding", "upgrade", "te", "trailer")
+OWN_HEADERS = ("host", "connection", "content-length", "transfer-encoding", "upgrade", "te", "trailer")
 HeaderName = Annotated[
     str,
     Field(max_length=64),
     matching("[A-Za-z0-9][-A-Za-z0-9_]*", "must be a header's name: letters, digits, - and _"),
     Check(
         "must not be Host (use external.hostHeader), or a header that frames the message, such as Connection",
-        f"!(self.lowerAscii() in {list(_OWN_HEADERS)})",
-        lambda name: name.lower() not in _OWN_HEADERS,
+        f"!(self.lowerAscii() in {list(OWN_HEADERS)})",
+        lambda name: name.lower() not in OWN_HEADERS,
     ),
 ]
 HeaderValue = Annotated[

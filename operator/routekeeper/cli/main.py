@@ -11,6 +11,7 @@ from routekeeper.cli.check.command import check
 from routekeeper.cli.diff.command import diff
 from routekeeper.cli.explain.command import explain
 from routekeeper.cli.fix.command import fix, undo
+from routekeeper.cli.handover.command import handover
 from routekeeper.cli.import_.command import import_
 from routekeeper.cli.routes.command import routes
 from routekeeper.errors import RoutekeeperError
@@ -46,6 +47,7 @@ app.command()(run.run)
 app.command()(crds.crds)
 app.command()(render.render)
 app.command("import")(import_)
+app.command()(handover)
 app.command()(check)
 app.command()(routes)
 app.command()(diff)

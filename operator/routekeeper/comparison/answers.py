@@ -16,9 +16,8 @@ from routekeeper.dialects.contract import marks
 from routekeeper.dialects.contract.guards import Guard
 from routekeeper.dialects.contract.importing import ReadData
 from routekeeper.dialects.contract.reading import Reader
-from routekeeper.explain.faults import Faults
 from routekeeper.routing import index, sources
-from routekeeper.routing.lookup import Lookup
+from routekeeper.routing.lookup import Lookup, Omissions
 from routekeeper.routing.route import Entry, Request, Route
 from routekeeper.routing.table import Table
 
@@ -56,7 +55,7 @@ class Environment:
     name: str
     snapshot: Snapshot
     """With the children of its ExternalRoutes."""
-    faults: Faults
+    faults: Omissions
     read_data: ReadData
     _guards: dict[Key, list[Guard]] = field(default_factory=dict)
 
@@ -99,7 +98,7 @@ class Environment:
     def _answer(self, lookup: Lookup) -> Iterator[tuple[int, Answer]]:
         matcher, request = lookup.matcher, lookup.matcher.request
         if (redirect := matcher.host_redirect()) and not self.faults.of_route(redirect.route):
-            reply = f"a redirect ({redirect.status}) to {redirect.location}"
+            reply = _redirect(request, redirect.status, redirect.location)
             yield 2, Answer(_written(redirect.route), redirect.setting, reply)
             return
         shares = lookup.shares
@@ -107,18 +106,32 @@ class Environment:
             if not shares:
                 return
             entry = shares[0].entry
-        others = [(each.why, each.entry) for each in shares if not (each.is_whole and each.entry is entry)]
+        split = [each for each in shares if each.fraction is not None and not each.is_whole]
+        others = [
+            (each.why, each.entry)
+            for each in shares
+            if not (each.is_whole and each.entry is entry) and each not in split
+        ]
         others += (("it matches equally well", each.entry) for each in lookup.ties)
         has_tls = (
             bool(entry.route.parents) or matcher.passes_through(entry.route) or matcher.has_tls(entry.route)
         )
-        answer = Answer(_written(entry.route), str(entry), _reply(lookup, entry), has_tls=has_tls)
+        answer = Answer(
+            _written(entry.route), str(entry), _reply(self.snapshot, lookup, entry), has_tls=has_tls
+        )
         if not answer.reply:
             exceptions = ((why, each) for why, other in others for each in self._destinations(other, request))
             entries = (entry, *(other for _, other in others))
+            parts = [(each.entry, each.fraction or 0) for each in split]
+            parts.append((entry, 1 - sum(fraction for _, fraction in parts)))
+            weighted = (
+                (one, fraction * one.share)
+                for each, fraction in parts
+                for one in self._destinations(each, request)
+            )
             answer = dataclasses.replace(
                 answer,
-                destinations=tuple(self._destinations(entry, request)) if lookup.winner else (),
+                destinations=tuple(destinations.shared_out(weighted)) if lookup.winner else (),
                 exceptions=tuple(sorted(exceptions, key=lambda each: (each[1].name, each[0]))),
                 guards=tuple(dict.fromkeys(guard for each in entries for guard in self._guards_of(each))),
             )
@@ -143,13 +156,31 @@ def _written(route: Route) -> Key:
     return Key(owner.kind, route.view.namespace, owner.name) if owner else route.key
 
 
-def _reply(lookup: Lookup, entry: Entry) -> str:
+def _redirect(request: Request, status: object, location: str) -> str:
+    """In the same words, however the controller is told of it."""
+    location = location.replace("$request_uri", request.path)
+    if location.startswith("/"):
+        location = f"{request.scheme}://{request.host}{location}"
+    if request.scheme == "http" and location == f"https://{request.host}{request.path}":
+        return TO_HTTPS
+    return f"a redirect ({status}) to {location}{'/' if location.count('/') == 2 else ''}"
+
+
+def _reply(snapshot: Snapshot, lookup: Lookup, entry: Entry) -> str:
     matcher, request = lookup.matcher, lookup.matcher.request
     if marks.FENCE in entry.view.annotations or matcher.refusal(entry):
         return "an error"
-    if request.scheme == "http" and matcher.https_redirect(entry):
+    if request.scheme == "http" and (
+        matcher.https_redirect(entry) or destinations.redirects_to_https(snapshot, entry)
+    ):
         return TO_HTTPS
-    if redirect := matcher.rule_redirect(entry):
-        is_same_url = request.scheme == "http" and redirect.onward == request._replace(scheme="https")
-        return TO_HTTPS if is_same_url else f"a redirect ({redirect.status}) to {redirect.location}"
+    written = matcher.rule_redirect(entry)
+    reply = _redirect(request, written.status, written.location) if written else ""
+    declared = destinations.declared_rule(snapshot, entry, request)
+    if reply != TO_HTTPS and declared and (redirect := declared.redirect):
+        rest = request.path.removeprefix(declared.prefix) if declared.strip_prefix else ""
+        path = redirect.path.rstrip("/") + rest if rest else redirect.path or "/"
+        return _redirect(request, redirect.status, redirect.origin + path)
+    if reply:
+        return reply
     return f"the status {entry.rule.fixed_status}" if entry.rule.fixed_status else ""

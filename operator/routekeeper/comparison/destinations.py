@@ -63,19 +63,35 @@ class Destination:
 
 
 def of_entry(snapshot: Snapshot, entry: Entry, request: Request, read_data: ReadData) -> list[Destination]:
-    declared = _declared_rule(snapshot, entry, request)
-    if declared and declared.upstream:
-        return [
-            _of_upstream(
-                declared, declared.upstream, request, entry.route.passthrough or _passes(snapshot, entry)
-            )
-        ]
     reader = engine.subject_of(snapshot, entry.view).reader
-    found: dict[Destination, int] = {}
-    for backend in (each for each in entry.rule.backends if each.weight > 0):
-        one = _of_backend(reader, entry, backend, request, read_data)
-        one = dataclasses.replace(one, path=declared.upstream_path(request.path)) if declared else one
-        found[one] = found.get(one, 0) + backend.weight
+    declared = declared_rule(snapshot, entry, request)
+    if not declared or not entry.rule.backends:
+        written = entry.rule.backends
+        return shared_out(
+            (_of_backend(reader, entry, each, request, read_data), each.weight) for each in written
+        )
+
+    def of_member(backend: route_spec.Upstream | route_spec.ServiceRef) -> Destination:
+        if isinstance(backend, route_spec.Upstream):
+            passes = entry.route.passthrough or _passes(snapshot, entry)
+            return _of_upstream(dataclasses.replace(declared, backend=backend), backend, request, passes)
+        # The entry may name a relay, or a Service that stands in for the user's.
+        own = entry.rule.backends[0]._replace(
+            namespace=backend.namespace or entry.view.namespace, service=backend.name, port=backend.port
+        )
+        path = dataclasses.replace(declared, backend=backend).upstream_path(request.path)
+        return dataclasses.replace(_of_backend(reader, entry, own, request, read_data), path=path)
+
+    return shared_out((of_member(each.backend), each.weight) for each in declared.members)
+
+
+def shared_out(weighted: Iterable[tuple[Destination, float]]) -> list[Destination]:
+    """Each destination that gets requests, once, with its percentage of them."""
+    found: dict[Destination, float] = {}
+    for one, weight in weighted:
+        if weight > 0:
+            whole = dataclasses.replace(one, share=100)
+            found[whole] = found.get(whole, 0) + weight
     total = sum(found.values())
     shared = (
         dataclasses.replace(each, share=round(100 * weight / total, 2)) for each, weight in found.items()
@@ -93,7 +109,7 @@ def _passes(snapshot: Snapshot, entry: Entry) -> bool:
     return bool(owner and loose.dig(owner.spec, "tls").get("mode") == "Passthrough")
 
 
-def _declared_rule(snapshot: Snapshot, entry: Entry, request: Request) -> route_spec.Rule | None:
+def declared_rule(snapshot: Snapshot, entry: Entry, request: Request) -> route_spec.Rule | None:
     """The rule of the ExternalRoute that this entry was generated for. It says more than the entry does."""
     if not (owner := _owner(snapshot, entry)):
         return None
@@ -124,12 +140,8 @@ def _of_backend(
     view, snapshot = entry.view, reader.snapshot
     if not backend.service or not reader.looks_up(view, entry.rule, backend):
         return Destination(backend.resource or backend.service or "nothing", backend.port)
-    service = snapshot.service(backend.namespace, backend.service)
-    seen = service or entries.unseen_service(backend.namespace, backend.service)
-    link = reader.link(
-        view, seen, backend.port or reader.implied_port(seen) or "", backend.field, backend.protocol
-    )
-    found = _place(reader, link, is_seen=service is not None)
+    link = _link(reader, entry, backend)
+    found = _place(reader, link, is_seen=snapshot.get(link.service.key) is not None)
     if importer := _importer(reader, entry, link, read_data):
         try:
             how, path = importer.upstream(), importer.rewritten(request.path)
@@ -142,6 +154,20 @@ def _of_backend(
         return dataclasses.replace(found, path=path)
     how = how._replace(host=(entry.rule.upstream_host or how.host or "").replace("<endpoint>", found.name))
     return _dialled(dataclasses.replace(found, path=path), how, request, trusted)
+
+
+def _link(reader: BackendReader, entry: Entry, backend: Backend) -> Link:
+    place = backend.namespace, backend.service or ""
+    service = reader.snapshot.service(*place) or entries.unseen_service(*place)
+    port = backend.port or reader.implied_port(service) or ""
+    return reader.link(entry.view, service, port, backend.field, backend.protocol)
+
+
+def redirects_to_https(snapshot: Snapshot, entry: Entry) -> bool:
+    """Unlike a Matcher, this also follows the objects that an Ingress's annotations name."""
+    reader = engine.subject_of(snapshot, entry.view).reader
+    importer = _importer(reader, entry, _link(reader, entry, entry.backend), lambda key: None)
+    return bool(importer and importer.redirects())
 
 
 def _place(reader: BackendReader, link: Link, is_seen: bool) -> Destination:

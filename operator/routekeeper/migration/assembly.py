@@ -12,6 +12,7 @@ from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import marks
 from routekeeper.dialects.contract.importing import Level, Note, importer_for
 from routekeeper.migration.model import Draft, ImportedPath
+from routekeeper.migration.target import Target
 from routekeeper.planning.annotations import FOR_OTHER_TOOLS
 
 T = TypeVar("T")
@@ -111,8 +112,8 @@ def _settings(entry: ImportedPath) -> str:
 class Namer:
     """Gives out names under which applying a route overwrites no other."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
+    def __init__(self, snapshot: Snapshot, target: Target | None = None) -> None:
+        self._snapshot, self._target = snapshot, target
         self._given: set[tuple[str, str]] = set()
         self._tries: dict[tuple[str, str], int] = {}
 
@@ -137,7 +138,17 @@ class Namer:
         if existing is None:
             return True
         ours = {(entry.host, entry.path) for entry in entries}
-        return existing.spec.get("ingressClassName") == entries[0].class_name and all(
+        place = self._target.fields if self._target else {"ingressClassName": entries[0].class_name}
+        parents = [
+            {"name": each.get("name"), "namespace": each.get("namespace")}
+            for each in loose.mappings(existing.spec.get("parentRefs"))
+        ]
+        its_place = (
+            {"parentRefs": parents}
+            if parents
+            else {"ingressClassName": existing.spec.get("ingressClassName")}
+        )
+        return its_place == place and all(
             (host, rule.get("path", "/")) in ours
             for rule in loose.mappings(existing.spec.get("rules"))
             for host in loose.texts(rule.get("hosts") or existing.spec.get("hosts"))

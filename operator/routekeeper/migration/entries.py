@@ -4,13 +4,11 @@ import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from routekeeper.api import durations, probe_annotations
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.cluster.views import Json
+from routekeeper.cluster.views import Json, Key
 from routekeeper.dialects import detect, registry
 from routekeeper.dialects.contract import writing
-from routekeeper.dialects.contract.backends import Upstream
 from routekeeper.dialects.contract.identity import Controller
 from routekeeper.dialects.contract.importing import (
     Importer,
@@ -21,12 +19,11 @@ from routekeeper.dialects.contract.importing import (
     importer_for,
 )
 from routekeeper.dialects.contract.reading import Reader, reader_for
-from routekeeper.migration import backends, leftovers, paths
+from routekeeper.dialects.shared import objects
+from routekeeper.migration import actions, backends, leftovers, rules
 from routekeeper.migration.model import ImportedPath
+from routekeeper.migration.target import Target
 from routekeeper.planning import annotations, spec
-from routekeeper.routing.hosts import wildcards_over
-
-_LONGEST_TIMEOUT = 24 * 3600
 
 
 @dataclass
@@ -35,8 +32,11 @@ class Translation:
     ingress: views.Ingress
     read_data: ReadData
     allowed_annotations: Sequence[str]
+    target: Target | None = None
     entries: list[ImportedPath] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    canaries: list[views.Ingress] = field(default_factory=list)
+    """The Ingresses whose share of the requests has become a backend here."""
 
     def run(self) -> "Translation":
         serving = detect.serving(self.snapshot, self.ingress)
@@ -94,49 +94,107 @@ class Translation:
                     yield views.IngressPath(host, "/", "Prefix", ingress.default_backend, 0, 0)
 
     def _may_carry(self, reader: Reader, key: str, value: str) -> bool:
+        dialect = reader.controller.dialect if reader.controller else None
+        if self.target:
+            dialect = self.target.dialect
+            # An administrator's leave to write a key does not make another controller read it.
+            is_anothers = any(key.startswith(each.annotation_prefixes) for each in registry.DIALECTS.values())
+            if (is_anothers and not key.startswith(dialect.annotation_prefixes)) or (
+                self.target.gateway and key.startswith(objects.CERTIFICATE_REQUESTS)
+            ):
+                return False
+        if dialect is None:
+            return key.startswith(annotations.FOR_OTHER_TOOLS)
         try:
-            writer = writing.writer_for(reader.controller.dialect) if reader.controller else None
-            if writer is None:
-                return key.startswith(annotations.FOR_OTHER_TOOLS)
-            annotations.vet({key: value}, writer, self.allowed_annotations)
+            annotations.vet({key: value}, writing.writer_for(dialect), self.allowed_annotations)
         except writing.RefusalError:
             return False
         return len(value) <= 4096
 
-    def _entries(self, reader: Reader, class_name: str | None, path: views.IngressPath) -> list[ImportedPath]:
+    def _importer(self, reader: Reader, path: views.IngressPath) -> tuple[Importer, backends.Outside | None]:
         ingress, (name, port, _) = self.ingress, path.backend
         if not name or not port or not reader.is_service(path.backend):
             raise LeftOutError("its backend is not one port of one Service")
-        if not reader.needs_backends(ingress):
-            raise LeftOutError("it is a redirect or a canary, and a route has neither")
         service = self.snapshot.service(ingress.namespace, name) or unseen_service(ingress.namespace, name)
         link = reader.link(ingress, service, port)
         outside = backends.outside_of(reader, link)
-        dialect = reader.controller.dialect if reader.controller else None
+        importer = importer_for(reader.controller.dialect if reader.controller else None)
         may_carry = functools.partial(self._may_carry, reader)
-        source = importer_for(dialect)(reader, link, path, outside is not None, self.read_data, may_carry)
+        source = importer(reader, link, path, outside is not None, self.read_data, may_carry)
+        source.is_moving = self.target is not None
+        return source, outside
+
+    def _entries(self, reader: Reader, class_name: str | None, path: views.IngressPath) -> list[ImportedPath]:
+        source, outside = self._importer(reader, path)
+        redirect = source.matcher().rule_redirect(source.entry) if self.target else None
+        if not reader.needs_backends(self.ingress) and not redirect:
+            raise LeftOutError(
+                "it is a canary, and its main Ingress is not imported or cannot take it"
+                if self.target
+                else "it is a redirect or a canary, which only an import with --to-gateway or --to-class carries over"
+            )
         try:
             upstream = source.upstream()
-            carried = leftovers.carry(source, upstream)
+            carried, edits = leftovers.carry(source, upstream)
             if not path.host:
                 raise LeftOutError("it has no host, and a route needs one")
-            rule, tls = _rule(source, outside, upstream), _client_tls(source, upstream)
-            hosts = [path.host, *source.aliases()]
-            _refuse_invalid(
-                {"ingressClassName": class_name, "hosts": hosts[:50], "tls": tls, "rules": [rule]}
-            )
+            if redirect:
+                rule = rules.redirecting(source, redirect)
+            else:
+                rule = self._with_canary(source, rules.forwarding(source, outside, upstream))
+            rule |= actions.header_fields(each for each in edits if each.is_response or not redirect)
+            tls = rules.client_tls(source, upstream)
+            on_hosts = [(host, rule) for host in (path.host, *source.aliases())]
+            on_hosts += actions.host_redirects(source, "https" if tls else "http") if self.target else ()
+            for host, each in on_hosts:
+                _refuse_invalid(
+                    {"ingressClassName": class_name, "hosts": [host], "tls": tls, "rules": [each]}
+                )
         except LeftOutError:
             self.notes += [note for note in source.notes if note.level is Level.UNGUARDED]
             raise
         self.notes += source.notes
-        if not source.keeps_address():
+        if not source.keeps_address() and not self.target:
             self._note(Level.DIFFERS, "the route gets a load balancer of its own, with another address")
-        replaced = service.key if outside else None
-        traits = source.rank(), source.refuses_http(), source.keeps_address()
+        dialect = reader.controller.dialect if reader.controller else None
+        replaced = source.link.service.key if outside and not redirect else None
+        keeps_address = source.keeps_address() and (not self.target or self.target.class_name == class_name)
         return [
-            ImportedPath(ingress, class_name, dialect, host, rule, tls, carried, replaced, *traits)
-            for host in hosts
+            ImportedPath(
+                *(self.ingress, class_name, dialect, host, each, self._usable(tls, host), carried, replaced),
+                # A redirect of the whole host comes before any rule.
+                rank=source.rank() + (each is not rule),
+                refuses_http=source.refuses_http(),
+                keeps_address=keeps_address,
+            )
+            for host, each in on_hosts
         ]
+
+    def _with_canary(self, source: Importer, rule: Json) -> Json:
+        """A canary has the settings of its main Ingress, and only its own backend."""
+        shares = source.canaries() if self.target else []
+        if not shares:
+            return rule
+        canary, fraction = shares[0].entry.view, shares[0].fraction
+        assert isinstance(canary, views.Ingress)
+        if fraction is None or canary.namespace != self.ingress.namespace:
+            why = "is in another namespace" if fraction is not None else "does not go by weight alone"
+            source.note(Level.BLOCKER, f"its canary, {canary.key}, {why}, so it cannot become a backend")
+            return rule
+        theirs = next(each for each in canary.paths if each.field == shares[0].entry.rule.field)
+        other, outside = self._importer(source.reader, source.path._replace(backend=theirs.backend))
+        other.notes = source.notes
+        self.canaries.append(canary)
+        return rules.weighted(rule, rules.forwarding(other, outside, other.upstream()), fraction)
+
+    def _usable(self, tls: Json | None, host: str) -> Json | None:
+        name = tls and tls.get("secretName")
+        if not (tls and name and self.target):
+            return tls
+        if self.target.can_use(self.snapshot, Key(kinds.SECRET.name, self.ingress.namespace, name), host):
+            return tls
+        self._note(Level.DIFFERS, f"{host} gets the certificate of the Gateway's listener, not Secret {name}")
+        return {key: value for key, value in tls.items() if key != "secretName"}
 
 
 def unseen_service(namespace: str, name: str) -> views.Service:
@@ -144,72 +202,6 @@ def unseen_service(namespace: str, name: str) -> views.Service:
     service = registry.parse_manifest(body, namespace)
     assert isinstance(service, views.Service)
     return service
-
-
-def _rule(source: Importer, outside: backends.Outside | None, upstream: Upstream) -> Json:
-    if upstream.passthrough and source.path.path not in ("", "/"):
-        raise LeftOutError("a route passes TLS through for a whole host")
-    meaning = paths.Meaning("/", False, "") if upstream.passthrough else paths.meaning_of(source)
-    rule: Json = {"path": meaning.path} | ({"pathType": "Exact"} if meaning.exact else {})
-    strips = meaning.drops_final_slash or not meaning.new_prefix.endswith(meaning.prefix)
-    base_path = meaning.new_prefix if strips else meaning.new_prefix.removesuffix(meaning.prefix)
-    if base_path and strips and meaning.exact:
-        base_path = meaning.upstream_path(meaning.path)
-    if outside:
-        rule["external"] = backends.external_block(source, outside, upstream, base_path)
-    elif base_path:
-        raise LeftOutError(
-            f"it is rewritten to {meaning.new_prefix}, and a service rule can only strip its prefix"
-        )
-    else:
-        rule["service"] = backends.service_block(source)
-    if strips:
-        rule["stripPrefix"] = True
-    if not upstream.passthrough and (timeout := source.timeout()):
-        if timeout > _LONGEST_TIMEOUT:
-            source.note(Level.DIFFERS, "its timeout is cut to the longest that a route takes, 24h")
-        rule["timeout"] = _duration(min(max(timeout, 0.001), _LONGEST_TIMEOUT))
-    if (health_check := _health_check(source, meaning, outside is not None)) is not None:
-        rule["healthCheck"] = health_check
-    return rule
-
-
-def _health_check(source: Importer, meaning: paths.Meaning, is_outside: bool) -> Json | None:
-    """Keeps the probes that the Ingress asked for, and with them its alerts, or its refusal of probes."""
-    switch = probe_annotations.switch(source.ingress)
-    if switch is False:
-        return {"enabled": False} if is_outside else None
-    stated = (
-        each for each in probe_annotations.paths(source.ingress) if meaning.matches(each.partition("?")[0])
-    )
-    if (switch or is_outside) and (public := next(stated, None)):
-        return {"path": meaning.upstream_path(public)}
-    return {} if switch and not is_outside else None
-
-
-def _duration(timeout: float) -> str:
-    whole, milliseconds = divmod(round(timeout * 1000), 1000)
-    return f"{whole}s{milliseconds}ms" if whole >= 1000 and milliseconds else durations.spell(timeout)
-
-
-def _client_tls(source: Importer, upstream: Upstream) -> Json | None:
-    if upstream.passthrough:
-        return {"mode": "Passthrough"} | ({"redirect": True} if source.passthrough_redirects() else {})
-    host, listed = source.path.host, source.ingress.tls
-    fitting = [
-        each
-        for wanted in (host, *wildcards_over(host, spans_labels=False))
-        for each in listed
-        if wanted in each.hosts
-    ]
-    fitting += [each for each in listed if not each.hosts]
-    redirects = source.redirects()
-    if not fitting and not redirects and not source.turns_tls_on():
-        return None
-    secret_name = fitting[0].secret_name if fitting else None
-    if not fitting and redirects:
-        source.note(Level.DIFFERS, f"{host} is in no spec.tls; to redirect, the route has tls with no Secret")
-    return ({"secretName": secret_name} if secret_name else {}) | {"redirect": redirects}
 
 
 def _refuse_invalid(fields: Json) -> None:

@@ -1,10 +1,11 @@
 """The annotations that no field stands for: each is carried in `spec.annotations`, or reported."""
 
+from routekeeper.api import fields as api_fields
 from routekeeper.cluster import kinds, views
 from routekeeper.dialects import detect, registry
 from routekeeper.dialects.contract.backends import Upstream
 from routekeeper.dialects.contract.guards import sounds_like
-from routekeeper.dialects.contract.importing import Importer, Level, how_to_keep
+from routekeeper.dialects.contract.importing import HeaderEdit, Importer, Level, how_to_keep
 
 _BOOKKEEPING = (
     f"{kinds.GROUP}/",
@@ -20,13 +21,19 @@ _BOOKKEEPING = (
 _NO_PLAIN_HTTP = ("kubernetes.io/ingress.allow-http", "false")
 
 
-def carry(source: Importer, upstream: Upstream) -> dict[str, str]:
-    carried = {}
+def carry(source: Importer, upstream: Upstream) -> tuple[dict[str, str], list[HeaderEdit]]:
+    """The annotations for the route, and the changes to headers that stand for others."""
+    carried, edits = {}, source.other_header_edits()
     for key, value in sorted(source.ingress.annotations.items()):
         rest = _remainder(source, source.ingress, key, value)
         if rest is None:
             continue
         name = _name_of(source, key)
+        if source.is_moving and name and _is_read(source, source.ingress, name):
+            found = source.header_edits(name, rest)
+            if found is not None and not any(each.name.lower() in api_fields.OWN_HEADERS for each in found):
+                edits += found
+                continue
         spellings = (key, source.reader.vocabulary.key(name)) if name else (key,)
         if allowed := [each for each in spellings if source.may_carry(each, rest)]:
             carried[allowed[0]] = rest
@@ -36,7 +43,7 @@ def carry(source: Importer, upstream: Upstream) -> dict[str, str]:
     for key, value in sorted(service.annotations.items()) if source.outside else ():
         if (rest := _remainder(source, service, key, value)) is not None:
             _report(source, service, key, rest, upstream)
-    return carried
+    return carried, edits
 
 
 def _name_of(source: Importer, key: str) -> str | None:
@@ -67,7 +74,7 @@ def _report(source: Importer, holder: views.View, key: str, value: str, upstream
     if reader.controller and (not _is_read(source, holder, name) if name else is_anothers):
         source.note(Level.DROPPED, f"{key} is left out: {reader.title} does not read it here", holder)
         return
-    way_out = f"; {how_to_keep(key)}" if holder is source.ingress else ""
+    way_out = f"; {how_to_keep(key)}" if holder is source.ingress and not source.is_moving else ""
     if name is None:
         may_guard = (key, value) == _NO_PLAIN_HTTP or sounds_like(key.rpartition("/")[2])
         level = Level.UNGUARDED if may_guard else Level.DROPPED

@@ -7,6 +7,7 @@ from routekeeper.cluster import views
 from routekeeper.cluster.views import Json, Key
 from routekeeper.dialects.contract.identity import Dialect
 from routekeeper.dialects.contract.importing import Level, Note
+from routekeeper.migration.target import Target
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,15 @@ class Draft:
 
     manifest: Json
     entries: list[ImportedPath]
+    target: Target | None = None
+
+    def move_to(self, target: Target) -> None:
+        kept = {name: value for name, value in self.manifest["spec"].items() if name != "ingressClassName"}
+        self.target, self.manifest["spec"] = target, target.fields | kept
+
+    @property
+    def key(self) -> Key:
+        return Key(self.manifest["kind"], self.manifest["metadata"]["namespace"], self.name)
 
     @property
     def name(self) -> str:
@@ -59,6 +69,10 @@ class Move:
     """The annotations that start the handover, for each Ingress."""
     unused_services: list[Key] = field(default_factory=list)
     """Those that no Ingress uses afterwards."""
+
+    @property
+    def keys(self) -> list[Key]:
+        return [*(each.key for each in self.ingresses), *(each.key for each in self.drafts)]
 
     @property
     def keeps_address(self) -> bool:

@@ -6,13 +6,14 @@ from collections.abc import Collection, Hashable, Iterator
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Key
-from routekeeper.dialects import guards, registry
+from routekeeper.dialects import detect, guards, registry
 from routekeeper.dialects.contract import marks
-from routekeeper.dialects.contract.importing import Level, ReadData, importer_for
+from routekeeper.dialects.contract.importing import Level, Note, ReadData, importer_for
 from routekeeper.dialects.shared import handover
 from routekeeper.migration import assembly, trial
 from routekeeper.migration.entries import Translation
 from routekeeper.migration.model import ImportedPath, Move
+from routekeeper.migration.target import Target
 from routekeeper.planning import plan
 from routekeeper.routing import sources
 
@@ -31,16 +32,22 @@ def plan_moves(
     read_data: ReadData,
     settings: plan.Settings,
     dropped_guards: Collection[str] = (),
+    target: Target | None = None,
 ) -> list[Move]:
     """`dropped_guards` has patterns for the names of the guards that the routes may go without."""
     translations = [
-        Translation(snapshot, ingress, read_data, settings.allowed_annotations).run() for ingress in ingresses
+        Translation(snapshot, ingress, read_data, settings.allowed_annotations, target).run()
+        for ingress in ingresses
     ]
-    namer = assembly.Namer(snapshot)
-    moves = [_move(group, namer, snapshot) for group in assembly.linked(translations, _links)]
+    followers = {canary.key for each in translations for canary in each.canaries}
+    translations = [each for each in translations if each.ingress.key not in followers]
+    namer = assembly.Namer(snapshot, target)
+    moves = [_move(group, namer, snapshot, target) for group in assembly.linked(translations, _links)]
     for move in moves:
         _drop_guards(move, dropped_guards, snapshot)
     trial.add_refusals(moves, snapshot, settings)
+    if target:
+        _note_shared_hosts(moves, snapshot)
     for move in moves:
         move.notes = sorted(dict.fromkeys(move.notes), key=lambda note: note.level)
     return moves
@@ -62,6 +69,26 @@ def _drop_guards(move: Move, patterns: Collection[str], snapshot: Snapshot) -> N
         draft.manifest["metadata"]["annotations"] = {guards.DROP_ANNOTATION: ",".join(names)}
 
 
+def _note_shared_hosts(moves: list[Move], snapshot: Snapshot) -> None:
+    """A host has one address, so what stays on the old class is out of reach once DNS leads to the new one."""
+    moving = {ingress.key for move in moves if move.is_fit for ingress in move.ingresses}
+    for move in (each for each in moves if not each.keeps_address):
+        own = set(move.keys)
+        for host, class_name in {
+            (each.host, each.class_name) for draft in move.drafts for each in draft.entries
+        }:
+            others = (each for each in snapshot.ingresses_on(host) if each.key not in own)
+            rivals = [each.key for each in others if detect.serving(snapshot, each).class_name == class_name]
+            if staying := [each for each in rivals if each not in moving]:
+                message = (
+                    f"{staying[0]} also serves {host} and does not move, so DNS for that host cannot change"
+                )
+                move.notes.append(Note(Level.BLOCKER, move.ingresses[0].key, message))
+            elif rivals:
+                message = f"{rivals[0]} also serves {host}: change DNS only once both have their routes"
+                move.notes.append(Note(Level.DIFFERS, move.ingresses[0].key, message))
+
+
 def _links(translation: Translation) -> Iterator[Hashable]:
     """What ties an Ingress to others with which it must move: a host, a shared timeout or a former route.
 
@@ -76,10 +103,14 @@ def _links(translation: Translation) -> Iterator[Hashable]:
         yield (ingress.namespace, route)
 
 
-def _move(group: list[Translation], namer: assembly.Namer, snapshot: Snapshot) -> Move:
-    move = Move([each.ingress for each in group], notes=[note for each in group for note in each.notes])
+def _move(group: list[Translation], namer: assembly.Namer, snapshot: Snapshot, target: Target | None) -> Move:
+    ingresses = {one.key: one for each in group for one in (each.ingress, *each.canaries)}
+    move = Move(list(ingresses.values()), notes=[note for each in group for note in each.notes])
     entries = [entry for each in group for entry in each.entries]
     move.drafts = list(assembly.drafts(assembly.winners(entries, move.notes), namer, move.notes))
+    if target:
+        for draft in move.drafts:
+            draft.move_to(target)
     move.consent = _consent(move, entries)
     leaving = {ingress.key for ingress in move.ingresses}
     move.unused_services = [
@@ -97,7 +128,12 @@ def _consent(move: Move, entries: list[ImportedPath]) -> dict[Key, dict[str, str
     Each Ingress names every route of the move, as a route that it did not name would take it for a rival.
     """
     routes = ",".join(draft.name for draft in move.drafts)
-    return {
-        entry.ingress.key: {handover.ANNOTATION: routes, **importer_for(entry.dialect).overlap_annotations}
+    needed = {
+        entry.ingress.key: importer_for(entry.dialect).overlap_annotations
         for entry in entries
+        if entry.keeps_address or not move.drafts[0].target
+    }
+    return {
+        each.key: {handover.ANNOTATION: routes, **needed.get(each.key, {})}
+        for each in (move.ingresses if entries else ())
     }

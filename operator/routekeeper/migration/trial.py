@@ -1,7 +1,8 @@
 """Plans the imported routes as the operator would during the handover, so that a refusal shows beforehand."""
 
+import copy
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from routekeeper.cluster import kinds, parse, views
 from routekeeper.cluster.snapshot import Snapshot
@@ -13,17 +14,21 @@ from routekeeper.planning import guarding, offline, plan, status
 
 
 def add_refusals(moves: list[Move], snapshot: Snapshot, settings: plan.Settings) -> None:
-    drafts = [(move, draft) for move in moves for draft in move.drafts if draft.entries[0].dialect]
+    drafts = [
+        (move, draft) for move in moves for draft in move.drafts if draft.entries[0].dialect or draft.target
+    ]
     trial = _copy(snapshot, [draft for _, draft in drafts])
     for move in moves:
         for key, added in move.consent.items():
             if ingress := trial.get(key):
                 trial.put(dataclasses.replace(ingress, annotations={**ingress.annotations, **added}))
-    routes = [(move, _as_view(draft, snapshot)) for move, draft in drafts]
-    for _, view in routes:
-        trial.put(view)
-    for move, view in routes:
-        planned = offline.plan_route(view, trial, settings)
+    for _, draft in drafts:
+        trial.put(_as_view(draft, snapshot))
+    for move, draft in drafts:
+        planned = offline.plan_route(_as_view(draft, snapshot), trial, settings)
+        if draft.target:
+            planned = _without_refused_timeouts(move, draft, planned, trial, settings)
+        view = planned.view
         problems = (problem for rule in planned.rules for problem in rule.problems)
         if lost := next((each for each in problems if isinstance(each, guarding.GuardLostError)), None):
             move.notes += [
@@ -41,6 +46,52 @@ def add_refusals(moves: list[Move], snapshot: Snapshot, settings: plan.Settings)
                 )
 
 
+def _without_refused_timeouts(
+    move: Move, draft: Draft, planned: plan.Plan, trial: Snapshot, settings: plan.Settings
+) -> plan.Plan:
+    """A timeout that the target would ignore is no reason to stay behind."""
+    rules = draft.manifest["spec"]["rules"]
+    timed = [
+        each.rule.index for each in planned.rules if each.problems and "timeout" in rules[each.rule.index]
+    ]
+    if not timed:
+        return planned
+    stated = {index: rules[index].pop("timeout") for index in timed}
+    trial.put(view := _as_view(draft, trial))
+    for each in offline.plan_route(view, trial, settings).rules:
+        if (timeout := stated.get(each.rule.index)) and each.problems:
+            rules[each.rule.index]["timeout"] = timeout
+        elif timeout:
+            message = (
+                f"the timeout of {timeout} on {each.rule.path} is left out: {draft.target} cannot take it"
+            )
+            move.notes.append(Note(Level.DROPPED, draft.key, message))
+    trial.put(view := _as_view(draft, trial))
+    return offline.plan_route(view, trial, settings)
+
+
+def without(snapshot: Snapshot, moves: Sequence[Move]) -> Snapshot:
+    """A copy that lacks the Ingresses of these moves, and what an earlier try at them has left."""
+    twin = _copy(snapshot, [draft for move in moves for draft in move.drafts])
+    for key in (key for move in moves for key in move.keys):
+        earlier = twin.get(key)
+        for child in twin.children_of(earlier) if earlier and earlier.uid else ():
+            twin.remove(child.key)
+        twin.remove(key)
+    return twin
+
+
+def add_routes(snapshot: Snapshot, moves: Sequence[Move], settings: plan.Settings) -> None:
+    """Adds the routes of these moves, with the children that the operator would give them."""
+    drafts = (draft for move in moves for draft in move.drafts)
+    routes = [dataclasses.replace(_as_view(each, snapshot), uid=str(each.key)) for each in drafts]
+    for view in routes:
+        snapshot.put(view)
+    for planned in [offline.plan_route(view, snapshot, settings) for view in routes]:
+        for child in filter(None, map(registry.parse_manifest, planned.objects)):
+            snapshot.put(child)
+
+
 def _class_of(draft: Draft) -> str:
     first = draft.entries[0]
     assert first.dialect
@@ -48,7 +99,8 @@ def _class_of(draft: Draft) -> str:
 
 
 def _as_view(draft: Draft, snapshot: Snapshot) -> views.Resource:
-    body = draft.manifest | {"spec": draft.manifest["spec"] | {"ingressClassName": _class_of(draft)}}
+    place = {} if draft.target else {"ingressClassName": _class_of(draft)}
+    body = draft.manifest | {"spec": copy.deepcopy(draft.manifest["spec"]) | place}
     view = parse.parse(kinds.EXTERNAL_ROUTE, body)
     assert isinstance(view, views.Resource)
     earlier = snapshot.get(view.key)
@@ -59,12 +111,12 @@ def _copy(snapshot: Snapshot, drafts: list[Draft]) -> Snapshot:
     dialects: dict[str | None, str] = {
         _class_of(draft): dialect.name for draft in drafts if (dialect := draft.entries[0].dialect)
     }
-    copy = Snapshot(_kept(snapshot), live=snapshot.live, controllers={**snapshot.controllers, **dialects})
+    twin = Snapshot(_kept(snapshot), live=snapshot.live, controllers={**snapshot.controllers, **dialects})
     for namespace in {None, *(draft.entries[0].ingress.namespace for draft in drafts)}:
         for kind in registry.KINDS.values():
             if kind not in registry.CONTROLLER_KINDS:  # The operator's rights to those are not the user's.
-                copy.set_coverage(kind, snapshot.coverage(kind, namespace), namespace)
-    return copy
+                twin.set_coverage(kind, snapshot.coverage(kind, namespace), namespace)
+    return twin
 
 
 def _kept(snapshot: Snapshot) -> Iterator[views.View]:

@@ -40,6 +40,8 @@ class Share(NamedTuple):
     """It takes every plain request."""
     has_exceptions: bool = False
     """A header or cookie overrides the split."""
+    fraction: float | None = None
+    """Of all requests, where nothing but chance decides."""
 
 
 class Standing(NamedTuple):

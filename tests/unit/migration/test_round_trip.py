@@ -6,7 +6,6 @@ import pytest
 from hypothesis import HealthCheck, Phase, assume, given, settings
 from hypothesis import strategies as st
 
-from routekeeper.cli.import_.command import object_data
 from routekeeper.cli.inputs import from_files
 from routekeeper.cluster import kinds, parse
 from routekeeper.cluster.snapshot import Coverage, Snapshot
@@ -122,9 +121,7 @@ def imported(generated, dialect):
     manifests = reading.read_bytes(text.encode(), "rendered.yaml")
     loaded = from_files.from_manifests(manifests, "default", {None: dialect}, complete=False)
     found = moves.candidates(loaded.snapshot, None)
-    return moves.plan_moves(
-        loaded.snapshot, found, lambda key: object_data(loaded, False, key), plan.Settings()
-    )
+    return moves.plan_moves(loaded.snapshot, found, loaded.data_of, plan.Settings())
 
 
 def answers(all_routes, dialect):

@@ -59,6 +59,10 @@ def text(report: Report) -> Iterator[str]:
     yield styled(_totals(report) + skipped.summary(report.input.skipped), "bold")
 
 
+def sentence(change: Change) -> str:
+    return f"{change.url}: today {_side(change, change.before)}; then {_side(change, change.after)}"
+
+
 def markdown(report: Report) -> Iterator[str]:
     yield f"**{_totals(report)}**"
     columns = ["URL", "Change", "Before", "After", *(["Environments"] if report.has_environments else [])]

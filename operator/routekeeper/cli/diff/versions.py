@@ -1,14 +1,12 @@
 """Reads the two versions that `diff` is given, and compares the environments that differ."""
 
 import dataclasses
-import functools
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from routekeeper.cli import sources, terminal
-from routekeeper.cli.import_.command import object_data
 from routekeeper.cli.inputs.doubts import Doubts
 from routekeeper.cli.sources import Input, Loaded
 from routekeeper.cluster import kinds
@@ -133,7 +131,7 @@ def _is_route_or_service(key: Key) -> bool:
 def _environment(name: str, loaded: Loaded, settings: plan.Settings) -> Environment:
     routes.add_children(loaded.snapshot, settings)
     faults = Faults(loaded.snapshot, Doubts(loaded, engine.diagnose).weigh)
-    return Environment(name, loaded.snapshot, faults, functools.partial(object_data, loaded, False))
+    return Environment(name, loaded.snapshot, faults, loaded.data_of)
 
 
 def _blind_spots(environment: Environment) -> Iterator[Skipped]:

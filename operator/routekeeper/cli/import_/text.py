@@ -66,7 +66,7 @@ def _preamble(move: Move) -> Iterator[str]:
         yield ""
     yield from map(line, move.notes)
     if move.is_fit:
-        yield from ("", "To hand over with no gap, apply this, then:")
+        yield from ("", "To hand over with no gap, run `routekeeper handover`. Or apply this, then:")
         *annotating, waiting = _commands_until_ready(move)
         yield from (f"  {command} &&" for command in annotating)
         if move.keeps_address:

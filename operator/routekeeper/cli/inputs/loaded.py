@@ -1,5 +1,6 @@
 """One cluster as a command sees it, and all the clusters that its input describes."""
 
+import base64
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from routekeeper.cli import terminal
 from routekeeper.cli.inputs import skipped as omissions
-from routekeeper.cluster import kinds, views
+from routekeeper.cluster import kinds, loose, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key
 from routekeeper.diagnosis import engine, survey
@@ -76,6 +77,26 @@ class Loaded:
         if key in self.bodies or not self.cluster:
             return self.bodies.get(key)
         return self.cluster.get(registry.KINDS[key.kind], key.namespace, key.name)
+
+    def data_of(self, key: Key, read_secrets: bool = False) -> dict[str, str] | None:
+        """The entries of one Secret or ConfigMap, so that the right to get it is enough. None if it is not at hand."""
+        is_secret = key.kind == kinds.SECRET.name
+        if is_secret and self.cluster and not read_secrets:
+            return None
+        body = self.raw(key)
+        if body is None:
+            return {} if self.cluster else None
+        data = dict(loose.string_map(body.get("data")))
+        if is_secret:
+            data = {name: _decoded(value) for name, value in data.items()}
+        return data | dict(loose.string_map(body.get("stringData")))
+
+
+def _decoded(value: str) -> str:
+    try:
+        return base64.b64decode(value).decode(errors="replace")
+    except ValueError:
+        return ""
 
 
 @dataclass

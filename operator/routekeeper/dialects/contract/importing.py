@@ -16,12 +16,13 @@ from routekeeper.dialects.contract import guards, matching
 from routekeeper.dialects.contract.backends import Link, Upstream
 from routekeeper.dialects.contract.identity import Dialect
 from routekeeper.dialects.contract.reading import Reader
-from routekeeper.routing.matcher import Matcher
+from routekeeper.routing.matcher import Matcher, Share
 from routekeeper.routing.route import Entry, Request
 from routekeeper.routing.sources import ingress as ingress_source
 
 ReadData = Callable[[Key], Mapping[str, str] | None]
 """The decoded data of a Secret or ConfigMap. None if it is not at hand."""
+PRESENT_IT = "copy it to a Secret named upstream-NAME, and set external.tls.clientCertificateSecretName"
 
 
 class Level(enum.IntEnum):
@@ -53,6 +54,13 @@ class CASource(NamedTuple):
     description: str = ""
 
 
+class HeaderEdit(NamedTuple):
+    is_response: bool
+    name: str
+    value: str
+    """Empty to remove the header."""
+
+
 @dataclass
 class Importer:
     """Says what the controller does today with one path of an Ingress.
@@ -70,11 +78,15 @@ class Importer:
     may_carry: Callable[[str, str], bool]
     """Whether `spec.annotations` may hold this key and value."""
     notes: list[Note] = field(default_factory=list)
+    is_moving: bool = False
+    """The route is for another class or a Gateway, so its fields must stand for all that they can."""
 
     translated: ClassVar[frozenset[str]] = frozenset()
     """Names that the route's own fields stand for."""
     upstream_names: ClassVar[frozenset[str]] = frozenset()
     """Names that only the fields of `external` stand for."""
+    action_names: ClassVar[frozenset[str]] = frozenset()
+    """Names of redirects, which the fields of a route that moves stand for."""
     vital: ClassVar[frozenset[str]] = frozenset()
     """Names without which requests fail."""
     shares_timeouts: ClassVar[bool] = False
@@ -113,9 +125,10 @@ class Importer:
     def entry(self) -> Entry:
         return Entry(ingress_source.read(self.ingress), ingress_source.rule_of(self.ingress, self.path))
 
-    def matcher(self, request: str = "/") -> Matcher:
-        routes, host = list(map(ingress_source.read, self.context())), self.path.host.replace("*", "any")
-        return matching.matcher_for(self.reader.controller)(routes, Request("http", host, request))
+    def matcher(self, request: str = "/", scheme: str = "http", host: str = "") -> Matcher:
+        routes = list(map(ingress_source.read, self.context()))
+        asked = Request(scheme, (host or self.path.host).replace("*", "any"), request)
+        return matching.matcher_for(self.reader.controller)(routes, asked)
 
     def context(self) -> list[views.Ingress]:
         """The Ingresses that decide how this path is read."""
@@ -160,12 +173,24 @@ class Importer:
         """Where the CAs that the upstream is checked against are kept. Empty for the public roots."""
         return []
 
+    def canaries(self) -> list[Share]:
+        """The rules of other Ingresses that take some of this path's requests."""
+        return []
+
     # Annotations
+
+    def header_edits(self, name: str, value: str) -> list[HeaderEdit] | None:
+        """What the annotation does, if that is only to set and remove headers with fixed text."""
+        return None
+
+    def other_header_edits(self) -> list[HeaderEdit]:
+        """Those that stand in objects which the annotations name."""
+        return []
 
     def remainder(self, holder: views.View, name: str, value: str) -> str | None:
         """The part of an annotation's value that the route's fields do not express. None if they express all."""
         spent = name in self.translated or (self.outside and name in self.upstream_names)
-        return None if spent else value
+        return None if spent or (self.is_moving and name in self.action_names) else value
 
     def is_guard(self, name: str, value: str) -> bool:
         """Also true for a part of a guard, such as a login's `satisfy`: without it the guard is another."""

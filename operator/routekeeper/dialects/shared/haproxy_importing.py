@@ -6,7 +6,7 @@ from typing import ClassVar, cast
 
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.views import Key
-from routekeeper.dialects.contract.importing import UNITS, CASource, Importer, seconds
+from routekeeper.dialects.contract.importing import UNITS, CASource, HeaderEdit, Importer, seconds
 from routekeeper.dialects.shared import references
 from routekeeper.dialects.shared.haproxy_reading import HAProxyReader
 
@@ -14,6 +14,7 @@ _NAME_LINE = re.compile(
     r"(default-server( +(ssl|sni str\([-\w.]+\)|(check-sni|verifyhost) [-\w.]+|verify (none|required)|ca-file \S+))+"
     r"|#.*)?"
 )
+_HEADER_LINE = re.compile(r"""([-\w]+)[: ] *(?:"([^"%$\\]+)"|([^"'%$\\ ]+))""")
 
 
 class HAProxyImporter(Importer):
@@ -43,6 +44,12 @@ class HAProxyImporter(Importer):
             return [CASource(None, description=f"the file {file} in the controller's Pod")]
         place = references.place_of(reference.removeprefix("secret://"), self.ingress.namespace)
         return [CASource(Key(kinds.SECRET.name, *place), (data_key,))] if reference else []
+
+    def _fixed_headers(self, lines: str, is_response: bool = False) -> list[HeaderEdit] | None:
+        """From lines of a name and a value. HAProxy reads `%` and `$` as the start of something to fill in."""
+        found = [_HEADER_LINE.fullmatch(line.strip()) for line in lines.splitlines() if line.strip()]
+        edits = [HeaderEdit(is_response, each[1], each[2] or each[3]) for each in found if each]
+        return edits if len(edits) == len(found) else None
 
     def remainder(self, holder: views.View, name: str, value: str) -> str | None:
         if name == self.snippet_name and self.outside:

@@ -4,7 +4,7 @@ import re
 
 from routekeeper.cluster import views
 from routekeeper.dialects.contract.backends import Upstream
-from routekeeper.dialects.contract.importing import CASource
+from routekeeper.dialects.contract.importing import CASource, HeaderEdit
 from routekeeper.dialects.contract.vocabulary import words
 from routekeeper.dialects.shared.haproxy_importing import HAProxyImporter
 
@@ -19,6 +19,7 @@ class HAProxyIngressImporter(HAProxyImporter):
         "backend-protocol secure-backends secure-sni secure-verify-hostname secure-verify-ca-secret"
         " health-check-port use-resolver"
     )
+    action_names = words("redirect-to app-root")
     vital = words("secure-crt-secret proxy-protocol tcp-service-port server-alias-regex cert-signer")
 
     def aliases(self) -> list[str]:
@@ -44,6 +45,9 @@ class HAProxyIngressImporter(HAProxyImporter):
 
     def ca_sources(self) -> list[CASource]:
         return self.ca_in(self.backend_value("secure-verify-ca-secret"), "ca.crt")
+
+    def header_edits(self, name: str, value: str) -> list[HeaderEdit] | None:
+        return self._fixed_headers(value) if name == "headers" else None
 
     def remainder(self, holder: views.View, name: str, value: str) -> str | None:
         if name in ("headers", "request-set-headers") and self.outside:

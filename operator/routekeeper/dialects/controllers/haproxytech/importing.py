@@ -4,7 +4,7 @@ import re
 
 from routekeeper.cluster import views
 from routekeeper.dialects.contract.backends import Upstream
-from routekeeper.dialects.contract.importing import UNITS, CASource, Level
+from routekeeper.dialects.contract.importing import UNITS, CASource, HeaderEdit, Level
 from routekeeper.dialects.contract.vocabulary import words
 from routekeeper.dialects.shared import path_patterns
 from routekeeper.dialects.shared.haproxy_importing import HAProxyImporter
@@ -17,6 +17,7 @@ class HAProxyTechImporter(HAProxyImporter):
     timeout_units = {**UNITS, "": 1e-3}  # noqa: RUF012
     translated = words("path-rewrite ssl-redirect ssl-passthrough timeout-server")
     upstream_names = words("server-ssl server-proto server-ca set-host check")
+    action_names = words("request-redirect request-redirect-code")
     vital = words("server-crt send-proxy-protocol")
 
     def rewritten(self, request: str) -> str | None:
@@ -41,6 +42,10 @@ class HAProxyTechImporter(HAProxyImporter):
 
     def ca_sources(self) -> list[CASource]:
         return self.ca_in(self.backend_value("server-ca"), "tls.crt")
+
+    def header_edits(self, name: str, value: str) -> list[HeaderEdit] | None:
+        is_header = name in ("request-set-header", "response-set-header")
+        return self._fixed_headers(value, name.startswith("response")) if is_header else None
 
     def remainder(self, holder: views.View, name: str, value: str) -> str | None:
         if name == "request-set-header" and self.outside:

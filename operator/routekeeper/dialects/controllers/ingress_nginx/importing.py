@@ -5,13 +5,16 @@ from typing import cast
 
 from routekeeper.cluster import kinds, views
 from routekeeper.cluster.views import Key
+from routekeeper.dialects.contract import matching
 from routekeeper.dialects.contract.backends import Upstream
-from routekeeper.dialects.contract.importing import CASource, Importer, Level, seconds
+from routekeeper.dialects.contract.importing import PRESENT_IT, CASource, HeaderEdit, Importer, Level, seconds
 from routekeeper.dialects.contract.vocabulary import GO_FALSE, split_list, words
-from routekeeper.dialects.controllers.ingress_nginx import DIALECT
+from routekeeper.dialects.controllers.ingress_nginx import DIALECT, header_snippets
 from routekeeper.dialects.controllers.ingress_nginx.family import NginxFamilyReader
 from routekeeper.dialects.controllers.ingress_nginx.writing import SERVER_NAME_MARK
 from routekeeper.dialects.shared import co_tenants, path_patterns, references
+from routekeeper.routing.matcher import Share
+from routekeeper.routing.sources import ingress as ingress_source
 
 _SECRET = "proxy-ssl-secret"
 # What routekeeper writes itself, or what is the default anyway.
@@ -32,6 +35,10 @@ class NginxAnnotationImporter(Importer):
         "backend-protocol upstream-vhost proxy-ssl-secret proxy-ssl-name proxy-ssl-server-name proxy-ssl-verify"
         " proxy-ssl-verify-depth service-upstream"
     )
+    action_names = words(
+        "permanent-redirect permanent-redirect-code temporal-redirect temporal-redirect-code app-root"
+        " from-to-www-redirect"
+    )
 
     def aliases(self) -> list[str]:
         names = split_list(self.get("server-alias").lower())
@@ -39,7 +46,29 @@ class NginxAnnotationImporter(Importer):
 
     def context(self) -> list[views.Ingress]:
         source = cast(NginxFamilyReader, self.reader).regex_source(self.ingress, self.path.host)
-        return [source or self.ingress]
+        return [source, self.ingress] if source and source is not self.ingress else [self.ingress]
+
+    def canaries(self) -> list[Share]:
+        snapshot, vocabulary = self.reader.snapshot, self.reader.vocabulary
+
+        def marked(peers: list[views.Ingress]) -> list[views.Ingress]:
+            return [each for each in peers if vocabulary.is_on(each, "canary")]
+
+        matcher = self.matcher()
+        found = co_tenants.on_host(snapshot, self.ingress, self.path.host, "canaries", marked)
+        factory = matching.matcher_for(self.reader.controller)
+        return factory(list(map(ingress_source.read, found)), matcher.request).shares(self.entry)
+
+    def header_edits(self, name: str, value: str) -> list[HeaderEdit] | None:
+        if name == "x-forwarded-prefix":
+            return None if "$" in value else [HeaderEdit(False, "X-Forwarded-Prefix", value)]
+        if name == "custom-headers":
+            data = self.read_data(
+                Key(kinds.CONFIG_MAP.name, *references.place_of(value, self.ingress.namespace))
+            )
+            is_fixed = data and not any("$" in each for each in data.values())
+            return [HeaderEdit(True, *each) for each in sorted(data.items())] if data and is_fixed else None
+        return header_snippets.edits_in(value) if name == "configuration-snippet" else None
 
     def turns_tls_on(self) -> bool:
         return self.reader.vocabulary.is_on(self.ingress, "force-ssl-redirect")
@@ -85,7 +114,7 @@ class NginxAnnotationImporter(Importer):
                 )
                 self.note(Level.DIFFERS, message)
             elif data and "tls.key" in data:
-                self.note(Level.BLOCKER, f"{secret} holds a client certificate, which a route cannot present")
+                self.note(Level.BLOCKER, f"{secret} holds a client certificate: {PRESENT_IT}")
         return found
 
     def ca_sources(self) -> list[CASource]:

@@ -77,7 +77,9 @@ class NginxAnnotations(DialectMatcher):
             if weight or keys:
                 why = " and ".join([f"a canary with weight {weight} of {total}", *keys])
                 # Only one canary counts, and nothing says which.
-                found.append(Share(canary, why, weight >= total and len(canaries) == 1, bool(keys)))
+                is_only = len(canaries) == 1
+                fraction = min(weight / total, 1) if is_only and not keys else None
+                found.append(Share(canary, why, weight >= total and is_only, bool(keys), fraction))
         return found
 
     def configures_host(self, route: Route) -> bool:

@@ -9,7 +9,15 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key
 from routekeeper.dialects.contract import marks
 from routekeeper.dialects.contract.backends import Upstream
-from routekeeper.dialects.contract.importing import UNITS, CASource, Importer, Level, how_to_keep, seconds
+from routekeeper.dialects.contract.importing import (
+    UNITS,
+    CASource,
+    HeaderEdit,
+    Importer,
+    Level,
+    how_to_keep,
+    seconds,
+)
 from routekeeper.dialects.contract.vocabulary import GO_FALSE, split_list, words
 from routekeeper.dialects.controllers.traefik import SERVERS_TRANSPORT, middlewares, references, tcp_routes
 from routekeeper.dialects.controllers.traefik.keys import VOCABULARY
@@ -18,6 +26,7 @@ from routekeeper.dialects.shared import path_patterns
 
 _LISTS = ("router.middlewares", "service.middlewares")
 _REWRITES = words("stripPrefix addPrefix replacePath replacePathRegex")
+_HEADER_FIELDS = {"customRequestHeaders": False, "customResponseHeaders": True}
 _TRANSPORT_FIELDS = words(
     "serverName insecureSkipVerify rootCAs rootCAsSecrets disableHTTP2 forwardingTimeouts"
 )
@@ -51,7 +60,10 @@ class TraefikImporter(Importer):
 
     def _is_translatable(self, step: Step) -> bool:
         if step.type == "headers":
-            return self.outside and _sets_host_only(step)
+            is_plain = self.is_moving and _HEADER_FIELDS.keys() >= (step.settings or {"": ""}).keys()
+            return (self.outside and _sets_host_only(step)) or (
+                is_plain and (self.outside or not _host_set_by(step))
+            )
         return step.type in _REWRITES or _is_https_redirect(step)
 
     def _stays_named(self, reference: str) -> bool:
@@ -122,6 +134,16 @@ class TraefikImporter(Importer):
         named += [(kinds.CONFIG_MAP, name) for name in maps if name]
         return [
             CASource(Key(kind.name, transport.namespace, name), ("tls.ca", "ca.crt")) for kind, name in named
+        ]
+
+    def other_header_edits(self) -> list[HeaderEdit]:
+        return [
+            HeaderEdit(is_response, name, value)
+            for step in self._steps
+            if step.type == "headers" and self._is_translatable(step)
+            for key, is_response in _HEADER_FIELDS.items()
+            for name, value in loose.string_map((step.settings or {}).get(key)).items()
+            if is_response or name.lower() != "host"
         ]
 
     def remainder(self, holder: views.View, name: str, value: str) -> str | None:

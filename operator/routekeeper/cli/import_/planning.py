@@ -1,0 +1,62 @@
+"""From what was read to the moves, for `import` and `handover`."""
+
+import functools
+from collections.abc import Collection, Sequence
+
+from routekeeper.cli.diff import printing
+from routekeeper.cli.inputs.loaded import Loaded
+from routekeeper.cluster import views
+from routekeeper.comparison import moving
+from routekeeper.dialects.contract.importing import Level, Note
+from routekeeper.errors import RoutekeeperError
+from routekeeper.migration import moves
+from routekeeper.migration.model import Move
+from routekeeper.migration.target import Target
+from routekeeper.planning import plan
+
+
+def plan_moves(
+    loaded: Loaded,
+    chosen: list[views.Ingress],
+    settings: plan.Settings,
+    *,
+    target: Target | None,
+    read_secrets: bool,
+    drop_guards: Collection[str],
+) -> list[Move]:
+    read_data = functools.cache(functools.partial(loaded.data_of, read_secrets=read_secrets))
+    planned = moves.plan_moves(loaded.snapshot, chosen, read_data, settings, drop_guards, target)
+    for move, change in list(
+        moving.changes_by_move(loaded.snapshot, planned, read_data, settings) if target else ()
+    ):
+        move.notes.append(Note(Level.DIFFERS, move.ingresses[0].key, printing.sentence(change)))
+        move.notes.sort(key=lambda note: note.level)
+    return planned
+
+
+def bare(name: str) -> str:
+    return name.rpartition("/")[2]
+
+
+def choose(
+    found: list[views.Ingress], names: Sequence[str], loaded: Loaded, namespace: str | None
+) -> list[views.Ingress]:
+    place = "these files"
+    if loaded.cluster:
+        place = f"namespace {loaded.scope}" if loaded.scope else "the cluster"
+    own = [each for each in found if not (loaded.cluster and each.route_owner)]
+    if not names and not own:
+        raise RoutekeeperError(f"there is no Ingress to import in {place}")
+    chosen = {}
+    for name in names:
+        wanted = bare(name)
+        fitting = [each for each in found if each.name == wanted and namespace in (None, each.namespace)]
+        if not fitting:
+            others = ", ".join(sorted({each.name for each in own})[:10]) or "none"
+            raise RoutekeeperError(f"there is no Ingress {wanted} in {place} (there are: {others})")
+        if len({each.namespace for each in fitting}) > 1:
+            raise RoutekeeperError(f"several namespaces have an Ingress {wanted}: choose one with -n")
+        if loaded.cluster and (owner := fitting[0].route_owner):
+            raise RoutekeeperError(f"{fitting[0].key} is generated from ExternalRoute {owner.name} already")
+        chosen[fitting[0].key] = fitting[0]
+    return list(chosen.values()) or own

@@ -1,0 +1,42 @@
+"""Reads a snippet that does nothing but set and remove headers, as most do."""
+
+import re
+import shlex
+
+from routekeeper.dialects.contract.importing import HeaderEdit
+
+_STATEMENT = re.compile(r"""\s*(?:#[^\n]*|((?:[^;"'#\\]|"[^"\\]*"|'[^'\\]*')*);)""")
+
+
+def edits_in(snippet: str) -> list[HeaderEdit] | None:
+    """None if it does anything else, or uses a variable."""
+    edits: list[HeaderEdit] = []
+    position, text = 0, snippet.rstrip()
+    while position < len(text):
+        if not (found := _STATEMENT.match(text, position)) or "$" in (found[1] or ""):
+            return None
+        position = found.end()
+        if words := shlex.split(found[1] or ""):
+            if (more := _of_statement(*words)) is None:
+                return None
+            edits += more
+    return edits
+
+
+def _of_statement(directive: str, *arguments: str) -> list[HeaderEdit] | None:
+    # An option limits a statement to some statuses or types.
+    if any(each.startswith("-") for each in arguments):
+        return None
+    match directive, arguments:
+        case "proxy_set_header", (name, value):
+            return [HeaderEdit(False, name, value)]
+        case "add_header", (name, value) | (name, value, "always") if value:
+            return [HeaderEdit(True, name, value)]
+        case "proxy_hide_header" | "more_clear_headers", _:
+            return [HeaderEdit(True, name, "") for name in arguments]
+        case "more_set_headers" | "more_set_input_headers", _:
+            lines = (each.partition(":") for each in arguments)
+            return [
+                HeaderEdit(directive == "more_set_headers", name, value.strip()) for name, _, value in lines
+            ]
+    return None

@@ -1,0 +1,98 @@
+"""One path of an Ingress, as the fields of a rule and as the route's `tls`."""
+
+from routekeeper.api import durations, probe_annotations
+from routekeeper.cluster.views import Json
+from routekeeper.dialects.contract.backends import Upstream
+from routekeeper.dialects.contract.importing import Importer, LeftOutError, Level
+from routekeeper.migration import actions, backends, paths
+from routekeeper.routing.hosts import wildcards_over
+from routekeeper.routing.matcher import Redirection
+
+_LONGEST_TIMEOUT = 24 * 3600
+_BACKENDS = ("external", "service")
+
+
+def forwarding(source: Importer, outside: backends.Outside | None, upstream: Upstream) -> Json:
+    if upstream.passthrough and source.path.path not in ("", "/"):
+        raise LeftOutError("a route passes TLS through for a whole host")
+    meaning = paths.Meaning("/", False, "") if upstream.passthrough else paths.meaning_of(source)
+    rule = _matching(meaning)
+    strips = meaning.drops_final_slash or not meaning.new_prefix.endswith(meaning.prefix)
+    base_path = meaning.new_prefix if strips else meaning.new_prefix.removesuffix(meaning.prefix)
+    if base_path and strips and meaning.exact:
+        base_path = meaning.upstream_path(meaning.path)
+    if outside:
+        rule["external"] = backends.external_block(source, outside, upstream, base_path)
+    elif base_path:
+        raise LeftOutError(
+            f"it is rewritten to {meaning.new_prefix}, and a service rule can only strip its prefix"
+        )
+    else:
+        rule["service"] = backends.service_block(source)
+    if strips:
+        rule["stripPrefix"] = True
+    if not upstream.passthrough and (timeout := source.timeout()):
+        if timeout > _LONGEST_TIMEOUT:
+            source.note(Level.DIFFERS, "its timeout is cut to the longest that a route takes, 24h")
+        rule["timeout"] = _duration(min(max(timeout, 0.001), _LONGEST_TIMEOUT))
+    if (health_check := _health_check(source, meaning, outside is not None)) is not None:
+        rule["healthCheck"] = health_check
+    return rule
+
+
+def redirecting(source: Importer, redirect: Redirection) -> Json:
+    meaning = paths.meaning_of(source)
+    return _matching(meaning) | actions.redirect_fields(source, redirect, meaning)
+
+
+def weighted(main: Json, canary: Json, fraction: float) -> Json:
+    """One rule that shares the requests between the backends of two."""
+    own, its = ({name: each[name] for name in _BACKENDS if name in each} for each in (main, canary))
+    rest = {name: value for name, value in main.items() if name not in _BACKENDS}
+    if main.get("stripPrefix") != canary.get("stripPrefix"):
+        raise LeftOutError("it and its canary would need different rewrites")
+    total = 100 if round(100 * fraction, 6).is_integer() else 1_000_000
+    weight = round(total * fraction)
+    return rest | {"backends": [{"weight": total - weight, **own}, {"weight": weight, **its}]}
+
+
+def _matching(meaning: paths.Meaning) -> Json:
+    return {"path": meaning.path} | ({"pathType": "Exact"} if meaning.exact else {})
+
+
+def _health_check(source: Importer, meaning: paths.Meaning, is_outside: bool) -> Json | None:
+    """Keeps the probes that the Ingress asked for, and with them its alerts, or its refusal of probes."""
+    switch = probe_annotations.switch(source.ingress)
+    if switch is False:
+        return {"enabled": False} if is_outside else None
+    stated = (
+        each for each in probe_annotations.paths(source.ingress) if meaning.matches(each.partition("?")[0])
+    )
+    if (switch or is_outside) and (public := next(stated, None)):
+        return {"path": meaning.upstream_path(public)}
+    return {} if switch and not is_outside else None
+
+
+def _duration(timeout: float) -> str:
+    whole, milliseconds = divmod(round(timeout * 1000), 1000)
+    return f"{whole}s{milliseconds}ms" if whole >= 1000 and milliseconds else durations.spell(timeout)
+
+
+def client_tls(source: Importer, upstream: Upstream) -> Json | None:
+    if upstream.passthrough:
+        return {"mode": "Passthrough"} | ({"redirect": True} if source.passthrough_redirects() else {})
+    host, listed = source.path.host, source.ingress.tls
+    fitting = [
+        each
+        for wanted in (host, *wildcards_over(host, spans_labels=False))
+        for each in listed
+        if wanted in each.hosts
+    ]
+    fitting += [each for each in listed if not each.hosts]
+    redirects = source.redirects()
+    if not fitting and not redirects and not source.turns_tls_on():
+        return None
+    secret_name = fitting[0].secret_name if fitting else None
+    if not fitting and redirects:
+        source.note(Level.DIFFERS, f"{host} is in no spec.tls; to redirect, the route has tls with no Secret")
+    return ({"secretName": secret_name} if secret_name else {}) | {"redirect": redirects}
