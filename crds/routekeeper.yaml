@@ -864,6 +864,12 @@ spec:
                             backup:
                               type: boolean
                               description: It stands in for the others.
+                            healthy:
+                              type: boolean
+                              description: Whether it answers. Absent while that is not known.
+                            reason:
+                              type: string
+                              description: Why not, as in the condition Healthy.
                           required:
                             - backend
                           type: object

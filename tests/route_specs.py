@@ -5,6 +5,7 @@ from routekeeper.lab import Authority, objects
 CA = Authority().pem
 URL = "https://api.example.net"
 SERVICE = {"name": "api", "port": 80}
+FROM_SECRET = {"secretKeyRef": {"name": "upstream-key", "key": "token"}}
 PASSTHROUGH = {"mode": "Passthrough"}
 
 
@@ -15,6 +16,10 @@ def route(*rules, name="shop", **spec):
 
 def external(url=URL, **fields):
     return {"external": {"url": url, **fields}}
+
+
+def with_header(**header):
+    return external() | {"requestHeaders": {"set": [header]}}
 
 
 VALID = {
@@ -94,5 +99,29 @@ INVALID = {
     "passthrough secret": (route(external(), tls=PASSTHROUGH | {"secretName": "s"}), "no secretName"),
     "passthrough host": (route(external(hostHeader="a.test"), tls=PASSTHROUGH), "no hostHeader"),
     "passthrough base path": (route(external(f"{URL}/v2"), tls=PASSTHROUGH), "no base path"),
+    **{
+        name: (route(rule), words)
+        for name, (rule, words) in {
+            "backends and external": (external() | {"backends": [external()]}, "backends or redirect"),
+            "only a backup": ({"backends": [external() | {"backup": True}]}, "no backup"),
+            "all weights zero": ({"backends": [external() | {"weight": 0}]}, "weight above 0"),
+            "backup with a weight": (
+                {"backends": [external(), external() | {"backup": True, "weight": 1}]},
+                "no weight",
+            ),
+            "backend of two sorts": ({"backends": [external() | {"service": SERVICE}]}, "exactly one of"),
+            "redirect with a query": ({"redirect": {"url": f"{URL}/?a=1"}}, "no credentials, query"),
+            "redirect with a timeout": ({"redirect": {"url": URL}, "timeout": "1s"}, "reaches no backend"),
+            "two CAs": (external(tls={"caBundle": CA, "caBundleFrom": FROM_SECRET}), "neither caBundle"),
+            "CA from nowhere": (external(tls={"caBundleFrom": {}}), "exactly one of configMapKeyRef"),
+            "header without a value": (with_header(name="A"), "exactly one of value"),
+            "header of two values": (
+                with_header(name="A", value="1", valueFrom=FROM_SECRET),
+                "exactly one of value",
+            ),
+            "header with a newline": (with_header(name="A", value="1\r\nB: 2"), "one line"),
+            "header named Host": (with_header(name="host", value="a"), "external.hostHeader"),
+        }.items()
+    },
     "passthrough to http": (route(external("http://a.test"), tls=PASSTHROUGH), "https://"),
 }

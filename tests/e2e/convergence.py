@@ -108,6 +108,8 @@ class Worlds:
 
 def _status(route):
     status, generation = route.get("status", {}), route["metadata"]["generation"]
+    # What a Service was before it was deleted is remembered for repairs, so that depends on the past.
+    status.pop("backends", None)
     for part in (status, *status.get("conditions", ())):
         part.pop("lastTransitionTime", None)
         part["observedGeneration"] = part.get("observedGeneration") == generation

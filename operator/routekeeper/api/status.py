@@ -70,6 +70,10 @@ class BackendStatus(Model):
     """Its share of the requests."""
     backup: bool | None = None
     """It stands in for the others."""
+    healthy: bool | None = None
+    """Whether it answers. Absent while that is not known."""
+    reason: str | None = None
+    """Why not, as in the condition Healthy."""
 
 
 class RuleStatus(Model):

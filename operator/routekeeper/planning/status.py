@@ -1,7 +1,8 @@
 """A plan, as the status that users read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from routekeeper.api import conditions
 from routekeeper.api.conditions import Verdict
@@ -36,16 +37,27 @@ _NEEDS_AN_EDIT = ("InvalidSpec", "Unsupported", "UpstreamDenied", "SecretDenied"
 _WAITING = (PENDING, rollout.STARTING)
 _MOST_PROBLEMS_SHOWN = 5
 _MOST_HOSTS_SHOWN = 3
-NOT_PROBED = tuple(
-    Verdict(type_, None, "NotProbed", "No probe has run.") for type_ in ("Reachable", "Serving", "Healthy")
+
+
+class Health(NamedTuple):
+    """What the probes have found."""
+
+    conditions: Sequence[Verdict]
+    members: Mapping[tuple[int, int], Verdict]
+    """By the index of a rule and that of one of its backends."""
+
+
+NOT_PROBED = Health(
+    [Verdict(type_, None, "NotProbed", "No probe has run.") for type_ in ("Reachable", "Serving", "Healthy")],
+    {},
 )
 
 
-def build(plan: Plan, snapshot: Snapshot, now: datetime, health: Sequence[Verdict] = NOT_PROBED) -> Json:
-    """The status once the plan's writes are done. `health` has the probes' conditions."""
+def build(plan: Plan, snapshot: Snapshot, now: datetime, health: Health = NOT_PROBED) -> Json:
+    """The status once the plan's writes are done."""
     view = plan.view
     *parts, ready = _readiness(plan, snapshot)
-    verdicts = [*parts, ready, *health]
+    verdicts = [*parts, ready, *health.conditions]
     if ready.reason in _NEEDS_AN_EDIT:
         verdicts.append(ready._replace(type="Stalled", holds=True))
     elif ready.reason in ("ApplyFailed", *_WAITING):
@@ -64,7 +76,7 @@ def build(plan: Plan, snapshot: Snapshot, now: datetime, health: Sequence[Verdic
         "controller": plan.site and plan.site.controller.dialect.name,
         "hosts": plan.route and _summary(plan.route.hosts),
         "addresses": addresses(plan, snapshot),
-        "rules": [_rule_state(each) for each in rules],
+        "rules": [_rule_state(each, health) for each in rules],
         "claims": holds.to_status(plan.held),
         "children": [{"kind": key.kind, "name": key.name} for key in sorted(children)],
     }
@@ -124,16 +136,19 @@ def _verdict(type_: str, found: list[RefusalError], when_true: str) -> Verdict:
     )
 
 
-def _rule_state(planned: RulePlan) -> Json:
+def _rule_state(planned: RulePlan, health: Health) -> Json:
     rule = planned.rule
     backends = [spelt(each.backend) for each in rule.members]
     backend = ", ".join(backends) or f"redirect to {spelt(rule.backend)}"
-    state = {"path": rule.path, "backend": backend, "ready": not planned.problems, "reason": "Ready"}
+    state: Json = {"path": rule.path, "backend": backend, "ready": not planned.problems, "reason": "Ready"}
     if rule.split:
         state["backends"] = [
             {"backend": name} | ({"backup": True} if each.is_backup else {"weight": each.weight})
             for name, each in zip(backends, rule.split, strict=True)
         ]
+        for index, listed in enumerate(state["backends"]):
+            if verdict := health.members.get((rule.index, index)):
+                listed |= {"healthy": verdict.holds, "reason": verdict.reason}
     if planned.why_relayed:
         state |= {"relayed": True, "relayReason": planned.why_relayed}
     elif any(each.key.kind == kinds.DEPLOYMENT.name for each in planned.kept):

@@ -38,6 +38,7 @@ class DirectProber:
         if target.service is None:
             return target
         pods, port = endpoints.ready_pods(self._snapshot, target.service)
+        port = target.request.port if target.relayed_to else port
         return target._replace(request=target.request._replace(port=port)) if pods else None
 
     async def vet(self, target: Target) -> DirectResult:
@@ -67,6 +68,8 @@ class DirectProber:
         asked, pool = self._choose(target, vetted.addresses), self._pool
         if pool and target.request.tls:
             pool.count_addresses(target, len(asked))
+        if target.relayed_to:
+            return DirectResult(await http.send(asked[0], target.request, pool), addresses=vetted.addresses)
         if len(asked) == 1:  # The usual case is spared the cost of a task.
             outcomes = [await http.send(asked[0], target.request, pool)]
         else:

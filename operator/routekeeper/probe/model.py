@@ -31,6 +31,8 @@ class Request(NamedTuple):
     as_proxy: bool = False
     """Sends `X-Forwarded-Proto: https`, so that an upstream redirects to HTTPS only if it always does."""
     grpc_service: str = ""
+    headers: tuple[tuple[str, str], ...] = ()
+    """Those that the rule sets, with names in lower case."""
 
 
 class Failure(enum.Enum):

@@ -77,6 +77,7 @@ async def _probe(snapshot: Snapshot, policy: UpstreamPolicy, check: Check) -> li
             steps.append(_step("upstream", target, direct, result.direct))
     elif isinstance(target, NotProbed):
         steps.append(_step("upstream", target, None, None))
+    assert check.client
     return [*steps, _step("controller", check.client, result.serving, result.through)]
 
 

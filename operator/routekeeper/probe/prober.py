@@ -100,7 +100,7 @@ class Prober:
         failing = tuple(address for address, _ in result.failing)
         if not answered or not isinstance(client, ClientRequest):
             return Round(direct and reachable.unconfirmed(check, direct), None, result.outcome, None, failing)
-        is_comparable = not (target.service and direct and direct.holds is None)
+        is_comparable = not (target.lacks_credentials or (target.service and direct and direct.holds is None))
         through = await self._compare(check, client, answered, result if is_comparable else None)
         served = _served(check, client, through, direct)
         if direct and served and served.holds and 200 <= through.answer.status < 300:

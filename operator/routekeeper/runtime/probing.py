@@ -13,6 +13,7 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Json, Key
 from routekeeper.diagnosis.findings import Finding
 from routekeeper.planning.plan import Plan
+from routekeeper.planning.status import Health
 from routekeeper.planning.vetting import Resolve
 from routekeeper.probe.direct import MAX_ADDRESSES
 from routekeeper.probe.prober import Prober
@@ -71,7 +72,7 @@ class Probing:
                 await asyncio.sleep(_SWEEP_EVERY)
                 self._monitor.sweep()
 
-    def of_route(self, plan: Plan, snapshot: Snapshot, findings: Sequence[Finding]) -> list[Verdict]:
+    def of_route(self, plan: Plan, snapshot: Snapshot, findings: Sequence[Finding]) -> Health:
         """Call it in a pass. `findings` are those about the route's children."""
         checks = route_checks.checks_for(plan, snapshot) if self._settings.enabled else conditions.PROBES_OFF
         backends = service_rules.judge(plan, snapshot, findings)
@@ -79,16 +80,17 @@ class Probing:
 
     def _of_route(
         self, view: views.Resource, checks: list[Check] | NotProbed, backends: Sequence[service_rules.Backend]
-    ) -> list[Verdict]:
+    ) -> Health:
         previous = conditions.stated(view.status, view.generation)
         services = self._past_grace(view.key, backends, previous)
+        members = [(each.member, state) for each, (_, state) in zip(backends, services, strict=True) if state]
         if isinstance(checks, NotProbed):
             self._stop(view.key)
             self._note_dead_addresses(view.key, frozenset())
-            return conditions.not_probed(checks, services)
+            return Health(conditions.not_probed(checks, services), conditions.of_members(members))
         probed = self._want(view, checks, previous)
         self._note_dead_addresses(view.key, probed.dead_addresses)
-        return probed.verdicts(previous, services)
+        return Health(probed.verdicts(previous, services), conditions.of_members(members + probed.members))
 
     def _past_grace(
         self, key: Key, backends: Sequence[service_rules.Backend], previous: Mapping[str, Verdict]

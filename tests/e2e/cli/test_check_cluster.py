@@ -135,7 +135,7 @@ def test_an_unreadable_kind_is_not_checked_rather_than_absent(lab, home):
 def test_a_kind_that_the_cluster_lacks_is_not_called_forbidden(lab, home):
     grant(lab, home, "narrow", ["ingresses"])
     config = lab.kubeconfig(user="narrow", namespace=home)
-    unreadable = sources.load(kubeconfig=str(config)).unreadable
+    unreadable = sources.read(kubeconfig=str(config)).environments[0].unreadable
     assert ("Middleware" in unreadable, "TransportServer" in unreadable) == (True, False)
 
 
@@ -220,7 +220,7 @@ def test_in_a_pod_its_service_account_is_used(lab, home, tmp_path, monkeypatch):
     monkeypatch.setenv("KUBECONFIG", str(tmp_path / "absent"))
     monkeypatch.setenv("KUBERNETES_SERVICE_HOST", server.hostname)
     monkeypatch.setenv("KUBERNETES_SERVICE_PORT", str(server.port))
-    assert [ingress.name for ingress in sources.read().only().ingresses()] == ["bad", "good"]
+    assert [ingress.name for ingress in sources.read().environments[0].ingresses()] == ["bad", "good"]
 
 
 def test_impersonation_gives_the_rights_of_the_other_user(lab, home):

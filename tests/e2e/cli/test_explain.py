@@ -82,7 +82,9 @@ def test_explain_agrees_with_traefik(lab, home, class_name):
     lab.apply(ingresses, home)
     try:
         plane.expect("last.test", upstream="b2")
-        snapshot = sources.read(kubeconfig=str(lab.admin_kubeconfig), all_namespaces=True).only().snapshot
+        snapshot = (
+            sources.read(kubeconfig=str(lab.admin_kubeconfig), all_namespaces=True).environments[0].snapshot
+        )
         disagreements, decided, answers = [], 0, set()
         for _ in range(400):
             host = rng.choice(["", "", "a.", "shop.", "SHOP.", "x.", "x.a.", "x.y."]) + rng.choice(domains)
@@ -222,7 +224,9 @@ def test_gateway_routes_agree_with_traefik(lab, home):
         [route("own", "a.gw.test", *own), route("wild", "*.gw.test", ("PathPrefix", "/v1", "b3"))], home
     )
     plane.expect("x.gw.test", "/v1", upstream="b3")
-    snapshot = sources.read(kubeconfig=str(lab.admin_kubeconfig), all_namespaces=True).only().snapshot
+    snapshot = (
+        sources.read(kubeconfig=str(lab.admin_kubeconfig), all_namespaces=True).environments[0].snapshot
+    )
     for host in ("a.gw.test", "x.gw.test", "gw.test"):
         for path in ("/", "/api", "/api/", "/apiary", "/v1/x"):
             told = tracing.explain(snapshot, urls.parse(host + path)).backend

@@ -1,12 +1,17 @@
-"""Applied to a real API server, each case gives the same findings in IngressReports as it does in files."""
+"""Applied to a real API server, each case gives the same findings in reports as it does in files."""
 
+import contextlib
 import itertools
 
 import pytest
 
+from routekeeper.cluster.views import Key
+from routekeeper.diagnosis import reports
 from routekeeper.lab import ApiError, eventually, objects
 from routekeeper.lab.lab import NODE
+from routekeeper.routing import sources
 from tests.unit.diagnosis import clusters
+from tests.unit.diagnosis import test_wider_cases as wider
 
 OPERATOR_FLAGS = ("--read-secrets", "--no-probe", "--endpoint-grace", "0")
 REFUSED = ("haproxy-v1beta1-ingress", "class-field-and-annotation-disagree", "annotation-unquoted-boolean")
@@ -17,6 +22,9 @@ _addresses = (f"10.244.200.{number}" for number in itertools.cycle(range(1, 250)
 @pytest.fixture(scope="module")
 def bare_lab(lab):
     """Each case is a whole cluster, so the lab's own classes are put aside."""
+    for body in (each for name in wider.NAMES for each in clusters.case(f"wider/{name}")):
+        if body["kind"] == "CustomResourceDefinition":
+            create(lab, body)
     classes = lab.list("IngressClass", None)
     for each in classes:
         lab.delete("IngressClass", each["metadata"]["name"])
@@ -51,15 +59,34 @@ def create(lab, body):
     return None
 
 
+def with_pods(bodies):
+    """The routes come last."""
+    workloads = (body for body in bodies if body["kind"] in ("Deployment", "StatefulSet"))
+    everything = bodies + [pod for body in workloads for pod in pods_of(body)]
+    return sorted(everything, key=lambda body: body["kind"] in sources.KINDS)
+
+
+@contextlib.contextmanager
+def applied(lab, bodies):
+    try:
+        for body in bodies:
+            create(lab, body)
+        yield
+    finally:
+        for body in reversed(bodies):
+            key = Key(body["kind"], body["metadata"].get("namespace"), body["metadata"]["name"])
+            if key.kind not in ("Namespace", "CustomResourceDefinition"):
+                lab.delete(key.kind, key.name, key.namespace)
+            if key.kind in sources.KINDS:
+                lab.delete(reports.key_of(key).kind, reports.key_of(key).name, key.namespace)
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_a_case_gives_the_same_codes_in_reports(bare_lab, operator, name):
     lab, bodies = bare_lab, clusters.case(name)
     in_files = clusters.findings(bodies)
     expected = {(each.code, str(each.object)) for each in in_files}
-    bodies += [
-        pod for body in bodies if body["kind"] in ("Deployment", "StatefulSet") for pod in pods_of(body)
-    ]
-    bodies.sort(key=lambda body: body["kind"] == "Ingress")
+    bodies = with_pods(bodies)
     ingresses = [body["metadata"] for body in bodies if body["kind"] == "Ingress"]
 
     def reported():
@@ -69,16 +96,8 @@ def test_a_case_gives_the_same_codes_in_reports(bare_lab, operator, name):
         errors = [each for each in found if each["severity"] == "error"]
         return not errors or any(each.severity == "error" for each in in_files)
 
-    try:
-        for body in bodies:
-            create(lab, body)
+    with applied(lab, bodies):
         eventually(reported, timeout=30)
-    finally:
-        for body in reversed(bodies):
-            if body["kind"] not in ("Namespace", "CustomResourceDefinition"):
-                lab.delete(body["kind"], body["metadata"]["name"], body["metadata"].get("namespace"))
-        for each in ingresses:
-            lab.delete("IngressReport", each["name"], each["namespace"])
 
 
 @pytest.mark.parametrize("name", REFUSED)
@@ -88,3 +107,24 @@ def test_the_api_server_refuses_the_other_cases(lab, namespace, name):
     path = f"/apis/{ingress['apiVersion']}/namespaces/{namespace}/ingresses"
     with pytest.raises(ApiError):
         lab.request("POST", path, ingress)
+
+
+@pytest.mark.parametrize("name", wider.NAMES)
+def test_a_wider_case_gives_its_label_in_a_report(bare_lab, operator, name):
+    lab, label = bare_lab, wider.EXPECTED[name]
+    bodies = with_pods(clusters.case(f"wider/{name}"))
+    judged = [each for each in bodies if each["kind"] in sources.KINDS]
+
+    def reported():
+        found = set()
+        for route in judged:
+            key = reports.key_of(
+                Key(route["kind"], route["metadata"]["namespace"], route["metadata"]["name"])
+            )
+            status = lab.get(key.kind, key.name, key.namespace)["status"]
+            found |= {(each["severity"], each["code"], each["object"]) for each in status.get("findings", ())}
+        assert {each for each in found if each[0] != "info"} == wider.loud(clusters.case(f"wider/{name}"))
+        return not label["code"] or (label["code"], label["object"]) in {each[1:] for each in found}
+
+    with applied(lab, bodies):
+        eventually(reported, timeout=30)

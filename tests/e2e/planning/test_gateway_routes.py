@@ -128,7 +128,8 @@ def test_addresses_wait_until_an_unknown_gateway_has_taken_in_the_policy(
         lab.patch(kind, name, namespace, {"status": {field: [report]}}, "status")
 
     def is_dialled():
-        return routes.only_child(lab, namespace, "EndpointSlice")["endpoints"][0]["conditions"]["ready"]
+        endpoints = routes.only_child(lab, namespace, "EndpointSlice")["endpoints"] or []
+        return any(each["conditions"]["ready"] for each in endpoints)
 
     rules = [{"external": external(lab, partner)}]
     lab.apply(

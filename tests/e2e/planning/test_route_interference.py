@@ -1,47 +1,14 @@
 """Webhooks, quotas and rival controllers: the route says what stands in the way, at a bounded rate of writes."""
 
-import base64
-import json
 import time
 
-from routekeeper.lab import Response, authority, condition, eventually, objects
+from routekeeper.lab import condition, eventually, objects
 from tests.e2e import routes
+from tests.e2e.webhooks import mutating_webhook
 
 OPERATOR_FLAGS = ("--no-probe",)
 OUTSIDE = {"external": {"url": "http://198.18.255.1"}}
 ENTRY_POINTS = "traefik.ingress.kubernetes.io/router.entrypoints"
-
-
-def mutating_webhook(lab, namespace, patch):
-    """`patch` is a list that the test may change. A time stamp makes every answer differ from the last."""
-
-    def mutate(request):
-        review = json.loads(request.body)
-        stamp = {"op": "add", "path": "/metadata/annotations/example.com~1seen", "value": str(time.time())}
-        review["response"] = {
-            "uid": review.pop("request")["uid"],
-            "allowed": True,
-            "patchType": "JSONPatch",
-            "patch": base64.b64encode(json.dumps([*patch, stamp]).encode()).decode(),
-        }
-        return Response(200, json.dumps(review).encode(), {"content-type": "application/json"})
-
-    server = lab.upstream()
-    server.handler = mutate
-    hook = {
-        "name": "mutate.example.com",
-        "clientConfig": {"url": server.url, "caBundle": authority.encode(lab.ca.pem)},
-        "rules": [
-            {"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["*"], "resources": ["ingresses"]}
-        ],
-        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}},
-        "sideEffects": "None",
-        "admissionReviewVersions": ["v1"],
-    }
-    kind = "MutatingWebhookConfiguration"
-    lab.apply(objects.manifest("admissionregistration.k8s.io/v1", kind, "mutate", webhooks=[hook]))
-    trial = objects.ingress("trial", "trial.test", "api", annotations={"a": "b"})
-    eventually(lambda: "example.com/seen" in str(lab.apply(trial, namespace, dryRun="All")))
 
 
 def test_a_webhook_that_changes_a_child_is_named_by_the_field(lab, namespace, operator):
@@ -50,8 +17,7 @@ def test_a_webhook_that_changes_a_child_is_named_by_the_field(lab, namespace, op
         [{"op": "add", "path": "/spec/rules/0/host", "value": "other.test"}],
     )
     assert lab.traefik.running
-    try:
-        mutating_webhook(lab, namespace, patch)
+    with mutating_webhook(lab, namespace, lambda _: patch):
         rules = [{"external": {"url": partner.url}}]
         route = routes.apply_route(lab, namespace, "traefik", rules, reason="ApplyFailed")
         programmed = condition(route, "Programmed")
@@ -61,8 +27,6 @@ def test_a_webhook_that_changes_a_child_is_named_by_the_field(lab, namespace, op
         patch.clear()
         routes.wait_for(lab, namespace, "Ready")
         lab.traefik.expect(routes.host_of(namespace), upstream=partner.name)
-    finally:
-        lab.delete("MutatingWebhookConfiguration", "mutate")
 
 
 def test_a_full_quota_is_not_tried_once_for_every_rule(lab, namespace, operator):

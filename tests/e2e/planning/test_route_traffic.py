@@ -17,7 +17,7 @@ REFUSALS = {
     ("gateway", "IPv6 address as Host"): "preserveHost",
     ("gateway", "timeout"): "remove timeout",
     ("gateway", "own certificate"): "certificateRefs",
-    ("gateway", "annotations"): "--annotation-allow",
+    ("gateway", "annotations"): "would ignore",
 }
 
 
@@ -276,7 +276,7 @@ def test_what_the_controller_cannot_do_is_refused(lab, namespace, site, partner)
         "auth": (
             [through],
             {"annotations": {"nginx.ingress.kubernetes.io/auth-url": "x"}},
-            "--annotation-allow",
+            "--annotation-allow" if site.name == "nginx" else "would ignore",
         ),
         "timeout": ([{"service": {"name": "api", "port": 80}, "timeout": "500ms"}], {}, "timeout"),
     }

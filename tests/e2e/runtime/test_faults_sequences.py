@@ -107,8 +107,10 @@ class Sequence:
         ]
         for child in rng.sample(children, min(2, len(children))):
             kind, name = child["kind"], child["metadata"]["name"]
-            with contextlib.suppress(ApiError):  # Pruned in the meantime.
+            with contextlib.suppress(ApiError):  # Pruned, or written for another controller, in the meantime.
                 if patch := tampering(rng, kind, child):
+                    version = {"resourceVersion": child["metadata"]["resourceVersion"]}
+                    patch["metadata"] = patch.get("metadata", {}) | version
                     self.lab.patch(kind, name, self.namespace, patch)
                 else:
                     self.lab.delete(kind, name, self.namespace)

@@ -24,8 +24,9 @@ _MOST_PASSES = 200
 
 
 def seeds(usual):
-    """SEEDS=500 in the environment makes a long run of it."""
-    return range(int(os.environ.get("SEEDS", usual)))
+    """ROUTEKEEPER_TEST_SEEDS=0-500 makes a long run of it."""
+    first, last = map(int, os.environ.get("ROUTEKEEPER_TEST_SEEDS", f"0-{usual - 1}").split("-"))
+    return range(first, last + 1)
 
 
 def requests_for(rule):

@@ -22,6 +22,7 @@ STEPS: list[Callable[[Tour], None]] = [
     routes.show_conditions,
     routes.restore_service,
     repairs.follow_rename,
+    repairs.mend_http_route,
     alerts.fire_alert,
 ]
 OPERATOR_FLAGS: list[str] = [*repairs.OPERATOR_FLAGS]

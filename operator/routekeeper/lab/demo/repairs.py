@@ -1,4 +1,4 @@
-"""The demo's repair: a Service is renamed behind an ordinary Ingress."""
+"""The demo's repairs of routes that people wrote: an Ingress and an HTTPRoute."""
 
 from routekeeper.lab import objects
 from routekeeper.lab.cluster import Object
@@ -16,6 +16,17 @@ metadata: {name: journal}
 spec:
   selector: {app: blog}
   ports: [{name: http, port: 8000, targetPort: 8080}]
+"""
+_HTTP_ROUTE = """
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {name: docs}
+spec:
+  parentRefs: [{namespace: lab, name: gateway}]
+  hostnames: [docs.example.com]
+  rules:
+    - matches: [{path: {type: PathPrefix, value: /}}]
+      backendRefs: [{name: docs, port: 8080}]
 """
 
 
@@ -45,3 +56,19 @@ def follow_rename(tour: Tour) -> None:
     eventually(lambda: report()["repairs"][0]["state"] == "Applied")
     tour.run("kubectl get ingressreport blog -o jsonpath='{.status.repairs[0].summary}'", "journal")
     tour.say("`routekeeper undo blog` would take that back.")
+
+
+def mend_http_route(tour: Tour) -> None:
+    """A broken HTTPRoute is found and repaired"""
+    lab, host = tour.lab, "docs.example.com"
+    curl = _CURL.replace(_HOST, host)
+    lab.backend("docs", NAMESPACE)
+    lab.dns.set(host, lab.gateway.address)
+    tour.say("The Service docs has port 80, and its Pod listens on 8080. This HTTPRoute mixes the two up:")
+    tour.apply(_HTTP_ROUTE)
+    lab.gateway.expect(host, status=500)
+    tour.run(curl, "500")
+    tour.run("routekeeper check", "ServicePortNotFound", status=1)
+    tour.run("routekeeper fix --write", "HTTPRoute")
+    lab.gateway.expect(host, upstream="docs")
+    tour.run(curl, "200")

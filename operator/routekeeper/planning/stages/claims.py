@@ -212,4 +212,4 @@ class _Contest:
             if is_refused or foreign.route.passthrough != route.passthrough:
                 return False
         has_claim = matcher.plainly(foreign) is not None and matcher.claim(foreign) is not None
-        return has_claim or route.passthrough
+        return (has_claim and not foreign.rule.conditions) or route.passthrough

@@ -98,6 +98,12 @@ class ProbedObject:
             (address, target.request.port) for each, target in probed for address in each.dead_addresses
         )
 
+    @property
+    def members(self) -> list[tuple[tuple[int, int], Judgement]]:
+        """What is known of each backend of the rules that have several."""
+        states = ((each.check.member, each.reachable.state) for each in self.checks.values())
+        return [(member, state) for member, state in states if member and state]
+
     def verdicts(
         self, previous: Mapping[str, Verdict], services: Sequence[conditions.State] = ()
     ) -> list[Verdict]:
@@ -106,7 +112,7 @@ class ProbedObject:
         held = {name: each for name, each in previous.items() if self.inherited or each.holds is not None}
         return conditions.summarise(
             [*services, *((each.check.label, each.reachable.state) for each in checks if each.check.target)],
-            [(each.check.label, each.serving.state) for each in checks],
+            [(each.check.label, each.serving.state) for each in checks if each.check.client],
             held,
         )
 

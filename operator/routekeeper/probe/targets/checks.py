@@ -44,6 +44,10 @@ class Target(NamedTuple):
     """The handshake is all that counts: what follows it need not be HTTP."""
     service: ServicePort | None = None
     """For a backend in the cluster. Its Pods' addresses and port are read afresh for each probe."""
+    lacks_credentials: bool = False
+    """The rule sends something from a Secret, which the operator does not read. So a refusal is a sign of life."""
+    relayed_to: str = ""
+    """`service` is a relay, and the request makes it check this backend with the rule's credentials."""
 
     def __str__(self) -> str:
         return f"Service {self.name}" if self.service else str(Endpoint(self.name, self.request.port))
@@ -64,6 +68,10 @@ class ClientRequest(NamedTuple):
     """The rule's prefix, under which redirects are followed. None for a rule that takes one path."""
     passthrough: bool = False
     """The controller hands TLS on unopened, so what follows the handshake need not be HTTP."""
+    expect: tuple[int, ...] = ()
+    """The statuses that are good, where no direct request says so."""
+    gets_credentials: bool = False
+    """The rule adds credentials on the way, and nothing in front of it asks the client for any."""
 
     def covers(self, path: str) -> bool:
         return self.scope is not None and paths.covers(self.scope, path.partition("?")[0])
@@ -109,7 +117,8 @@ class Check(NamedTuple):
     """Names the rule at the start of each message, such as `rule /api`. Empty if the object has one rule."""
     target: Target | NotProbed | None
     """The direct request, or None for a backend that is probed only through the controller."""
-    client: ClientRequest | NotProbed
+    client: ClientRequest | NotProbed | None
+    """None for one of several backends, as a client cannot choose among them."""
     advice: Advice
     interval: float = 30.0
     imitated: bool = False
@@ -124,6 +133,8 @@ class Check(NamedTuple):
     """The Secret whose certificate clients should get, where the route names one."""
     hidden: tuple[Need, ...] = ()
     """What the controller may be doing already, through settings that routekeeper cannot read."""
+    member: tuple[int, int] | None = None
+    """For one of several backends, the index of its rule and its own."""
 
 
 class Correction(NamedTuple):

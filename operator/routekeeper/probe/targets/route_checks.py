@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 
 from routekeeper.cluster import kinds
 from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.dialects import tables
-from routekeeper.dialects.contract import marks, route_spec
+from routekeeper.dialects import guards, tables
+from routekeeper.dialects.contract import marks, relaying, route_spec
 from routekeeper.dialects.contract.writing import Site
 from routekeeper.planning import spec, status
+from routekeeper.planning.children import RulePlan
 from routekeeper.planning.plan import Plan
+from routekeeper.planning.relay import settings as relay
 from routekeeper.probe.model import TLS, Protocol, Request
 from routekeeper.probe.targets import controller_addresses, gateway_addresses, paths
 from routekeeper.probe.targets.checks import (
@@ -65,19 +67,52 @@ def checks_for(plan: Plan, snapshot: Snapshot) -> list[Check] | NotProbed:
             checks.append(Check(label, _NOT_IN_PLACE, _NOT_IN_PLACE, _ADVICE))
         else:
             checks += _rule_checks(label, rule, plan.site, addresses, declared, served_in)
+            checks += _member_checks(plan, planned, plan.route, snapshot)
     return checks
 
 
-def label_of(plan: Plan, rule: route_spec.Rule) -> str:
-    return f"rule {rule.path}" if len(plan.rules) > 1 else ""
+def label_of(plan: Plan, rule: route_spec.Rule, member: route_spec.Member | None = None) -> str:
+    parts = [f"rule {rule.path}"] if len(plan.rules) > 1 else []
+    if member and rule.split:
+        parts.append(f"{'backup' if member.is_backup else 'backend'} {status.spelt(member.backend)}")
+    return ", ".join(parts)
+
+
+def _member_checks(
+    plan: Plan, planned: RulePlan, route: route_spec.Route, snapshot: Snapshot
+) -> Iterator[Check]:
+    """A direct request for each of several backends. Only a relay can make one with credentials."""
+    rule = planned.rule
+    for index, member in enumerate(rule.split):
+        own = rule.to(member)
+        if not (member.weight or member.is_backup) or not _is_probed(own, route, snapshot):
+            continue
+        protocol = Protocol(own.upstream.protocol) if own.upstream else Protocol.HTTP1
+        path = _health_path(own, protocol, own.path)
+        target = _target(own, route, paths.example_host(rule.hosts[0]), path)
+        targets = [target._replace(expect=rule.health.expect_status)]
+        if target.lacks_credentials and planned.why_relayed and protocol is not Protocol.GRPC:
+            name = relay.name_for(rule)
+            request = Request(relay.PROBE_PORT, name, f"/{index}", limit=target.request.limit)
+            service = ServicePort(route.namespace, name, relaying.PORT)
+            backend = status.spelt(member.backend)
+            targets.append(
+                Target(name, request, rule.health.expect_status, service=service, relayed_to=backend)
+            )
+        advice = _ADVICE if own.upstream else _SERVICE_ADVICE
+        label = label_of(plan, rule, member)
+        yield from (
+            Check(label, each, None, advice, rule.health.interval, member=(rule.index, index))
+            for each in targets
+        )
 
 
 def _is_probed(rule: route_spec.Rule, route: route_spec.Route, snapshot: Snapshot) -> bool:
     """A Service's Pods have their own readiness probes, so it gets ours only on request. An alias has no Pods."""
-    if rule.upstream or "rules.healthCheck" in rule.stated:
+    if rule.upstream or rule.redirect or "rules.healthCheck" in rule.stated:
         return True
-    service = snapshot.service(route.namespace, rule.service.name)
-    return service is not None and service.type == "ExternalName"
+    services = (snapshot.service(each.namespace or route.namespace, each.name) for each in rule.services)
+    return any(each and each.type == "ExternalName" for each in services)
 
 
 def check_for_request(snapshot: Snapshot, entry: Entry, read: Check, host: str, path: str) -> Check | None:
@@ -93,7 +128,7 @@ def check_for_request(snapshot: Snapshot, entry: Entry, read: Check, host: str, 
     # A child that holds several rules is not marked with one. Each rule's Service starts with the rule's name.
     name = child.annotations.get(marks.RULE) or entry.backend.service or ""
     rule = next((each for each in route.rules if name.startswith(each.name)), None)
-    if rule is None or rule.upstream is None:
+    if rule is None or rule.upstream is None or rule.split:
         return None
     target = _target(rule, route, host, rule.upstream_path(path))
     client = (
@@ -112,12 +147,25 @@ def check_for_request(snapshot: Snapshot, entry: Entry, read: Check, host: str, 
 
 def _target(rule: route_spec.Rule, route: route_spec.Route, host: str, path: str) -> Target:
     upstream, limit = rule.upstream, paths.time_limit(rule.health.interval, rule.timeout)
+    headers = tuple((name.lower(), value) for name, value in rule.request_headers.literal)
     if upstream is None:
-        request = Request(0, host, path, TLS(host) if route.passthrough else None, limit=limit)
-        service = ServicePort(route.namespace, *rule.service[:2])
-        return Target(service.name, request._replace(as_proxy=True), (), route.passthrough, service)
-    protocol = Protocol(upstream.protocol)
-    tls = TLS(upstream.tls.server_name, upstream.tls.verify, upstream.tls.ca_bundle) if upstream.tls else None
+        request = Request(
+            0, host, path, TLS(host) if route.passthrough else None, limit=limit, headers=headers
+        )
+        service = ServicePort(rule.service.namespace or route.namespace, *rule.service[:2])
+        return Target(
+            service.name,
+            request._replace(as_proxy=True),
+            (),
+            route.passthrough,
+            service,
+            _has_credentials(rule),
+        )
+    protocol, stated = Protocol(upstream.protocol), upstream.tls
+    # A CA that is kept in an object is not read, so the request through the controller shows whether it fits.
+    tls = (
+        TLS(stated.server_name, stated.verify and not stated.ca_source, stated.ca_bundle) if stated else None
+    )
     request = Request(
         upstream.port,
         upstream.host_header or host,
@@ -127,8 +175,16 @@ def _target(rule: route_spec.Rule, route: route_spec.Route, host: str, path: str
         limit,
         as_proxy=not route.passthrough,
         grpc_service=(rule.health.path or "").strip("/") if protocol is Protocol.GRPC else "",
+        headers=headers,
     )
-    return Target(upstream.host, request, passthrough=route.passthrough)
+    return Target(
+        upstream.host, request, passthrough=route.passthrough, lacks_credentials=_has_credentials(rule)
+    )
+
+
+def _has_credentials(rule: route_spec.Rule) -> bool:
+    has_certificate = any(each.tls and each.tls.client_certificate for each in rule.upstreams)
+    return has_certificate or bool(rule.request_headers.from_secrets)
 
 
 def _entrances(site: Site, addresses: Sequence[str], host: str) -> list[Entrance]:
@@ -161,6 +217,7 @@ def _rule_checks(
         and (hint := controller_addresses.external_name_hint(site.controller))
     ):
         advice = advice._replace(not_routed=f"{hint} {advice.not_routed}")
+    is_guarded = _has_credentials(rule) and bool(guards.served_by(site.snapshot, declared, site.controller))
     for pattern in rule.hosts[:MAX_HOSTS]:
         narrowed = gateway_addresses.hosts(site.snapshot, declared, pattern)[0]
         host = paths.example_host(narrowed)
@@ -173,7 +230,8 @@ def _rule_checks(
             if isinstance(address := entrance.address, NotProbed):
                 client = address
             else:
-                path = _way_to(health_path, rule, takes) or own_path
+                way = _way_to(health_path, rule, takes)
+                path = way or own_path
                 client = ClientRequest(
                     address,
                     host,
@@ -183,11 +241,19 @@ def _rule_checks(
                     spoken,
                     target.request.limit + 2,
                     None if rule.exact else rule.path,
+                    expect=rule.health.expect_status if rule.split and way else (),
+                    gets_credentials=_has_credentials(rule) and not is_guarded,
                 )
             # A certificate may list the hosts in use under a wildcard, and so not the one that we make up.
             secret = entrance.secret if host == narrowed else ""
             yield Check(
-                entrance.label(label), target, client, advice, rule.health.interval, certificate_from=secret
+                entrance.label(label),
+                None if rule.split or rule.redirect else target,
+                client,
+                advice,
+                rule.health.interval,
+                has_page=bool(rule.redirect),
+                certificate_from=secret,
             )
 
 

@@ -120,8 +120,8 @@ def _escaped(text: str) -> str:
 
 
 def _headers(request: Request) -> list[tuple[str, str]]:
-    common = [("user-agent", USER_AGENT), ("accept", "*/*")]
-    return [*common, ("x-forwarded-proto", "https")] if request.as_proxy else common
+    as_proxy = {"x-forwarded-proto": "https"} if request.as_proxy else {}
+    return list({"user-agent": USER_AGENT, "accept": "*/*", **as_proxy, **dict(request.headers)}.items())
 
 
 class _HTTP1:

@@ -108,6 +108,8 @@ def is_conclusive(outcome: Outcome, target: Target) -> bool:
 
 
 def is_good(outcome: Outcome, target: Target) -> bool:
+    if target.lacks_credentials and (demands_certificate(outcome) or outcome.status in (401, 403)):
+        return True
     request = target.request
     if target.passthrough and not outcome.reply:
         return shook_hands(outcome)

@@ -1,6 +1,6 @@
 """The states of an object's Checks, as its conditions Reachable, Serving and Healthy."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from routekeeper.api.conditions import Verdict, by_type
 from routekeeper.cluster import loose
@@ -75,6 +75,17 @@ def summarise(
     direct = _combine(REACHABLE, reachable, held.get(REACHABLE)) if reachable else _NO_UPSTREAM
     through = _combine(SERVING, serving, held.get(SERVING)) if serving else _NO_HEALTH_CHECK
     return [direct, through, _healthy(direct, through)]
+
+
+def of_members(states: Iterable[tuple[tuple[int, int], Judgement]]) -> dict[tuple[int, int], Verdict]:
+    """For each backend, its first fault if it has any."""
+    found: dict[tuple[int, int], Verdict] = {}
+    for member, state in sorted(states, key=lambda each: bool(each[1].holds)):
+        if state.holds is not None:
+            found.setdefault(
+                member, Verdict(HEALTHY, state.holds, HEALTHY if state.holds else state.reason, "")
+            )
+    return found
 
 
 def _combine(type_: str, states: Sequence[State], held: Verdict | None) -> Verdict:

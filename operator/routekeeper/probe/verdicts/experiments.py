@@ -55,7 +55,7 @@ async def _change_scheme(target: Target, outcome: Outcome, send: Send) -> Better
     if request.tls:
         if outcome.failure is not Failure.NOT_TLS:
             return None
-        plain = request._replace(tls=None)
+        plain = request._replace(tls=None, headers=())  # A header may hold a key.
         result = await send(plain)
         return (Need.PLAIN, plain, result) if result.reply else None
     wanted = answers.https_port_wanted(outcome, request, target.name)

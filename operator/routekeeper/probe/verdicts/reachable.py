@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from routekeeper.planning.relay import settings as relay
 from routekeeper.probe.model import NOT_CONNECTED, Failure, Outcome
 from routekeeper.probe.targets.checks import (
     Check,
@@ -31,6 +32,8 @@ class Judgement(NamedTuple):
 
 
 SOME_ADDRESSES_FAIL = "SomeAddressesFail"
+CREDENTIALS_REJECTED = "CredentialsRejected"
+RENEW_THEM = "Check the Secret, or set healthCheck.path to a page that they open."
 _MOST_ADDRESSES_SHOWN = 3
 _FAILURES = {
     Failure.REFUSED: (
@@ -63,8 +66,8 @@ _FAILURES = {
     Failure.NOT_TLS: ("TLSFailure", "{target} does not speak TLS. Check the port, or {use_plain}."),
     Failure.CLIENT_CERTIFICATE: (
         "TLSFailure",
-        "{target} asks for a client certificate, and refuses requests without one. Use a port or a name that "
-        "asks for none.",
+        "{target} asks for a client certificate, and refuses requests without one. Set "
+        "external.tls.clientCertificateSecretName, or use a port or a name that asks for none.",
     ),
     Failure.BAD_CA_BUNDLE: ("CertificateInvalid", "the CA bundle holds no readable certificate: {trust}."),
     Failure.CERTIFICATE_DATES: (
@@ -113,6 +116,8 @@ def judge(check: Check, target: Target, direct_result: DirectResult, now: float)
     if target.service and outcome.failure in answers.NO_ACCESS:
         message = f"the operator cannot connect to the Pods of {target}. A NetworkPolicy may keep it out."
         return Judgement(None, "NoDirectAccess", message)
+    if target.relayed_to:
+        return _through_relay(check, target, outcome)
     if target.service and (direct_result.correction or not _says_something(outcome, target)):
         message = f"the Pods of {target} do not take a plain HTTP/1.1 request from the operator."
         return Judgement(None, "Inconclusive", message)
@@ -129,6 +134,27 @@ def judge(check: Check, target: Target, direct_result: DirectResult, now: float)
         shown = {Need.SNI, Need.HOST} if 200 <= outcome.status < 400 else {Need.SNI}
         return Judgement(True, "Answered", not_needed=frozenset(shown))
     return _bad_outcome(check, target, outcome)
+
+
+def _through_relay(check: Check, target: Target, outcome: Outcome) -> Judgement:
+    backend = target.relayed_to
+    if not outcome.reply:
+        return Judgement(None, "NoDirectAccess", f"the operator cannot ask the relay about {backend}.")
+    if relay.PROBE_ERROR_HEADER.lower() in outcome.reply.header_names:
+        return _fault(
+            "BadGateway",
+            f"the relay gets no answer from {backend}. Check that it runs, and the rule's CA and client certificate.",
+        )
+    if outcome.status == 401 and outcome.status not in target.expect:
+        return _fault(
+            CREDENTIALS_REJECTED, f"{backend} answers the rule's credentials with 401. {RENEW_THEM}"
+        )
+    if not answers.is_good(outcome, target):
+        advice = check.advice.expect
+        return _fault(
+            "UnexpectedStatus", f"{backend} answers with {outcome.status}. Mend the server, or {advice}."
+        )
+    return Judgement(True, "Answered")
 
 
 def _says_something(outcome: Outcome, target: Target) -> bool:

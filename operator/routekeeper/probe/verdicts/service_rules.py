@@ -6,6 +6,7 @@ from typing import NamedTuple
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.diagnosis.engine import ignored_codes
 from routekeeper.diagnosis.findings import Finding, Severity
+from routekeeper.dialects.contract.route_spec import ServiceRef
 from routekeeper.planning.plan import Plan
 from routekeeper.probe.targets import endpoints, route_checks
 from routekeeper.probe.targets.checks import ServicePort
@@ -22,6 +23,8 @@ class Backend(NamedTuple):
     label: str
     service: ServicePort
     state: Judgement
+    member: tuple[int, int]
+    """The index of its rule, and its own among that rule's backends."""
 
 
 def judge(plan: Plan, snapshot: Snapshot, findings: Sequence[Finding]) -> list[Backend]:
@@ -33,11 +36,12 @@ def judge(plan: Plan, snapshot: Snapshot, findings: Sequence[Finding]) -> list[B
         if each.code == "BackendProtocolMismatch" and each.severity is Severity.ERROR and each.backend
     }
     found = []
-    for planned in sorted(plan.rules, key=lambda each: each.rule.index):
-        rule = planned.rule
-        if rule.upstream or planned.problems:
+    rules = sorted((each.rule for each in plan.rules if not each.problems), key=lambda each: each.index)
+    members = [(rule, index, member) for rule in rules for index, member in enumerate(rule.members)]
+    for rule, index, member in members:
+        if not isinstance(member.backend, ServiceRef) or not (member.weight or member.is_backup):
             continue
-        service = ServicePort(plan.view.namespace, *rule.service[:2])
+        service = ServicePort(member.backend.namespace or plan.view.namespace, *member.backend[:2])
         if not endpoints.are_listed(snapshot, service):
             continue
         state = ENDPOINTS_READY
@@ -46,7 +50,9 @@ def judge(plan: Plan, snapshot: Snapshot, findings: Sequence[Finding]) -> list[B
         elif mismatch := mismatches.get(service.name):
             state = Judgement(False, mismatch.code, mismatch.message)
         if state.holds or not ignored & {"*", state.reason.lower()}:
-            found.append(Backend(route_checks.label_of(plan, rule), service, state))
+            found.append(
+                Backend(route_checks.label_of(plan, rule, member), service, state, (rule.index, index))
+            )
     return found
 
 
@@ -59,7 +65,7 @@ def past_grace(
     """
     states: list[State] = []
     deadlines: dict[ServicePort, float | None] = {}
-    for label, service, state in backends:
+    for label, service, state, _ in backends:
         deadline = None
         if state.reason == NO_READY_ENDPOINTS:
             had_endpoints = service in earlier or was_healthy

@@ -7,7 +7,12 @@ from routekeeper.probe.model import NOT_CONNECTED, Failure, Outcome, Reply, Requ
 from routekeeper.probe.targets.checks import Check, ClientRequest, ControllerResult, Target
 from routekeeper.probe.targets.controller_addresses import PROBE_ADDRESS
 from routekeeper.probe.verdicts import answers
-from routekeeper.probe.verdicts.reachable import SOME_ADDRESSES_FAIL, Judgement
+from routekeeper.probe.verdicts.reachable import (
+    CREDENTIALS_REJECTED,
+    RENEW_THEM,
+    SOME_ADDRESSES_FAIL,
+    Judgement,
+)
 
 _SERVED = Judgement(True, "Served")
 _NOT_ASKED = Judgement(None, "NotProbed")
@@ -62,10 +67,12 @@ class _Comparison:
         target = check.target if isinstance(check.target, Target) else None
         # Without an answer from its Pods, a Service is judged by what the controller says alone.
         self.target = None if target and target.service and not through.direct else target
+        if target and target.lacks_credentials:
+            self.target = None
         self.own = through.direct.reply if through.direct else None
         self.control = through.control.reply if through.control else None
         self.is_health_check = not target or target.request.path == client.upstream_path
-        self.expect = target.expect if target and self.is_health_check else ()
+        self.expect = target.expect if target and self.is_health_check else client.expect
         self.passthrough = client.passthrough or bool(target and target.passthrough)
 
     def judge(self) -> Judgement:
@@ -81,6 +88,8 @@ class _Comparison:
         if verdict := self._redirected(reply):
             return verdict
         status = answers.status(reply, self.client.protocol)
+        if self.client.gets_credentials and status in (401, 403) and status not in self.expect:
+            return self._refused_despite_credentials(status)
         if status == 404 and (verdict := self._not_found(reply)):
             return verdict
         if (
@@ -151,6 +160,15 @@ class _Comparison:
                 f"its HTTPS address in the annotation {PROBE_ADDRESS}."
             )
         return None
+
+    def _refused_despite_credentials(self, status: int) -> Judgement:
+        """Many APIs answer 403 for a page that they do not have, so only 401 is certain."""
+        message = f"{self.client} gives {status}, although the rule sends its credentials. {RENEW_THEM}"
+        return (
+            Judgement(False, CREDENTIALS_REJECTED, message)
+            if status == 401 or self.expect
+            else _inconclusive(message)
+        )
 
     def _not_found(self, reply: Reply) -> Judgement | None:
         """Returns None if the 404 is the upstream's own."""
