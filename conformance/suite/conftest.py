@@ -58,6 +58,12 @@ def controller(launcher):
 
 
 @pytest.fixture(scope="session")
+def kubelet(lab):
+    with lab.kubelet() as kubelet:
+        yield kubelet
+
+
+@pytest.fixture(scope="session")
 def public_authority():
     return Authority()
 
@@ -67,7 +73,7 @@ def operator(lab, controller, public_authority):
     """Its public roots are the real ones and `public_authority`, which stands for them in the lab."""
     roots = shutil.copytree(Path(certifi.__file__).parent, lab.folder / "python/certifi") / "cacert.pem"
     roots.write_text(f"{roots.read_text()}\n{public_authority.pem}")
-    flags = ("--repair-grace", "2s", "--repair-limit", "100")
+    flags = ("--repair-grace", "2s", "--repair-limit", "100", "--relay")
     path = os.pathsep.join(filter(None, (str(roots.parents[1]), os.environ.get("PYTHONPATH"))))
     with lab.operator(*flags, env={"PYTHONPATH": path}) as operator:
         yield operator

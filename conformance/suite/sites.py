@@ -20,7 +20,8 @@ class Site:
         self.place = {"parentRefs": routes.ON_GATEWAY} if self.on_gateway else {"ingressClassName": self.name}
 
     def apply(self, *rules, name="shop", **spec):
-        spec = {"hosts": [self.host], "rules": list(rules)} | self.place | spec
+        # These tests are about what the controller does by itself.
+        spec = {"hosts": [self.host], "rules": list(rules), "relay": "Never"} | self.place | spec
         self.lab.apply(objects.external_route(name, **spec), self.namespace)
 
     def verdict(self, name="shop", reason="Ready"):

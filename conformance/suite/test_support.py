@@ -1,4 +1,4 @@
-"""Every "yes" in the controller's column of docs/support.md carries traffic.
+"""Every "yes" and "relayed" in the controller's column of docs/support.md carries traffic.
 
 A row's route is applied as it stands, but for names: it gets a host of its own, and a lab server as its upstream.
 What the server must see is worked out here from docs/external-route.md, not by routekeeper.
@@ -9,15 +9,13 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from conformance import support as marked
+from conformance.suite.cells import CELLS, PARTNER_ROWS
 from conformance.suite.conftest import LAUNCHER
 from conformance.suite.sites import Site
 from routekeeper.lab import eventually, objects
 from routekeeper.lab.messages import GRPC_HEALTH_PATH
-from routekeeper.planning import support
 
-CELLS = {row: support.cell(marked.column(LAUNCHER), *case) for row, case in support.cases().items()}
-SERVED = [row for row, cell in CELLS.items() if not cell.refusal]
+SERVED = [row for row, cell in CELLS.items() if not cell.refusal and row not in PARTNER_ROWS]
 # A row with any other field fails, so that it is not marked before this file checks what the field does.
 CHECKED = {
     *(
@@ -45,6 +43,10 @@ class Trial:
         self.host, self.tls = spec["hosts"][0].replace("*", "any"), spec.get("tls")
         self.passthrough = (self.tls or {}).get("mode") == "Passthrough"
         self.external = self.rule.get("external", {})
+        self.is_relayed = CELLS[row].is_relayed
+        if self.is_relayed and self._kind_of_server() == "public":
+            # A relay has the real public roots, and none of them signs for the lab.
+            self.external.setdefault("tls", {})["caBundle"] = ""
         self.server = servers[self._kind_of_server()]
         if self.external:
             self._use_lab_server()
@@ -85,6 +87,8 @@ class Trial:
             objects.manifest("discovery.k8s.io/v1", "EndpointSlice", self.name, labels, **part),
         ]
         self.site.lab.apply(bodies, self.site.namespace)
+        if self.is_relayed:
+            self.site.lab.expose(self.server, self.name, self.site.namespace)
 
     def get(self, path, **options):
         trusted = self.site.lab.ca.pem if (self.tls or {}).get("secretName") else None
@@ -102,7 +106,7 @@ class Trial:
         keeps_host = not self.external or self.external.get("preserveHost")
         name = url.hostname if url.scheme == "https" and url.hostname != self.server.address else None
         is_http2 = self.external.get("protocol") in ("HTTP2", "GRPC") or (
-            url.scheme == "https" and LAUNCHER.negotiates_http2
+            url.scheme == "https" and LAUNCHER.negotiates_http2 and not self.is_relayed
         )
         return {
             "host": self.host if keeps_host else self.external.get("hostHeader", url.netloc),
@@ -149,7 +153,7 @@ def fields_of(value):
 
 
 @pytest.fixture(scope="module")
-def trials(lab, controller, operator, public_authority, module_namespace):
+def trials(lab, controller, operator, kubelet, public_authority, module_namespace):
     names = ["api.example.net", "edge.example.net"]
     servers = {
         "plain": lab.upstream(tls=False),

@@ -145,7 +145,7 @@ def _finding(subject: Subject, fault: Fault) -> Finding:
         subject.view.key,
         fault.message,
         fault.path,
-        fault.symptom or dropped or entry.symptom,
+        fault.symptom or dropped or subject.reader.symptom(fault.code) or entry.symptom,
         fault.facts,
         drops if severity is Severity.ERROR else None,
         fault.settings,

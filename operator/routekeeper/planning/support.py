@@ -14,7 +14,8 @@ from routekeeper.dialects.contract.identity import Dialect
 from routekeeper.dialects.controllers import gateway
 from routekeeper.dialects.controllers.gateway import implementations
 from routekeeper.dialects.shared import names, objects
-from routekeeper.planning import consent, offline, status
+from routekeeper.planning import consent, offline, plan, status
+from routekeeper.planning.relay.settings import RelaySettings
 
 _END = "-----END CERTIFICATE-----\n"
 _NAME, _ADDRESS, _HOST = "api.example.net", "192.0.2.7", "shop.example.com"
@@ -25,15 +26,18 @@ _INTRODUCTION = """\
 
 <!-- Written by `make generate`. -->
 
-Each cell is the result of planning a small route with that field, for a current release of the controller. It says yes
-only where that controller's dialect declares the feature: whatever is not declared is refused. A number is a refusal:
-the rule gets `Unsupported`, with the message in [Refusals](#refusals). What a controller needs switched on, and what is
-refused only in combination, is in [controllers.md](controllers.md) and [gateway.md](gateway.md).
+Each cell is the result of planning a small route with that field, for a current release of the controller.
 
-**Run for real** names the release through which [a recorded run](conformance.md) sent requests, for each yes in the
-column. "yes, not run" marks a cell whose objects have changed since. The other columns are held to their controller's
-source and accepted by a real API server, but no request has gone through them. The `gateway` column is for Traefik's
-Gateway.
+- **yes**: the controller does it by itself.
+- **relayed**: it needs [the relay](external-route.md#the-relay), so the operator must run with `--relay`.
+  Without that flag the rule is `Unsupported`.
+- **no**: the rule is `Unsupported`, with the message of that number in [Refusals](#refusals).
+
+What a controller needs switched on, and what it refuses only in combination, is in [Controllers](controllers.md).
+
+**Run for real** names the release through which [a recorded run](conformance.md) sent requests, for each cell of the
+column. "not run" marks a cell whose objects have changed since. The other columns are held to their controller's source
+and accepted by a real API server, but no request has gone through them. The `gateway` column is for Traefik's Gateway.
 """
 
 
@@ -47,6 +51,7 @@ class Cell(NamedTuple):
     refusal: str | None
     fingerprint: str
     """Changes when the controller would be given anything else for this spec."""
+    is_relayed: bool
 
 
 class Run(NamedTuple):
@@ -62,7 +67,7 @@ def _external(url: str = f"https://{_NAME}", **fields: object) -> Json:
     return {"external": {"url": url, **fields}}
 
 
-def _partner_cases(trusted: Json) -> dict[str, Json]:
+def partner_cases(trusted: Json) -> dict[str, Json]:
     plain, other = _external(f"http://{_NAME}"), _external("http://standby.example.net")
     literal = {"set": [{"name": "X-Env", "value": "prod"}]}
     key = {"name": "X-Api-Key", "valueFrom": {"secretKeyRef": {"name": "upstream-key", "key": "token"}}}
@@ -133,7 +138,7 @@ def cases() -> dict[str, tuple[Json, Json]]:
         "`external.tls.serverName`": (_external(tls={"serverName": "edge.example.net"}), {}),
         "`external.tls.caBundle`": (_external(tls=trusted), {}),
         "`external.tls.insecureSkipVerify`": (_external(tls={"insecureSkipVerify": True}), {}),
-        **{field: (rule, {}) for field, rule in _partner_cases(trusted).items()},
+        **{field: (rule, {}) for field, rule in partner_cases(trusted).items()},
     }
 
 
@@ -175,19 +180,20 @@ def cell(column: Column, rule: Json, rest: Json) -> Cell:
     view, *others = (registry.parse_manifest(body) for body in (route, *_surroundings(column)))
     assert isinstance(view, Resource)
     snapshot = Snapshot([view, *filter(None, others)], controllers={None: dialect.name})
-    planned = offline.plan_route(view, snapshot)
+    planned = offline.plan_route(view, snapshot, plan.Settings(relay=RelaySettings(is_enabled=True)))
     problems = status.problems(planned)
     assert all(problem.reason == "Unsupported" for problem in problems), problems
     if problems and rest.get("tls") == {}:
         # Such a row is not about where the certificate comes from.
         return cell(column, rule, {"tls": _OWN_CERTIFICATE})
-    return Cell(spec, str(problems[0]) if problems else None, _fingerprint(planned.objects))
+    refusal, is_relayed = str(problems[0]) if problems else None, bool(planned.rules[0].why_relayed)
+    return Cell(spec, refusal, _fingerprint(planned.objects), is_relayed)
 
 
 def _fingerprint(children: list[Json]) -> str:
-    """Leaves out what no controller acts on: routekeeper's marks, and which certificates a bundle holds."""
+    """Leaves out what no controller acts on: routekeeper's marks, a relay's Pods, and what a bundle holds."""
     texts = []
-    for child in children:
+    for child in (each for each in children if each["kind"] != kinds.DEPLOYMENT.name):
         annotations = child["metadata"].get("annotations", {})
         keys = {key: value for key, value in annotations.items() if not key.startswith(f"{kinds.GROUP}/")}
         metadata = {"name": objects.name_of(child), "annotations": keys}
@@ -215,10 +221,11 @@ def page(runs: Mapping[str, Run]) -> str:
     }
 
     def text(name: str, field: str) -> str:
-        _, refusal, fingerprint = columns[name][field]
+        _, refusal, fingerprint, is_relayed = columns[name][field]
         if refusal:
             return f"no ({numbers[refusal]})"
-        return "yes, not run" if name in runs and runs[name].fingerprints.get(field) != fingerprint else "yes"
+        has_lapsed = name in runs and runs[name].fingerprints.get(field) != fingerprint
+        return ("relayed" if is_relayed else "yes") + ", not run" * has_lapsed
 
     rows = [
         ["Field", *(f"`{name}`" for name in columns)],

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import json
 
 import pytest
 
@@ -112,7 +113,9 @@ def test_the_api_server_refuses_the_other_cases(lab, namespace, name):
 @pytest.mark.parametrize("name", wider.NAMES)
 def test_a_wider_case_gives_its_label_in_a_report(bare_lab, operator, name):
     lab, label = bare_lab, wider.EXPECTED[name]
-    bodies = with_pods(clusters.case(f"wider/{name}"))
+    # The lab has a certificate for *.example.com, which a controller could serve in place of a missing one.
+    case = json.loads(json.dumps(clusters.case(f"wider/{name}")).replace("example.com", "example.org"))
+    bodies = with_pods(case)
     judged = [each for each in bodies if each["kind"] in sources.KINDS]
 
     def reported():
@@ -123,7 +126,10 @@ def test_a_wider_case_gives_its_label_in_a_report(bare_lab, operator, name):
             )
             status = lab.get(key.kind, key.name, key.namespace)["status"]
             found |= {(each["severity"], each["code"], each["object"]) for each in status.get("findings", ())}
-        assert {each for each in found if each[0] != "info"} == wider.loud(clusters.case(f"wider/{name}"))
+        # No controller runs for these Gateways, and on a cluster that silence is a warning.
+        assert {
+            each for each in found if each[0] != "info" and each[:2] != ("warning", "RouteNotAccepted")
+        } == wider.loud(case)
         return not label["code"] or (label["code"], label["object"]) in {each[1:] for each in found}
 
     with applied(lab, bodies):

@@ -17,7 +17,7 @@ def test_the_tour_runs_to_its_end_and_then_opens_a_shell():
         "deleted",
         "200 from api.partner.test",
         "Use Service journal, port 8000, instead of blog",
-        "HTTPRoute/default/docs",
+        "httproute-docs",
         "ServicePortNotFound",
         "FIRING RoutekeeperRouteNotHealthy",
         "refuses connections",

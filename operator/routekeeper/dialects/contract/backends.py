@@ -94,7 +94,8 @@ class BackendReader:
     notes_target_port: ClassVar[bool] = True
     """Whether it is worth a note that a backend's port is matched by something else than the Service's own."""
     bad_backend_drops: ClassVar[Dropped] = None
-    """What goes unrouted when a Service or its port is missing. None: the path answers 503."""
+    """What goes unrouted when a Service or its port is missing. None: the path answers `bad_backend_status`."""
+    bad_backend_status: ClassVar[int] = 503
 
     def __init__(self, snapshot: Snapshot, controller: Controller | None) -> None:
         self.snapshot = snapshot
@@ -127,6 +128,10 @@ class BackendReader:
     def drops(self, code: str) -> Dropped:
         """What the controller leaves out of its routes on an error with this code."""
         return self.bad_backend_drops if code in _BAD_BACKEND else None
+
+    def symptom(self, code: str) -> str | None:
+        """What a client sees, where that depends on the controller."""
+        return f"{self.bad_backend_status}." if code in ("ServiceNotFound", "ServicePortNotFound") else None
 
     # From the backend to a port of its Service
 

@@ -1,11 +1,11 @@
 """Whether a rule is written for the controller itself, or goes through a relay."""
 
+import contextlib
 from dataclasses import replace
 from typing import NamedTuple
 
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import relaying, route_spec, writing
-from routekeeper.dialects.contract.features import Feature
 from routekeeper.dialects.contract.writing import RefusalError, Site, Writer
 from routekeeper.planning.relay import settings, workload
 from routekeeper.planning.relay.settings import RelaySettings
@@ -56,7 +56,9 @@ def _relayed(rule: route_spec.Rule, site: Site, writer: Writer, options: RelaySe
         raise writing.unsupported(f"routekeeper cannot make {writer.dialect.title} speak gRPC to a relay")
     as_service = rule.plainly_to(route_spec.ServiceRef(settings.name_for(rule), relaying.PORT))
     as_service = replace(as_service, relay_protocol="GRPC" if rule.is_grpc else "HTTP1")
-    # Otherwise the controller's own timeout could end a request that the relay is still waiting for.
-    if rule.timeout and Feature.SERVICE_TIMEOUT in writer.features:
-        as_service = replace(as_service, timeout=rule.timeout)
-    return Written(writer.children(as_service, site), workload.manifests(rule, site, hop, options), why)
+    pods = workload.manifests(rule, site, hop, options)
+    if rule.timeout:
+        # Otherwise the controller's own timeout could end a request that the relay is still waiting for.
+        with contextlib.suppress(RefusalError):
+            return Written(writer.children(replace(as_service, timeout=rule.timeout), site), pods, why)
+    return Written(writer.children(as_service, site), pods, why)

@@ -41,6 +41,8 @@ _POLICIES = Index(frozenset({BACKEND_TLS_POLICY.name}), _targets)
 
 
 class GatewayReader(BackendReader):
+    bad_backend_status = 500
+
     def __init__(self, snapshot: Snapshot, running: Behaviour, *, ends_tls: bool = False) -> None:
         """`ends_tls` says that a TLSRoute's listeners open the connection, and do not pass it through."""
         installs = behaviour.serving_traefiks(snapshot) if running is TRAEFIK else []
