@@ -8,7 +8,20 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import bulk, files, fixes, large_cluster, probes, report, soak, tenants
+from benchmarks import (
+    bulk,
+    files,
+    fixes,
+    large_cluster,
+    peers,
+    probes,
+    relay,
+    report,
+    shapes,
+    soak,
+    tenants,
+    trees,
+)
 from benchmarks.api import Json
 
 RESULTS = Path(__file__).with_name("results.json")
@@ -19,10 +32,16 @@ def main() -> None:
         "check": lambda: files.run(arguments.rounds),
         "kinds": lambda: files.by_kind(arguments.rounds),
         "fixes": fixes.run,
+        "trees": trees.run,
+        "peers": lambda: peers.run(arguments.rounds),
         "compared": lambda: bulk.compared(arguments.rounds),
         "scaled": bulk.scaled,
         "large": lambda: large_cluster.run(arguments.rounds),
         "tenants": tenants.run,
+        "shapes": shapes.run,
+        "reports": shapes.by_kind,
+        "heavy": shapes.heavy_pods,
+        "relay": relay.run,
         "probes": probes.run,
         "soak": lambda: soak.run(arguments.soak_minutes),
     }

@@ -16,6 +16,7 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects import registry
 from routekeeper.dialects.contract import route_spec
 from routekeeper.lab import Lab
+from routekeeper.lab.process import Process
 from routekeeper.planning import offline, plan, status
 
 COMMANDS = {
@@ -61,14 +62,26 @@ async def _time(lab: Lab, name: str, size: int) -> Json:
         started = time.monotonic()
         process = lab.spawn(name, [sys.executable, "-m", *COMMANDS[name]], env)
         finishing = asyncio.create_task(fleet.until_ready(client, since, size))
+        ready_at = await _readiness(process) if name != "textbook" else started
         while not (await asyncio.wait([finishing], timeout=1))[0]:
             if not process.running:
                 raise RuntimeError(f"{name} ended:\n{process.log()[-4000:]}")
         finishing.result()
-        meter = measure.Meter(process.pid)
-        result = {"wall": round(time.monotonic() - started, 2), "cpu": meter.cpu()}
+        meter, ended = measure.Meter(process.pid), time.monotonic()
+        result = {
+            "wall": round(ended - started, 2),
+            "from_ready": round(ended - ready_at, 2),
+            "cpu": meter.cpu(),
+        }
         await asyncio.sleep(1)  # Late writes count too.
         return result | {"megabytes": round(meter.megabytes(), 1)}
+
+
+async def _readiness(process: Process) -> float:
+    """When it has listed what there is to do. The floor says so in the operator's words."""
+    while process.running and template.LISTED not in process.log():  # noqa: ASYNC110 (it is another process)
+        await asyncio.sleep(0.02)
+    return time.monotonic()
 
 
 def _write_template(folder: Path) -> Path:

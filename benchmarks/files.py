@@ -1,6 +1,5 @@
 """`routekeeper check` on files, from launch to exit."""
 
-import os
 import statistics
 import subprocess
 import sys
@@ -8,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks import fleet
+from benchmarks import fleet, measure
 from benchmarks.api import Json
 from routekeeper.manifests import dump
 
@@ -25,9 +24,9 @@ def by_kind(rounds: int) -> Json:
     """CPU and peak memory for the same applications, behind Ingresses and behind HTTPRoutes."""
     with tempfile.TemporaryDirectory() as folder:
         paths = {kind: Path(folder) / f"{kind}.yaml" for kind in ("Ingress", "HTTPRoute")}
-        paths["Ingress"].write_text(dump.dump_all([fleet.ingress_class(), *_applications(COMPARED)]))
+        paths["Ingress"].write_text(dump.dump_all([fleet.ingress_class(), *applications(COMPARED)]))
         paths["HTTPRoute"].write_text(
-            dump.dump_all([*fleet.gateway(), *map(fleet.on_gateway, _applications(COMPARED))])
+            dump.dump_all([*fleet.gateway(), *map(fleet.on_gateway, applications(COMPARED))])
         )
         # In turns, so that a change in the machine's load bears on both.
         runs = [{kind: _usage(path, kind) for kind, path in paths.items()} for _ in range(rounds)]
@@ -40,17 +39,15 @@ def by_kind(rounds: int) -> Json:
 
 
 def _usage(path: Path, kind: str) -> dict[str, float]:
-    command = [sys.executable, "-m", "routekeeper", "check", "-f", str(path)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout
-        output = process.stdout.read()
-        usage = os.wait4(process.pid, 0)[2]
+    output, _, cpu, megabytes = measure.command(
+        [sys.executable, "-m", "routekeeper", "check", "-f", str(path)]
+    )
     if f"Checked {COMPARED:,} {kind}" not in output or "no errors" not in output:
         raise RuntimeError(f"check did not find every {kind} healthy: {output[-300:]}")
-    return {"cpu": usage.ru_utime + usage.ru_stime, "megabytes": usage.ru_maxrss * 1024 / 1e6}
+    return {"cpu": cpu, "megabytes": megabytes}
 
 
-def _applications(size: int) -> list[Json]:
+def applications(size: int) -> list[Json]:
     bodies = [each for each in fleet.applications(range(size)) if each["kind"] != "EndpointSlice"]
     for body in bodies:
         if body["kind"] == "Service":
@@ -59,7 +56,7 @@ def _applications(size: int) -> list[Json]:
 
 
 def _median_seconds(path: Path, size: int, rounds: int) -> float:
-    path.write_text(dump.dump_all([fleet.ingress_class(), *_applications(size)]))
+    path.write_text(dump.dump_all([fleet.ingress_class(), *applications(size)]))
     times = []
     for _ in range(rounds):
         started = time.monotonic()

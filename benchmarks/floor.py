@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from benchmarks import api
-from benchmarks.template import Template
+from benchmarks.template import LISTED, Template
 
 
 async def main() -> None:
@@ -19,7 +19,9 @@ async def main() -> None:
             await client.create(ingress)
             await client.send("PATCH", f"{api.path_of(route)}/status", {"status": status})
 
-        await api.for_each((await client.send("GET", api.ROUTES))["items"], serve)
+        routes = (await client.send("GET", api.ROUTES))["items"]
+        print(LISTED, flush=True)
+        await api.for_each(routes, serve)
     await asyncio.sleep(60)  # Stays to be measured.
 
 

@@ -10,7 +10,7 @@ from collections.abc import Awaitable
 
 import orjson
 
-from benchmarks import api, fleet, measure
+from benchmarks import api, fleet, measure, template
 from benchmarks.api import Json
 from routekeeper.lab import Lab, eventually
 from routekeeper.lab.operators import Operator
@@ -20,7 +20,6 @@ RESTORED_ROUTES = 200
 BULK_ROUTES = 3000
 UPDATES_A_SECOND, CHURN_SECONDS = 100, 30
 IDLE_SECONDS = 60
-_SYNCED = "every kind is listed"
 
 
 def run(rounds: int) -> Json:
@@ -55,12 +54,12 @@ def _judged(operator: Operator) -> int:
 def _restart(lab: Lab, operator: Operator) -> Json:
     writes = measure.writes(lab)
     operator.stop()
-    starts = operator.log().count(_SYNCED)
+    starts = operator.log().count(template.LISTED)
     meter = measure.Meter(operator.start(wait=False).pid)
     # Judging begins at once, so a slow poll of /readyz would count some of it.
     for _ in range(6000):
         time.sleep(0.01)
-        if operator.log().count(_SYNCED) > starts:
+        if operator.log().count(template.LISTED) > starts:
             break
     synced = meter.cpu()
     meter.wait_until_quiet()

@@ -2,9 +2,11 @@
 
 import os
 import re
+import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from routekeeper.lab import Lab
 
@@ -42,6 +44,35 @@ class Meter:
         while self.percent_over(1) > 3:
             if time.monotonic() > deadline:
                 raise TimeoutError("the process never went quiet")
+
+
+def tree_megabytes(pid: int) -> float:
+    """The present resident size of a process and all under it."""
+    children = (
+        each
+        for task in Path(f"/proc/{pid}/task").iterdir()
+        for each in (task / "children").read_text().split()
+    )
+    return Meter(pid).megabytes("VmRSS") + sum(tree_megabytes(int(each)) for each in children)
+
+
+class Usage(NamedTuple):
+    output: str
+    wall: float
+    cpu: float
+    megabytes: float
+
+
+def command(words: list[str]) -> Usage:
+    """Runs it to its end. The peak memory is that of its largest process."""
+    started = time.monotonic()
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
+        assert process.stdout
+        output = process.stdout.read()
+        usage = os.wait4(process.pid, 0)[2]
+    return Usage(
+        output, time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+    )
 
 
 def writes(lab: Lab) -> int:

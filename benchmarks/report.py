@@ -1,11 +1,12 @@
 """Results against their targets, as a Markdown table."""
 
+import functools
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import bulk, plot
+from benchmarks import bulk, plot, shapes
 from benchmarks.api import Json
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -16,8 +17,8 @@ _LEVEL = 1.05
 class Row(NamedTuple):
     work: str
     measured: str
-    target: str
-    is_met: bool
+    target: str = ""
+    is_met: bool = True
 
 
 def _at_most(work: str, value: float, limit: float, unit: str, detail: str = "") -> Row:
@@ -26,10 +27,14 @@ def _at_most(work: str, value: float, limit: float, unit: str, detail: str = "")
 
 def _compared(results: Json) -> Iterator[Row]:
     floor, ours, textbook = (results["compared"][name] for name in bulk.COMMANDS)
-    for figure, title, limit in (("wall", "wall time", 1.3), ("cpu", "CPU", 3)):
+    for figure, title, limit in (
+        ("wall", "wall time from launch", 1.3),
+        ("from_ready", "wall time from readiness", 1.15),
+        ("cpu", "CPU", 2.75),
+    ):
         detail = f"{ours[figure]:.1f} s against {floor[figure]:.1f} s"
         yield _at_most(
-            f"1,000 routes to Ready: {title} over the floor's",
+            f"1,000 routes to Ready: {title}, over the floor's",
             ours[figure] / floor[figure],
             limit,
             "x",
@@ -127,11 +132,11 @@ def _check(results: Json) -> Iterator[Row]:
     yield _at_most("`check`: 50,000, over the time of 5,000", tenfold / large, 11, "x", f"{tenfold:.0f} s")
 
 
-def _kinds(results: Json) -> Iterator[Row]:
-    ingresses, routes = results["kinds"]["Ingress"], results["kinds"]["HTTPRoute"]
+def _kinds(part: str, who: str, results: Json) -> Iterator[Row]:
+    ingresses, routes = results[part]["Ingress"], results[part]["HTTPRoute"]
     for figure, title, unit in (("cpu", "CPU", "s"), ("megabytes", "peak memory", "MB")):
         detail = f"{routes[figure]:.3g} {unit} against {ingresses[figure]:.3g} {unit}"
-        work = f"`check`: {title} for 5,000 HTTPRoutes, over that for 5,000 Ingresses"
+        work = f"{who}: {title} for 5,000 HTTPRoutes, over that for 5,000 Ingresses"
         yield _at_most(work, routes[figure] / ingresses[figure], 1.25, "x", detail)
 
 
@@ -141,32 +146,85 @@ def _fixes(results: Json) -> Iterator[Row]:
         yield _at_most(work, large / small, 4.4, "x", f"{large:.1f} s against {small:.1f} s")
 
 
+def _shapes(results: Json) -> Iterator[Row]:
+    for shape, (small, large) in results["shapes"].items():
+        work = f"{shape[0].upper()}{shape[1:]}: CPU for {shapes.SIZES[1]:,} routes, over that for {shapes.SIZES[0]:,}"
+        yield _at_most(
+            work, large["cpu"] / small["cpu"], 11, "x", f"{large['cpu']:.0f} s against {small['cpu']:.1f} s"
+        )
+
+
+def _heavy(results: Json) -> Iterator[Row]:
+    yield _at_most(
+        "1,000 Pods with 250 KB of annotations each: peak memory", results["heavy"]["megabytes"], 250, " MB"
+    )
+
+
+def _trees(results: Json) -> Iterator[Row]:
+    small, large = results["trees"].values()
+    for figure, title in (("wall", "wall time"), ("cpu", "CPU")):
+        own, floor = small["check"][figure], small["kustomize"][figure]
+        work = f"`check`: {title} for 50 overlays, over that of kustomize's builds"
+        yield _at_most(work, own / floor, 1.5, "x", f"{own:.1f} s against {floor:.1f} s")
+    yield _at_most(
+        "`check`: CPU for 500 overlays, over that for 50",
+        large["check"]["cpu"] / small["check"]["cpu"],
+        11,
+        "x",
+    )
+
+
+def _relay(results: Json) -> Iterator[Row]:
+    native, relayed, megabytes = results["relay"].values()
+    for share, title in (("p50", "median"), ("p99", "p99")):
+        measured = f"{relayed[share]:.2f} ms, against {native[share]:.2f} ms without it"
+        yield Row(f"A request through Traefik and a relay: {title}", measured)
+    yield Row("A relay: memory of each of its two Pods", f"{megabytes:.0f} MB")
+
+
+def _peers(results: Json) -> Iterator[Row]:
+    for name, each in results["peers"].items():
+        measured = f"{each['found']} of {each['faults']}; {each['wall']:.1f} s and {each['megabytes']:.0f} MB"
+        yield Row(f"{name}: faults found in the test cases; time and memory for 5,000 Ingresses", measured)
+
+
 _SECTIONS: dict[str, Callable[[Json], Iterator[Row]]] = {
     "compared": _compared,
     "scaled": _scaled,
     "large": _large,
     "tenants": _tenants,
+    "shapes": _shapes,
+    "reports": functools.partial(_kinds, "reports", "The operator"),
+    "heavy": _heavy,
+    "relay": _relay,
     "probes": _probes,
     "soak": _soak,
     "check": _check,
-    "kinds": _kinds,
+    "kinds": functools.partial(_kinds, "kinds", "`check`"),
     "fixes": _fixes,
+    "trees": _trees,
+    "peers": _peers,
 }
 
 
+def _rows(results: Json) -> Iterator[Row]:
+    return (row for name, section in _SECTIONS.items() if name in results for row in section(results))
+
+
 def table(results: Json) -> str:
-    rows = (row for name, section in _SECTIONS.items() if name in results for row in section(results))
-    lines = [
-        f"| {row.work} | {row.measured} | {row.target} | {'yes' if row.is_met else '**no**'} |"
-        for row in rows
-    ]
-    return "\n".join(["| Work | Measured | Target | Met |", "|---|---|---|---|", *lines])
+    """For whoever runs the benchmarks. The manual has the figures without their targets."""
+    lines = (
+        f"| {row.work} | {row.measured} | {row.target} | {'' if row.is_met else 'missed'} |"
+        for row in _rows(results)
+    )
+    return "\n".join(["| Work | Measured | Target | |", "|---|---|---|---|", *lines])
 
 
 def write_docs(results: Json) -> None:
     page = DOCS / "performance.md"
+    figures = "".join(f"| {row.work} | {row.measured} |\n" for row in _rows(results))
     page.write_text(
-        re.sub(r"\| Work \| Measured .*\n(\|.*\n)*", lambda _: table(results) + "\n", page.read_text())
+        re.sub(r"(\| Work \| Measured \|\n.*\n)(\|.*\n)*", lambda found: found[1] + figures, page.read_text())
     )
     series = {
         name: {bulk.BASE_SIZE: results["compared"][name]} | {int(size): run for size, run in runs.items()}

@@ -6,6 +6,7 @@ from typing import Any
 
 import orjson
 
+LISTED = "every kind is listed"
 VARIABLE = "BENCH_TEMPLATE"
 SAMPLE_NUMBER, SAMPLE_NAMESPACE, SAMPLE_UID = "99999", "sample-namespace", "sample-uid"
 

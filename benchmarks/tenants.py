@@ -12,7 +12,7 @@ from routekeeper.lab import Lab, condition, eventually, objects
 from routekeeper.planning import changes, offline
 
 CLASS = "crowded"
-_CLASS_OBJECT = objects.ingress_class(CLASS, "traefik.io/ingress-controller")
+CLASS_OBJECT = objects.ingress_class(CLASS, "traefik.io/ingress-controller")
 _BYSTANDERS = 100
 _LEASE = ("Lease", "routekeeper", "default")
 
@@ -28,7 +28,7 @@ def run(size: int = 1000) -> Json:
     }
 
 
-def _route(number: int, host: str) -> Json:
+def route(number: int, host: str) -> Json:
     rules = [{"path": f"/p{number}", "external": {"url": "http://partner.test"}}]
     body = objects.external_route(f"route-{number}", ingressClassName=CLASS, hosts=[host], rules=rules)
     body["metadata"]["namespace"] = fleet.namespace_of(number)
@@ -38,7 +38,7 @@ def _route(number: int, host: str) -> Json:
 def _prepare(lab: Lab) -> None:
     """The lab has Traefik's CRDs. No Traefik serves the class, so the cores are the operator's."""
     lab.dns.set_many({"partner.test": ["198.18.0.9"]}, fleet.TTL)
-    lab.apply(_CLASS_OBJECT)
+    lab.apply(CLASS_OBJECT)
     fleet.create(
         lab, (objects.manifest("v1", "Namespace", fleet.namespace_of(n)) for n in range(fleet.NAMESPACES))
     )
@@ -53,7 +53,7 @@ def _until_ready(lab: Lab, count: int) -> None:
 
 def _crowd(size: int, *, on_one_host: bool) -> Json:
     routes = [
-        _route(n, "shop.example.com" if on_one_host else f"shop-{n}.example.com") for n in range(size + 1)
+        route(n, "shop.example.com" if on_one_host else f"shop-{n}.example.com") for n in range(size + 1)
     ]
     with Lab(audit=False) as lab:
         _prepare(lab)
@@ -85,14 +85,14 @@ def planning() -> dict[str, float]:
     body["metadata"]["uid"] = "uid"
     seconds = {}
     for name in (name for name, dialect in registry.DIALECTS.items() if dialect.reads_ingresses):
-        route = registry.parse_manifest(body)
-        assert isinstance(route, views.Resource)
+        view = registry.parse_manifest(body)
+        assert isinstance(view, views.Resource)
         ingress_class = objects.ingress_class(CLASS, "example.com/any", {"routekeeper.io/controller": name})
-        snapshot = Snapshot(filter(None, (route, registry.parse_manifest(ingress_class))), live=True)
-        for child in filter(None, map(registry.parse_manifest, offline.plan_route(route, snapshot).objects)):
+        snapshot = Snapshot(filter(None, (view, registry.parse_manifest(ingress_class))), live=True)
+        for child in filter(None, map(registry.parse_manifest, offline.plan_route(view, snapshot).objects)):
             snapshot.put(child)
         started = time.process_time()
-        changes.changes(offline.plan_route(route, snapshot), snapshot)
+        changes.changes(offline.plan_route(view, snapshot), snapshot)
         seconds[name] = round(time.process_time() - started, 2)
     return seconds
 
@@ -101,7 +101,7 @@ def _applying() -> Json:
     flags = ("--no-probe", "--leader-elect", f"--lease-name={_LEASE[1]}", f"--lease-namespace={_LEASE[2]}")
     with Lab(audit=False) as lab:
         _prepare(lab)
-        fleet.create(lab, (_route(n, f"shop-{n}.example.com") for n in range(_BYSTANDERS)))
+        fleet.create(lab, (route(n, f"shop-{n}.example.com") for n in range(_BYSTANDERS)))
         with (
             lab.operator(*flags, kubeconfig=lab.admin_kubeconfig),
             lab.operator(*flags, kubeconfig=lab.admin_kubeconfig),

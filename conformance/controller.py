@@ -41,7 +41,10 @@ class Controller(DataPlane):
 
     def settle(self) -> None:
         """Returns once the controller serves a new host, by when it has read what was written before."""
-        host = f"canary-{next(self._canaries)}.lab.test"
+        for _ in range(self.launcher.canaries):
+            self._serve_canary(f"canary-{next(self._canaries)}.lab.test")
+
+    def _serve_canary(self, host: str) -> None:
         self.lab.apply(self.launcher.canary(host), NAMESPACE)
         self.wait_until(lambda: DataPlane.get(self, host).headers.get("x-upstream") == "canary", 120)
 

@@ -91,6 +91,10 @@ class Launcher:
     serves_classless: ClassVar[bool] = False
     lacks_sni_on_ingresses: ClassVar[bool] = False
     """No annotation sets SNI, so a repair can reach only an upstream that does without."""
+    canaries: ClassVar[int] = 1
+    """How many new hosts must be served in turn. Two, where one may be served before the proxy has reloaded."""
+    lowest_refusal: ClassVar[int] = 500
+    """The lowest status that a path without a backend may get, as for a moment during a reload."""
     handshake_failure: ClassVar[int] = 503
     """The status when an upstream's certificate is rejected."""
 

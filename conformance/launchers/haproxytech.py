@@ -45,6 +45,8 @@ class HAProxyTech(Launcher):
     }
     unseen_keys = ("rate-limit-size",)
     lacks_sni_on_ingresses = True
+    canaries = 2
+    lowest_refusal = 404
     upstream_tls = (
         ({"server-ssl": "true"}, {}),
         ({"server-ssl": "on"}, {}),

@@ -35,7 +35,7 @@ class TraefikIngress(_Traefik):
     provider = "ingress"
     class_controller = "traefik.io/ingress-controller"
     prefix = "traefik.ingress.kubernetes.io/"
-    effects = {"router.entrypoints": Effect("web", 404)}
+    effects = {"router.entrypoints": Effect("websecure", 404, scheme="http")}
     unseen_keys = tuple(f"router.observability.{each}" for each in ("accesslogs", "metrics", "tracing"))
 
 

@@ -16,7 +16,7 @@ class Site:
         self.name, self.host = controller.ingress_class, routes.host_of(namespace)
         self.launcher = launcher = controller.launcher
         self.on_gateway, self.handshake_failure = launcher.on_gateway, launcher.handshake_failure
-        self.negotiates_http2 = launcher.negotiates_http2
+        self.negotiates_http2, self.lowest_refusal = launcher.negotiates_http2, launcher.lowest_refusal
         self.place = {"parentRefs": routes.ON_GATEWAY} if self.on_gateway else {"ingressClassName": self.name}
 
     def apply(self, *rules, name="shop", **spec):

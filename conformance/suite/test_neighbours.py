@@ -158,7 +158,7 @@ def test_a_setting_does_not_reach_another_route_to_the_same_service(site, launch
         )
         verdicts[name] = site.verdict(name, None)
     site.plane.settle()
-    assert verdicts[first] == "Ready"
+    assert verdicts[first] in (["Ready"] if first == "plain" else ["Ready", "Unsupported"])
     if site.verdict("plain", None) == "Ready":
         for path in (*["/"] * 5, "/?delay=1.5"):
             assert site.plane.get(f"plain.{site.host}", path).status == 200

@@ -29,8 +29,11 @@ def test_a_renamed_service_is_followed(lab, controller, operator, site):
     eventually(lambda: controller.get(shop.host).status >= 400)
 
 
-def test_a_redirect_loop_is_found_and_repaired(lab, launcher, controller, operator, site):
-    shop, partner = site(), lab.upstream(strict=not launcher.lacks_sni_on_ingresses)
+def test_a_redirect_loop_is_found_and_repaired(lab, launcher, controller, operator, site, public_authority):
+    shop, name = site(), "looping.example.net"
+    partner = lab.upstream(
+        name, strict=not launcher.lacks_sni_on_ingresses, certificate=public_authority.issue(name)
+    )
     spec = {"type": "ExternalName", "externalName": partner.name, "ports": [{"port": 80}]}
     lab.apply(objects.manifest("v1", "Service", "partner", spec=spec), shop.namespace)
     ingress = objects.ingress("front", shop.host, "partner", 80, controller.ingress_class)
@@ -54,7 +57,11 @@ def test_a_missing_class_is_found_and_repaired(lab, launcher, controller, operat
     shop, issuer = site(), Authority()
     origin = lab.upstream(tls=bool(launcher.passthrough), strict=False, certificate=issuer.issue(shop.host))
     ports = [{"name": "own", "port": origin.port}]
-    part = {"addressType": "IPv4", "ports": ports, "endpoints": [{"addresses": [origin.address]}]}
+    part = {
+        "addressType": "IPv4",
+        "ports": ports,
+        "endpoints": [{"addresses": [origin.address], "conditions": {"ready": True}}],
+    }
     labels = {"labels": {"kubernetes.io/service-name": "db"}}
     keys = {launcher.prefix + key: value for key, value in launcher.passthrough.items()}
     lab.apply(

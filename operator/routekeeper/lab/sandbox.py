@@ -103,11 +103,13 @@ def enter_new_network() -> int:
 def add_address(interface: str) -> None:
     """Makes an address local. On the loopback device, a whole IPv4 range becomes local with it."""
     from pyroute2 import IPRoute
+    from pyroute2.netlink.rtnl.ifaddrmsg import IFA_F_NODAD
 
     address, _, length = interface.partition("/")
     with IPRoute() as netlink:
         netlink.link("set", index=1, state="up")
-        netlink.addr("replace", index=1, address=address, prefixlen=int(length))
+        # Otherwise nothing could bind to a new IPv6 address until the kernel had looked for a duplicate.
+        netlink.addr("replace", index=1, address=address, prefixlen=int(length), flags=IFA_F_NODAD)
 
 
 def run_outside(command: Sequence[str | Path], **options: Any) -> "subprocess.CompletedProcess[Any]":

@@ -1,11 +1,15 @@
 """Turns a file's bytes into text, and keeps what is needed to write the same bytes again."""
 
 import json
+import logging
 from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
 
 from routekeeper.manifests.model import Source
+
+# It takes an empty file for one that it could not decode, and says so.
+logging.getLogger("bs4.dammit").disabled = True
 
 
 def decode(data: bytes, name: str, path: Path | None = None) -> Source:

@@ -57,6 +57,7 @@ def site(request, lab, namespace, operator):
         on_gateway=on_gateway,
         negotiates_http2=on_gateway,
         handshake_failure=500,
+        lowest_refusal=500,
         spec_for_https=dict,  # Traefik serves every host over HTTPS too.
         refuses=refuses,
         name=request.param,
@@ -241,7 +242,7 @@ def test_client_tls_and_its_redirect(lab, namespace, site, partner):
     site.expect("/", scheme="https")
     assert site.get("/", scheme="https", ca=lab.ca.pem).status == 200
     redirect = eventually(lambda: site.get("/x?q=1").headers["location"])
-    assert redirect == f"https://{site.host}/x?q=1"
+    assert redirect.replace(":443/", "/") == f"https://{site.host}/x?q=1"
 
     site.route(rule, tls=tls | {"redirect": False})
     site.expect("/")
@@ -306,7 +307,7 @@ def test_a_declared_path_never_reaches_the_partner(lab, namespace, site):
     partner = lab.upstream()
 
     def private_paths_fail():
-        return all(site.get(path).status >= 500 for path in ("/api", "/api/me", "/denied/x"))
+        return all(site.get(path).status >= site.lowest_refusal for path in ("/api", "/api/me", "/denied/x"))
 
     rules = [
         {"external": external(lab, partner)},

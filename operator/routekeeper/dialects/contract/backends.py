@@ -96,6 +96,8 @@ class BackendReader:
     bad_backend_drops: ClassVar[Dropped] = None
     """What goes unrouted when a Service or its port is missing. None: the path answers `bad_backend_status`."""
     bad_backend_status: ClassVar[int] = 503
+    needs_stated_readiness: ClassVar[bool] = False
+    """It skips an endpoint that does not say whether it is ready. To Kubernetes, such a one is."""
 
     def __init__(self, snapshot: Snapshot, controller: Controller | None) -> None:
         self.snapshot = snapshot
@@ -195,7 +197,7 @@ class BackendReader:
         return True
 
     def takes_traffic(self, endpoint: views.Endpoint) -> bool:
-        return endpoint.ready is not False
+        return endpoint.ready is True if self.needs_stated_readiness else endpoint.ready is not False
 
     def lacks_pods(self, service: views.Service) -> bool:
         """Whether it has endpoints, all of them written by hand for something other than a Pod."""

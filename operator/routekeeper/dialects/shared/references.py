@@ -26,6 +26,12 @@ def secret_is_coming(snapshot: Snapshot, namespace: str, name: str) -> bool:
     return not snapshot.live and snapshot.count_under(("secret-source", namespace, name)) > 0
 
 
+def is_missing(snapshot: Snapshot, namespace: str, name: str) -> bool:
+    """Whether the Secret is known not to exist, nor to be on its way."""
+    is_absent = snapshot.proves_absence(kinds.SECRET, namespace) and not snapshot.secret(namespace, name)
+    return is_absent and not secret_is_coming(snapshot, namespace, name)
+
+
 def check_secret(
     snapshot: Snapshot,
     holder: views.View,

@@ -1,14 +1,19 @@
 """What the API server would refuse. Only manifests that were never applied can have these faults."""
 
+import re
 from collections.abc import Iterator
 
 from routekeeper.cluster import kinds
+from routekeeper.cluster.views import FieldPath
 from routekeeper.diagnosis.rules import Stage, rule
 from routekeeper.diagnosis.rules.ingress.subject import IngressSubject
 from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract.faults import Fault, Setting, Severity, on_annotation, quoted
 
 _PATH_TYPES = ("Exact", "Prefix", "ImplementationSpecific")
+_HOST = re.compile(r"(\*\.)?(?!-)[-a-z0-9]+(?<!-)(\.(?!-)[-a-z0-9]+(?<!-))*")
+_ADDRESS = re.compile(r"([0-9]{1,3}\.){3}[0-9]{1,3}")
+_LONGEST_HOST = 253
 _REFUSED = "The API server refuses the Ingress:"
 
 
@@ -59,7 +64,18 @@ def _shape(subject: IngressSubject) -> Iterator[Fault]:
                 f"{_REFUSED} a backend needs service.name, and service.port.number or service.port.name."
             )
             yield Fault("InvalidIngress", message, backend.field)
-    for index, host in enumerate(ingress.hosts):
-        if ":" in host or "/" in host or "*" in host[1:] or host != host.lower() or host == "*":
+    hosts: list[tuple[str, FieldPath]] = [
+        (host, ("spec", "rules", index, "host")) for index, host in enumerate(ingress.hosts) if host
+    ]
+    hosts += (
+        (host, ("spec", "tls", index, "hosts", position))
+        for index, entry in enumerate(ingress.tls)
+        for position, host in enumerate(entry.hosts)
+    )
+    for host, field in hosts:
+        if not _HOST.fullmatch(host) or len(host) > _LONGEST_HOST:
             message = f"{_REFUSED} host {quoted(host)} must be a lower-case DNS name, with no scheme or port."
-            yield Fault("InvalidIngress", message, ("spec", "rules", index, "host"))
+            yield Fault("InvalidIngress", message, field)
+        elif _ADDRESS.fullmatch(host) and field[1] == "rules":
+            message = f"{_REFUSED} host {quoted(host)} must be a DNS name, not an IP address."
+            yield Fault("InvalidIngress", message, field)

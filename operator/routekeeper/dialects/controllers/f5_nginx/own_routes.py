@@ -21,6 +21,7 @@ _NOT_SERVED = ("Rejected", "Ignored", "NoVirtualServerFound")
 
 
 class VirtualServerReader(OwnReader):
+    needs_stated_readiness = True
     including_kind = VIRTUAL_SERVER
     notes_target_port = False
 

@@ -33,6 +33,7 @@ class F5Vocabulary(v.Vocabulary):
 
 
 class F5Reader(Reader):
+    needs_stated_readiness = True
     vocabulary = F5Vocabulary(
         DIALECT.annotation_prefixes,
         package=__package__,
@@ -137,11 +138,19 @@ class F5Reader(Reader):
 
     def _rejections(self, ingress: views.Ingress) -> Iterator[tuple[str, FieldPath, bool]]:
         hosts, role = ingress.hosts, self.vocabulary.get(ingress, _MERGEABLE)
-        hostless_allowed = any("empty" in name and "host" in name for name in self.flags or ())
+        is_old = self.controller is not None and self.controller.older_than(5, 5)
+        hostless_allowed = False if is_old else self.switch("allow-empty-ingress-host")
         if not hosts:
             yield "it needs at least one rule", ("spec",), True
         elif "" in hosts and not hostless_allowed:
-            yield "every rule needs a host", ("spec", "rules", hosts.index("")), not ingress.addresses
+            problem = (
+                "every rule needs a host, unless it is 5.5 or later and runs with -allow-empty-ingress-host"
+            )
+            yield (
+                problem,
+                ("spec", "rules", hosts.index("")),
+                hostless_allowed is False and not ingress.addresses,
+            )
         elif len(set(hosts)) < len(hosts):
             yield "a host may have only one rule", ("spec", "rules"), True
         elif role == "master" and (len(hosts) > 1 or ingress.paths):

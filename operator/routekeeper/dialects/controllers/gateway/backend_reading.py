@@ -178,9 +178,7 @@ class GatewayReader(BackendReader):
 
 
 class TraefikGatewayReader(GatewayReader):
-    def takes_traffic(self, endpoint: views.Endpoint) -> bool:
-        """Unlike its Ingress provider, this one skips an endpoint that does not say that it is ready."""
-        return endpoint.ready is True
+    needs_stated_readiness = True
 
     def without_policy(self, link: Link, plain: Upstream) -> Upstream:
         stated, entry = _app_protocol(link), link.entry

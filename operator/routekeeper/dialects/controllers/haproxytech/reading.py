@@ -36,6 +36,7 @@ class HAProxyTechReader(HAProxyReader):
     vocabulary = VOCABULARY
     class_flag = "ingress.class"
     needs_declared_port_outside = True
+    needs_stated_readiness = True
     oldest_wins = False
     backend_names = (
         *("server-ssl", "server-proto", "server-ca", "server-crt", "check", "timeout-server", "load-balance"),
@@ -80,6 +81,10 @@ class HAProxyTechReader(HAProxyReader):
         if _is_on(self.vocabulary.get(link.ingress, "ssl-passthrough")):
             return Upstream(self.dialled(link), passthrough=True)
         switch, ca = self.backend_value(link, "server-ssl"), self.backend_value(link, "server-ca") or ""
+        # Without its Secret the key counts for nothing, so it does not turn TLS on either.
+        namespace, name = references.place_of(ca, link.service.namespace)
+        if "/" in ca and references.is_missing(self.snapshot, namespace, name):
+            ca = ""
         snippet = self._snippet(link)
         tls = (
             _is_on(switch)
