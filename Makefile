@@ -7,7 +7,7 @@ INSTALLED := $(VENV)/.installed
 WORKERS ?= 4
 PARALLEL = --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 
-.PHONY: install test test-1.29 lint demo demo-shell bench conformance generate lock
+.PHONY: install test test-unit test-1.29 lint demo demo-shell bench conformance generate lock
 
 install: $(INSTALLED)
 
@@ -29,6 +29,10 @@ lint: $(INSTALLED)
 test: lint
 	$(BIN)/pytest $(PARALLEL)
 
+# The pure core, without a lab.
+test-unit: $(INSTALLED)
+	$(BIN)/pytest --numprocesses auto --dist worksteal tests/unit
+
 # The oldest supported Kubernetes. Not part of CI.
 test-1.29: $(INSTALLED)
 	ROUTEKEEPER_LAB_KUBERNETES=1.29 $(BIN)/pytest $(PARALLEL) tests/e2e
@@ -39,11 +43,11 @@ demo: $(INSTALLED)
 demo-shell: $(INSTALLED)
 	@$(BIN)/routekeeper demo --shell
 
-# About 50 minutes; ARGS=--help shows how to run a part. Not part of CI.
+# About an hour; ARGS=--help shows how to run a part. Not part of CI.
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# One real controller, from PROGRAMS/CONTROLLER. See docs/conformance.md. Not part of CI.
+# One real controller, from PROGRAMS/CONTROLLER. See docs/lab.md. Not part of CI.
 PROGRAMS ?= ~/.cache/routekeeper/controllers
 conformance: $(INSTALLED)
 	@$(BIN)/python -m conformance --controller "$(CONTROLLER)" --programs "$(PROGRAMS)" $(ARGS)
@@ -53,6 +57,7 @@ generate: $(INSTALLED)
 	$(BIN)/python -m routekeeper.cli.reference > docs/cli.md
 	$(BIN)/python -m routekeeper.diagnosis.catalogue.page > docs/findings.md
 	$(BIN)/python -m conformance.support > docs/support.md
+	$(BIN)/python -m routekeeper.lab.demo.picture > docs/finding.svg
 	$(BIN)/routekeeper monitoring rules > deploy/monitoring/rules.yaml
 	$(BIN)/routekeeper monitoring prometheus-rule > deploy/monitoring/prometheus-rule.yaml
 	$(BIN)/routekeeper monitoring dashboard > deploy/monitoring/dashboard.json

@@ -9,18 +9,22 @@ from typing import NamedTuple
 import yaml
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"(?ms)^ *```(\w*)\n(.*?)^ *```$")
 
 # Page and a piece of the block: why the tests of the manual leave it alone.
 LEFT_OUT = {
     ("findings.md", ""): "tests/unit/diagnosis/test_catalogue.py diagnoses each example",
-    ("explain.md", "$ routekeeper explain"): "tests/unit/cli/explain/test_output.py compares the output",
+    (
+        "troubleshooting.md",
+        "$ routekeeper explain",
+    ): "tests/unit/cli/explain/test_output.py compares the output",
     ("repositories.md", "on: pull_request"): "tests/unit/cli/check/test_ci.py runs the job's steps",
     ("repositories.md", "repos:"): "tests/unit/cli/check/test_ci.py runs the hook with these arguments",
     ("repositories.md", "$ routekeeper diff"): "tests/unit/cli/diff/test_diff.py compares such output",
-    ("install.md", "docker build"): "needs Docker and a registry",
-    ("install.md", "resource.customizations"): "Lua, which only Argo CD runs",
+    ("migrating.md", "routekeeper handover"): "tests/e2e/cli/test_handover_command.py runs these steps",
+    ("start.md", "docker build"): "needs Docker and a registry",
+    ("start.md", "resource.customizations"): "Lua, which only Argo CD runs",
 }
 PROGRAMS = {"routekeeper", "kubectl", "helm", "make", "pip", "sleep"}
 

@@ -159,10 +159,9 @@ def trials(lab, controller, operator, kubelet, public_authority, module_namespac
         "plain": lab.upstream(tls=False),
         "six": lab.upstream(tls=False, address=lab.address(6), dns=False),
         "private": lab.upstream(strict=False, hosts=names),
-        "public": lab.upstream(
-            "public.example.net", strict=False, certificate=public_authority.issue("*.example.net")
-        ),
+        "public": lab.upstream("public.example.net", strict=False),
     }
+    servers["public"].use_certificate(public_authority.issue("*.example.net", servers["public"].address))
     site = Site(controller, module_namespace)
     trials = {row: Trial(site, servers, row) for row in SERVED}
     for trial in trials.values():

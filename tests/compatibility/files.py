@@ -84,9 +84,8 @@ def alerts(_):
 
 def metrics(root):
     """The upgrade test holds a running operator to its series too."""
-    rows = re.findall(
-        r"^\| `(routekeeper_\w+)` \|(.*?)\|", (root / "docs/metrics.md").read_text(), re.MULTILINE
-    )
+    manual = "".join(page.read_text() for page in (root / "docs").glob("*.md"))
+    rows = re.findall(r"^\| `(routekeeper_\w+)` \|(.*?)\|", manual, re.MULTILINE)
     return {name: re.findall(r"`(\w+)`", labels) for name, labels in rows}
 
 

@@ -7,6 +7,7 @@ import typer
 from typer.testing import CliRunner
 
 from routekeeper.cli.main import app
+from routekeeper.lab.demo import picture
 from tests import manual
 
 ROUTES = {name: text for name, text in manual.manifests().items() if "kind: ExternalRoute" in text}
@@ -47,7 +48,7 @@ def test_every_link_leads_somewhere():
 def test_the_readme_lists_every_page():
     readme, *pages = manual.PAGES
     table = readme.read_text().partition("## Documentation")[2]
-    assert [page.name for page in pages if f"(docs/{page.name})" not in table] == []
+    assert [page.name for page in pages if f"({page.relative_to(manual.ROOT)})" not in table] == []
 
 
 def test_every_make_target_exists():
@@ -73,10 +74,15 @@ def test_every_flag_in_the_text_of_a_routekeeper_command_exists():
 def test_every_route_is_planned_without_a_refusal(name, tmp_path):
     file = tmp_path / "route.yaml"
     file.write_text(ROUTES[name])
-    result = CliRunner().invoke(app, ["render", "-f", str(file)])
+    result = CliRunner().invoke(app, ["render", "-f", str(file), *["--relay"] * name.startswith("recipes")])
     assert result.exit_code == 0, result.output
     assert re.search(r"(?m)^kind: (Ingress|HTTPRoute)$", result.stdout)
 
 
 def test_the_readme_shows_the_route_in_examples():
     assert manual.readme_route() == (manual.ROOT / "examples/shop.yaml").read_text()
+
+
+def test_the_readmes_picture_is_what_the_command_prints(monkeypatch):
+    monkeypatch.chdir(manual.ROOT)
+    assert (manual.ROOT / "docs/finding.svg").read_text() == picture.svg(), "run make generate"

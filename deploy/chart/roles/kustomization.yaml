@@ -1,4 +1,4 @@
-# Both the chart and deploy/operator read these roles. docs/security.md says why each right is needed.
+# Both the chart and deploy/operator read these roles. docs/operating.md says why each right is needed.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

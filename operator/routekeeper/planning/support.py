@@ -35,8 +35,9 @@ Each cell is the result of planning a small route with that field, for a current
 
 What a controller needs switched on, and what it refuses only in combination, is in [Controllers](controllers.md).
 
-**Run for real** names the release through which [a recorded run](conformance.md) sent requests, for each cell of the
-column. "not run" marks a cell whose objects have changed since. The other columns are held to their controller's source
+**Run for real** names the release through which [a recorded run](lab.md#running-the-real-controllers) sent
+requests, for each cell of the column.
+"not run" marks a cell whose objects have changed since. The other columns are held to their controller's source
 and accepted by a real API server, but no request has gone through them. The `gateway` column is for Traefik's Gateway.
 """
 

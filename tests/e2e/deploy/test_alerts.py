@@ -194,7 +194,7 @@ def test_every_dashboard_query_has_data(prometheus):
 def test_every_rule_evaluates_and_every_metric_is_documented(operator, prometheus):
     text = operator.get("/metrics").text
     assert {rule["health"] for rule in prometheus.api("rules")["groups"][0]["rules"]} == {"ok"}
-    documented = re.findall(r"(?m)^\| `(routekeeper_\w+)`", (ROOT / "docs/metrics.md").read_text())
+    documented = re.findall(r"(?m)^\| `(routekeeper_\w+)`", (ROOT / "docs/runbook.md").read_text())
     assert set(re.findall(r"(?m)^# TYPE (routekeeper_\w+)", text)) == set(documented)
 
 

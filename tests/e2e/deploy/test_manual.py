@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from routekeeper.lab import objects, programs
+from routekeeper.lab import eventually, objects, programs
 from tests import manual
-from tests.e2e import installs
+from tests.e2e import installs, routes
 
 
 @pytest.fixture(scope="module")
@@ -22,6 +22,7 @@ def shell(lab, module_namespace, tmp_path_factory):
     paths = {"deploy": "deploy", "examples": "examples", "chart": "deploy/chart", "manifests": "examples"}
     for name, target in paths.items():
         (folder / name).symlink_to(manual.ROOT / target)
+    (folder / "routes.yaml").write_text(manual.readme_route())
     (folder / "helm").symlink_to(programs.program("helm"))
     config = yaml.safe_load(Path(lab.admin_kubeconfig).read_text())
     config["contexts"][0]["context"]["namespace"] = module_namespace
@@ -50,7 +51,9 @@ def shop(lab, module_namespace, operator):
     outside = {"type": "ExternalName", "externalName": partner.name, "ports": [{"port": 443}]}
     lab.apply(objects.manifest("v1", "Service", "partner", spec=outside), module_namespace)
     lab.apply(objects.ingress("shop", "old-shop.example.com", "api", 8080, "traefik", "/"), module_namespace)
+    lab.apply(routes.http_route("shop", "next-shop.example.com", "api"), module_namespace)
     lab.wait_for("ExternalRoute", "shop", module_namespace, "Healthy", timeout=60)
+    eventually(lambda: lab.get("RouteReport", "httproute-shop", module_namespace))
     lab.wait_for("IngressReport", "shop", module_namespace, "Ready", timeout=60)
     yield partner, api
     lab.dns.remove(partner.name)
@@ -69,16 +72,16 @@ def test_the_readme_route_serves_and_is_listed_as_printed(lab, shop, shell):
 
 def harmless(line, namespace):
     """The line for our namespace, as a dry run if it would change the shared lab."""
-    line = re.sub(r"-n (web|NAMESPACE)\b", f"-n {namespace}", line).replace(" NAME", " shop")
-    if re.match(r"kubectl .*\b(apply|annotate|delete)\b", line):
+    line = re.sub(r"-n (web|NAMESPACE)\b", f"-n {namespace}", line).replace("NAME", "shop")
+    if re.match(r"kubectl .*\b(apply|annotate|create|delete)\b", line):
         return f"{line} --dry-run=server" + " --force-conflicts" * ("--server-side" in line)
-    return line.replace("helm install", "helm template --kube-version=1.29.0")
+    return re.sub("helm (upgrade --)?install", "helm template --kube-version=1.29.0", line)
 
 
 def test_every_command_runs(shop, shell, module_namespace):
     lines = [line for line in manual.command_lines() if line.startswith(("routekeeper", "kubectl", "helm"))]
     # Some read the files that others write.
-    writers = [line for line in lines if " > " in line]
+    writers = [line for line in lines if " > " in line or "--write-baseline" in line]
     failures = []
     with ThreadPoolExecutor(3) as pool:
         for batch in (writers, [line for line in lines if line not in writers]):

@@ -71,5 +71,5 @@ def test_a_report_only_install_writes_only_its_own_kinds_and_events():
 
 
 def test_the_security_page_names_every_resource():
-    page = (installs.DEPLOY.parent / "docs" / "security.md").read_text()
+    page = (installs.DEPLOY.parent / "docs" / "operating.md").read_text()
     assert [resource for _, resource, _ in sorted(rights(*DEFAULT)) if f"`{resource}`" not in page] == []

@@ -21,6 +21,6 @@ def test_the_shipped_files_are_current():
 def test_each_alert_has_a_runbook_section_and_a_row_in_the_manual():
     sections = re.findall(r"(?m)^## (\w+)$", (ROOT / alerts.RUNBOOK).read_text())
     assert sections == [alert.name for alert in alerts.ALERTS]
-    manual = (ROOT / "docs/metrics.md").read_text()
+    manual = (ROOT / "docs/runbook.md").read_text()
     for alert in alerts.ALERTS:
-        assert f"(runbook.md#{alert.name.lower()}) | {alert.severity} | {alert.hold} |" in manual
+        assert f"(#{alert.name.lower()}) | {alert.severity} | {alert.hold} |" in manual

@@ -7,21 +7,25 @@ from routekeeper.dialects.contract import route_spec
 from routekeeper.dialects.contract.writing import Site, conflict, unsupported
 from routekeeper.dialects.shared import names, objects
 
+_LONGEST = 63
 
-def part(kind: Kind, rule: route_spec.Rule, host: str, site: Site, spec: Json) -> Json:
-    if not holds(kind, host, site):
+
+def part(kind: Kind, rule: route_spec.Rule, host: str, site: Site, spec: Json, room: int = _LONGEST) -> Json:
+    """`room` is how long the resource's name may be."""
+    if not holds(kind, host, site, room):
         _refuse_held_host(kind, host, site)
-    name = _name(host, site)
+    name = _name(host, site, room)
     spec = {"ingressClassName": site.class_name, **spec}
     return objects.as_part(objects.manifest(kind, name, objects.claim(rule.on((host,)), site), spec=spec))
 
 
-def holds(kind: Kind, host: str, site: Site) -> bool:
-    return site.snapshot.resource(kind, site.route.namespace, _name(host, site)) is not None
+def holds(kind: Kind, host: str, site: Site, room: int = _LONGEST) -> bool:
+    return site.snapshot.resource(kind, site.route.namespace, _name(host, site, room)) is not None
 
 
-def _name(host: str, site: Site) -> str:
-    return names.child_name(f"{site.route.name}-{host}", site.route.name, host)
+def _name(host: str, site: Site, room: int) -> str:
+    name = names.child_name(f"{site.route.name}-{host}", site.route.name, host)
+    return name if len(name) <= room else name[0] + names.digest(site.route.name, host)
 
 
 def _refuse_held_host(kind: Kind, host: str, site: Site) -> None:

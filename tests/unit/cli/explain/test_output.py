@@ -45,5 +45,5 @@ def test_a_bad_url_gives_one_line(cli, url):
 
 def test_the_manual_shows_what_the_command_prints(cli, monkeypatch, request):
     monkeypatch.chdir(request.config.rootpath)
-    typed, _, shown = Path("docs/explain.md").read_text().split("$ routekeeper ")[1].partition("\n")
+    typed, _, shown = Path("docs/troubleshooting.md").read_text().split("$ routekeeper ")[1].partition("\n")
     assert cli(*typed.split()).out == shown.partition("```")[0]

@@ -183,3 +183,12 @@ def test_f5_shares_no_host_with_an_ingress():
     blog = objects.ingress("blog", "shop.example.com", "api", 80, "web", "/blog")
     assert reasons(plan_for("f5-nginx", route(API), service(), blog)) == ["RouteConflict"]
     assert reasons(plan_for("contour", route(API), service(), blog)) == []
+
+
+@pytest.mark.parametrize("length", [1, 18, 19, 20, 63])
+def test_the_socket_of_a_transport_server_fits_into_a_unix_path(length):
+    body = route(external(), tls=PASSTHROUGH, hosts=[f"{'a' * 50}.example.com"])
+    body["metadata"]["namespace"] = namespace = "n" * length
+    (server,) = of_kind(plan_for("f5-nginx", body), "TransportServer")
+    assert len(f"/var/lib/nginx/passthrough-{namespace}_{server['metadata']['name']}.sock") <= 107
+    assert server["metadata"]["name"].startswith("shop-aaa") == (length <= 19)

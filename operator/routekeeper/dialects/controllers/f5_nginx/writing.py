@@ -17,6 +17,8 @@ _CLOSED = {"return": {"code": 503, "type": "text/plain", "body": "Service Unavai
 _SHUT_OUT = ("Rejected", "Ignored")
 """The reasons of a Warning that mean that nothing is served. Others, such as a Service without Pods, pass."""
 
+_LONGEST_SOCKET = 107
+
 
 class F5Writer(Writer):
     dialect = DIALECT
@@ -130,8 +132,11 @@ def _check_route(rule: route_spec.Rule, site: Site) -> None:
         raise unsupported(
             "F5 NGINX has no certificate for the route: set tls.secretName, or run it with -wildcard-tls-secret"
         )
-    kind = TRANSPORT_SERVER if route.passthrough else VIRTUAL_SERVER
-    for host in (host for host in rule.hosts if not whole_hosts.holds(kind, host, site)):
+    for host in rule.hosts:
+        if route.passthrough and whole_hosts.holds(TRANSPORT_SERVER, host, site, _room_in_socket(site)):
+            continue
+        if not route.passthrough and whole_hosts.holds(VIRTUAL_SERVER, host, site):
+            continue
         for other in site.table.foreign().routes_on(host):
             if other.key.kind == kinds.INGRESS.name:
                 raise conflict(
@@ -191,7 +196,12 @@ def _passthrough(rule: route_spec.Rule, host: str, site: Site, backend: Json) ->
         "upstreams": [backend],
         "action": {"pass": rule.name},
     }
-    return whole_hosts.part(TRANSPORT_SERVER, rule, host, site, spec)
+    return whole_hosts.part(TRANSPORT_SERVER, rule, host, site, spec, _room_in_socket(site))
+
+
+def _room_in_socket(site: Site) -> int:
+    """A TransportServer's name goes into the path of a socket. One that is too long stops every reload of NGINX."""
+    return _LONGEST_SOCKET - len(f"/var/lib/nginx/passthrough-{site.route.namespace}_.sock")
 
 
 WRITER = F5Writer()
