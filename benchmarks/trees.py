@@ -33,7 +33,7 @@ def _measure(size: int) -> Json:
         overlays = [root / "overlays" / f"site-{number}" for number in range(size)]
         for each in overlays:
             _write(each, {"resources": ["../../base"], "labels": [{"pairs": {"site": each.name}}]})
-        check = [sys.executable, "-m", "routekeeper", "check", "-f", root]
+        check = [sys.executable, "-m", "routekeeper", "check", "-f", str(root)]
         return {
             "kustomize": _timed([[kustomize, "build", each] for each in overlays], kustomize.parent),
             "check": _timed([check], kustomize.parent),

@@ -41,6 +41,7 @@ class Controller(DataPlane):
 
     def settle(self) -> None:
         """Returns once the controller serves a new host, by when it has read what was written before."""
+        self.launcher.follow_cluster()
         for _ in range(self.launcher.canaries):
             self._serve_canary(f"canary-{next(self._canaries)}.lab.test")
 

@@ -11,7 +11,7 @@ from routekeeper.cluster import kinds, parse
 from routekeeper.cluster.views import Json
 from routekeeper.dialects import registry
 from routekeeper.dialects.contract.vocabulary import words
-from routekeeper.lab import client
+from routekeeper.lab import client, traefik
 from routekeeper.lab.cluster import NotFoundError
 
 _KINDS = ("Ingress", "Service", "EndpointSlice", "Pod", "Secret", "ConfigMap")
@@ -30,7 +30,8 @@ def install(controller: Controller) -> list[Json]:
     lab = controller.lab
     settings = [each for each in lab.list("ConfigMap", NAMESPACE) if "ca.crt" not in each.get("data", {})]
     if controller.launcher.on_gateway:
-        return [_trimmed(each) for each in (*lab.list("GatewayClass"), *lab.list("Gateway"))]
+        certificates = lab.list("Secret", traefik.NAMESPACE)
+        return [_trimmed(each) for each in (*lab.list("GatewayClass"), *lab.list("Gateway"), *certificates)]
     return [
         _trimmed(each) for each in (*lab.list("IngressClass"), *lab.list("Deployment", NAMESPACE), *settings)
     ]

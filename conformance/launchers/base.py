@@ -122,6 +122,12 @@ class Launcher:
     def start_proxy(self) -> None:
         """For a proxy that can start only once the controller runs."""
 
+    def follow_cluster(self) -> None:
+        """Called before the suite waits for the controller, for what the lab itself does not do."""
+
+    def tame(self, ingress: Object) -> None:
+        """Takes out of a seeded Ingress what would stop the controller from loading the others."""
+
     def in_own_kind(self, ingress: Object) -> list[Object]:
         """That Ingress, for a controller that reads Ingresses."""
         return [ingress]

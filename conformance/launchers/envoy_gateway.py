@@ -27,7 +27,8 @@ class EnvoyGateway(GatewayLauncher):
     version_commands = {"Envoy Gateway": ["envoy-gateway", "version"], "Envoy": ["envoy", "--version"]}
     image = "envoyproxy/gateway"
     class_controller = "gateway.envoyproxy.io/gatewayclass-controller"
-    serves_external_names = False
+    canaries = 2
+    negotiates_http2 = True
 
     def prepare(self) -> list[str]:
         self.install_crds()

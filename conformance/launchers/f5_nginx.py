@@ -12,6 +12,7 @@ _SETTINGS = {
     "worker-processes": "1",
     "worker-shutdown-timeout": "5s",
     "http2": "true",
+    "access-log-off": "true",
     "external-status-address": ADDRESS,
     # It listens on every address, where the lab's servers have ports 80 and 443 too. So it shares the first,
     # and is passed the connections of the second.
@@ -41,9 +42,11 @@ class F5(Launcher):
     overlaid = ("/etc", "/run", "/usr", "/var")
     handshake_failure = 502
     serves_external_names = False
+    canaries = 2
     refused_cases = {
         "test_http2_and_grpc": "only for gRPC",
         "test_passthrough_shows_the_upstreams_own_certificate": "named hosts",
+        "test_other_peoples_paths_on_the_host_keep_their_traffic": "gives a whole host|Host is taken",
     }
     upstream_tls = (({}, {}),)
     other_keys = (
@@ -124,6 +127,11 @@ class F5(Launcher):
         (self.scratch / "etc/nginx/mime.types").touch()
         (self.scratch / account / "token").write_text(self.lab.control_plane.tokens["system"])
         self.lab.control_plane.ca.write(self.scratch / account / "ca.crt")
+
+    def tame(self, ingress: Object) -> None:
+        for rule in ingress["spec"]["rules"]:
+            distinct = {(each["path"], each["pathType"] == "Exact"): each for each in rule["http"]["paths"]}
+            rule["http"]["paths"] = list(distinct.values())
 
     def canary(self, host: str) -> list[Object]:
         spec = {

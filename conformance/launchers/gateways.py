@@ -12,6 +12,7 @@ class GatewayLauncher(Launcher):
     dialect = "gateway"
     class_name = "gateway"
     on_gateway = True
+    serves_external_names = False
     serves_every_host_over_https = True
     passthrough_port = traefik.PASSTHROUGH_PORT
 

@@ -17,6 +17,7 @@ from tests.e2e import installs
 FOLDER = Path(os.environ["CONFORMANCE_FOLDER"])
 LAUNCHER = launchers.ALL[FOLDER.name]
 
+collect_ignore = ["test_repairs.py" if LAUNCHER.on_gateway else "test_gateway_repairs.py"]
 namespace, module_namespace = e2e.namespace, e2e.module_namespace
 
 

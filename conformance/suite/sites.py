@@ -1,5 +1,7 @@
 """The `site` of the end-to-end traffic tests, on a real controller."""
 
+import re
+
 from routekeeper.lab import condition, eventually, objects
 from tests.e2e import routes
 
@@ -34,7 +36,8 @@ class Site:
             route = self.lab.get("ExternalRoute", name, self.namespace)
             ready = condition(route, "Ready")
             assert ready["observedGeneration"] == route["metadata"]["generation"]
-            if ready["reason"] == "Unsupported" and reason not in (None, "Unsupported"):
+            is_known = any(re.search(each, ready["message"]) for each in self.launcher.refused_cases.values())
+            if (ready["reason"] == "Unsupported" or is_known) and reason not in (None, ready["reason"]):
                 raise RefusedError(ready["message"])
             assert ready["reason"] in ([reason] if reason else FINAL), ready
             return ready["reason"]

@@ -20,10 +20,12 @@ class Trial:
     def __init__(self, site, row, billing):
         lab, self.site, self.name = site.lab, site, f"partner{ROWS.index(row)}"
         text = json.dumps(CELLS[row].spec).replace("shop.example.com", f"{self.name}.example.com")
-        self.main, self.other = lab.upstream(tls="https://api" in text, strict=False), lab.upstream(tls=False)
+        # Not port 80, on which a proxy would answer in place of a server that has stopped.
+        self.main = lab.upstream(tls="https://api" in text, strict=False, port=8080)
+        self.other = lab.upstream(tls=False)
         self.main.handler = self.answer
         for old, new in {
-            "api.example.net": self.main.name,
+            "api.example.net": f"{self.main.name}:8080",
             "standby.example.net": self.other.name,
             '"billing"': f'"{billing}"',
         }.items():

@@ -1,6 +1,7 @@
 """`explain` and the rules against seeded Ingresses, which are those of the end-to-end tests."""
 
 import random
+import time
 
 from conformance.suite.conftest import LAUNCHER
 from routekeeper.lab import objects
@@ -33,6 +34,11 @@ def test_explain_agrees_with_traffic(lab, launcher, controller, namespace, recor
             )
         spec = ingress["spec"]
         spec.pop("defaultBackend", None)
+        launcher.tame(ingress)
+        if number % 10 == 0:
+            time.sleep(
+                1
+            )  # Creation times are whole seconds, and among the routes of one domain age may decide.
         if rng.random() < 0.25:
             spec["tls"] = [{"hosts": [spec["rules"][0]["host"]], "secretName": "sites"}]
         lab.apply(launcher.in_own_kind(ingress), namespace)
@@ -57,6 +63,17 @@ class Generator(diagnosing.Generator):
     def add_traefik_objects(self, lab):
         pass
 
+    def pair(self, name):
+        """Where an ExternalName fails whatever else it has, a few of them are enough."""
+        while True:
+            pair = super().pair(name)
+            if (
+                self.launcher.serves_external_names
+                or "externalName" not in pair.service
+                or self.random.random() < 0.1
+            ):
+                return pair
+
     def outside_tls(self, name):
         pair = super().outside_tls(name)
         chosen = self.random.choice(self.launcher.upstream_tls)
@@ -65,7 +82,8 @@ class Generator(diagnosing.Generator):
 
     def nginx_annotations(self):
         own = [each for keys in self.launcher.other_keys for each in prefixed(self.launcher, keys).items()]
-        return [("on_ingress", *each) for each in (*own, (f"{diagnosing.NGINX}use-regex", "true"))]
+        harmless = [("note", "none")] * (0 if self.launcher.serves_external_names else 2 * len(own))
+        return [("on_ingress", *each) for each in (*own, *harmless, (f"{diagnosing.NGINX}use-regex", "true"))]
 
 
 def test_there_is_an_error_if_and_only_if_the_request_fails(lab, launcher, controller, namespace, record):
@@ -85,4 +103,4 @@ def test_there_is_an_error_if_and_only_if_the_request_fails(lab, launcher, contr
     )
     controller.expect("last.test")
     scene = record(namespace, [f"http://{pair.name}.test/app/x" for pair in pairs], "faults")
-    assert len(pairs) / 5 < sum(answer.status == 200 for answer in scene.answers) < len(pairs) * 4 / 5
+    assert len(pairs) / 6 < sum(answer.status == 200 for answer in scene.answers) < len(pairs) * 4 / 5

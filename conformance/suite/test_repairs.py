@@ -1,4 +1,4 @@
-"""Faults in plain Ingresses are found, repaired and served again."""
+"""Faults in plain Ingresses are found, repaired and served again. test_gateway_repairs.py is for Gateways."""
 
 from routekeeper.lab import Authority, eventually, objects
 from tests.e2e import repairs
@@ -40,7 +40,9 @@ def test_a_redirect_loop_is_found_and_repaired(lab, launcher, controller, operat
     ingress["spec"]["tls"] = [{"hosts": [shop.host], "secretName": "site"}]
     lab.apply([lab.ca.tls_secret("site", shop.host), ingress], shop.namespace)
     if not launcher.serves_external_names:
-        assert eventually(lambda: shop.error)["code"] == "ExternalNameUnsupported"
+        eventually(
+            lambda: "ExternalNameUnsupported" in str(lab.get("IngressReport", "front", shop.namespace))
+        )
         controller.expect(shop.host, status=502, scheme="https")
         return
     looping = controller.expect(shop.host, status=301, scheme="https")

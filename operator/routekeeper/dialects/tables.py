@@ -10,7 +10,7 @@ from routekeeper.dialects.contract import matching
 from routekeeper.dialects.contract.identity import Controller
 from routekeeper.dialects.controllers import gateway
 from routekeeper.dialects.controllers.gateway import parents
-from routekeeper.dialects.controllers.gateway.matching import gateway_matcher
+from routekeeper.dialects.controllers.gateway.own_matching import gateway_matcher
 from routekeeper.routing.route import ParentRef, Route
 from routekeeper.routing.table import Table
 

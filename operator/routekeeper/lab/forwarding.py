@@ -10,7 +10,7 @@ async def forward(address: str, port: int, target: tuple[str, int]) -> asyncio.S
             answers, requests = await asyncio.open_connection(*target)
             await asyncio.gather(_copy(reader, requests), _copy(answers, writer))
 
-    return await asyncio.start_server(join, address, port)
+    return await asyncio.start_server(join, address, port, reuse_port=True)
 
 
 async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

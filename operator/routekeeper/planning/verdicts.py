@@ -9,7 +9,7 @@ from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects.contract.writing import PENDING, RefusalError
 from routekeeper.planning.children import RulePlan
 from routekeeper.planning.plan import Plan
-from routekeeper.planning.relay import rollout
+from routekeeper.planning.relay import choice, rollout
 
 PATIENCE = 30.0
 """For this many seconds a controller's silence is Unknown. After that it is a fault."""
@@ -23,7 +23,8 @@ def on_rule(plan: Plan, planned: RulePlan, snapshot: Snapshot) -> list[RefusalEr
         return [problem]
     live = [snapshot.get(entry.key) for entry in planned.entries]
     entries = [each for each in live if isinstance(each, views.Resource)]
-    return plan.writer.verdicts(planned.rule, entries, plan.site)
+    rule = choice.to_its_relay(planned.rule) if planned.why_relayed else planned.rule
+    return plan.writer.verdicts(rule, entries, plan.site)
 
 
 def add(plan: Plan, snapshot: Snapshot, now: datetime) -> tuple[Plan, float | None]:

@@ -1,5 +1,6 @@
 """How proxies tidy a path before they route on it, where that differs from `Request.path`."""
 
+import itertools
 import re
 from urllib.parse import unquote
 
@@ -16,6 +17,12 @@ def dots_then_slashes(sent: str) -> str:
 def slashes_then_dots(sent: str) -> str:
     """Everything is decoded first, an escaped slash too."""
     return _without_dots(_merged(unquote(sent)))
+
+
+def climbs_above_root(sent: str) -> bool:
+    """Whether a `..` has no segment left to remove, once slashes are decoded and merged."""
+    steps = ({"": 0, ".": 0, "..": -1}.get(each, 1) for each in unquote(sent).split("/"))
+    return min(itertools.accumulate(steps)) < 0
 
 
 def _merged(path: str) -> str:

@@ -120,6 +120,9 @@ def test_host_sni_port_and_addresses(lab, site, partner, lenient, plain):
     tenant = "tenant.example.net:8443"
     if site.refuses("port in Host", {"external": external(lab, lenient, hostHeader=tenant)}):
         tenant = "tenant.example.net"
+    by_address = {"url": f"http://{plain.address}:8080"}
+    if site.refuses("IPv4 address as Host", {"external": by_address}):
+        by_address["hostHeader"] = plain.name
     rules = {
         "/host": external(lab, lenient, hostHeader=tenant),
         "/preserve": external(lab, lenient, preserveHost=True),
@@ -127,7 +130,7 @@ def test_host_sni_port_and_addresses(lab, site, partner, lenient, plain):
         "/dot": external(lab, partner, url=f"https://{partner.name.upper()}."),
         "/ip": external(lab, partner, url=f"https://{partner.address}", **by_name),
         "/plain": external(lab, plain),
-        "/plain-ip": {"url": f"http://{plain.address}:8080"},
+        "/plain-ip": by_address,
     }
     site.route(*({"path": path, "external": block} for path, block in rules.items()))
     seen = {path: site.expect(path).json for path in rules}
@@ -138,7 +141,7 @@ def test_host_sni_port_and_addresses(lab, site, partner, lenient, plain):
         "/dot": (partner.name, partner.name, 443),
         "/ip": (partner.name, partner.name, 443),
         "/plain": (plain.name, None, 8080),
-        "/plain-ip": (plain.address, None, 8080),
+        "/plain-ip": (by_address.get("hostHeader", plain.address), None, 8080),
     }
 
 

@@ -150,7 +150,13 @@ class BackendReader:
         return "the backend does not name that namespace"
 
     def match_port(self, service: views.Service, port: Port) -> ServicePort | None:
+        if isinstance(port, int) and self.takes_unnamed_port(service):
+            return service.ports[0]
         return service.port(port)
+
+    def takes_unnamed_port(self, service: views.Service) -> bool:
+        """Whether the Service's only port has no name, and the controller then takes it for any number."""
+        return False
 
     def implied_port(self, service: views.Service) -> Port | None:
         """What a backend means that names no port. None where it must name one."""
@@ -195,6 +201,10 @@ class BackendReader:
     def follows_dns(self, link: Link) -> bool:
         """False where an external name is resolved only when the configuration is loaded."""
         return True
+
+    def tries_unready_endpoints(self) -> bool:
+        """Whether it sends requests to them when none is ready."""
+        return False
 
     def takes_traffic(self, endpoint: views.Endpoint) -> bool:
         return endpoint.ready is True if self.needs_stated_readiness else endpoint.ready is not False

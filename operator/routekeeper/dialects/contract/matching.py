@@ -39,6 +39,10 @@ class DialectMatcher(Matcher):
                 return Redirection(route, "app-root", "302", root, onward)
         return None
 
+    def to_https(self, route: Route, setting: str, status: str) -> Redirection:
+        onward = self.request._replace(scheme="https")
+        return Redirection(route, setting, status, f"https://{onward.host}{onward.path}", onward)
+
     def to_host(self, route: Route, key: str, status: str, host: str) -> Redirection:
         onward = self.request._replace(host=host)
         return Redirection(route, key, status, f"{onward.scheme}://{host}{onward.path}", onward)

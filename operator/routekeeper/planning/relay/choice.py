@@ -51,11 +51,16 @@ def _is_plain_service(rule: route_spec.Rule) -> bool:
     return not (asks_more or rule.split or not rule.services or rule.services[0].namespace)
 
 
+def to_its_relay(rule: route_spec.Rule) -> route_spec.Rule:
+    """All that the controller sees of a relayed rule."""
+    as_service = rule.plainly_to(route_spec.ServiceRef(settings.name_for(rule), relaying.PORT))
+    return replace(as_service, relay_protocol="GRPC" if rule.is_grpc else "HTTP1")
+
+
 def _relayed(rule: route_spec.Rule, site: Site, writer: Writer, options: RelaySettings, why: str) -> Written:
     if (hop := writer.grpc_relay_hop if rule.is_grpc else writer.relay_hop) is None:
         raise writing.unsupported(f"routekeeper cannot make {writer.dialect.title} speak gRPC to a relay")
-    as_service = rule.plainly_to(route_spec.ServiceRef(settings.name_for(rule), relaying.PORT))
-    as_service = replace(as_service, relay_protocol="GRPC" if rule.is_grpc else "HTTP1")
+    as_service = to_its_relay(rule)
     pods = workload.manifests(rule, site, hop, options)
     if rule.timeout:
         # Otherwise the controller's own timeout could end a request that the relay is still waiting for.

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from routekeeper.diagnosis import engine
 from routekeeper.dialects.contract import route_spec
 from routekeeper.lab import objects
 from routekeeper.planning import changes
@@ -192,3 +193,13 @@ def test_the_socket_of_a_transport_server_fits_into_a_unix_path(length):
     (server,) = of_kind(plan_for("f5-nginx", body), "TransportServer")
     assert len(f"/var/lib/nginx/passthrough-{namespace}_{server['metadata']['name']}.sock") <= 107
     assert server["metadata"]["name"].startswith("shop-aaa") == (length <= 19)
+
+
+@pytest.mark.parametrize(("path_type", "is_error"), [("ImplementationSpecific", True), ("Exact", False)])
+def test_a_location_that_f5_would_get_twice_is_an_error(path_type, is_error):
+    body = objects.ingress("shop", "shop.test", "api", 80, "web")
+    paths = body["spec"]["rules"][0]["http"]["paths"]
+    paths.append(paths[0] | {"pathType": path_type})
+    snapshot = cluster("f5-nginx", body, service())
+    codes = {each.code for each in engine.diagnose(snapshot, snapshot.ingress("default", "shop"))}
+    assert ("RouteConflict" in codes) == is_error

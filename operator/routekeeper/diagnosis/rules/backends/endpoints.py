@@ -11,7 +11,7 @@ from routekeeper.diagnosis.rules.backends import runtime_labels
 from routekeeper.diagnosis.subject import Subject
 from routekeeper.dialects.contract import facts
 from routekeeper.dialects.contract.backends import Link
-from routekeeper.dialects.contract.faults import Fault, error_if, listing, quoted
+from routekeeper.dialects.contract.faults import Fault, Severity, error_if, listing, quoted
 from routekeeper.dialects.shared.references import not_checked
 
 _POD_NAME = "statefulset.kubernetes.io/pod-name"
@@ -40,7 +40,12 @@ def faults(subject: Subject, link: Link, entry: ServicePort) -> Iterator[Fault]:
         message = (
             f"None of the endpoints of Service {service.name} is ready. Check the readiness of its Pods."
         )
-        yield Fault("NoReadyEndpoints", message)
+        if reader.tries_unready_endpoints():
+            yield Fault(
+                "NoReadyEndpoints", f"{message} Requests go to them all the same.", severity=Severity.WARNING
+            )
+        else:
+            yield Fault("NoReadyEndpoints", message)
     elif service.selector:
         yield from _behind_selector(snapshot, service, entry, has_endpoints=bool(groups))
     elif groups:

@@ -118,6 +118,13 @@ def _port(subject: Subject, link: Link) -> Iterator[Fault]:
             "Make the two equal.",
             severity=Severity.WARNING,
         )
+    elif entry and link.port not in (entry.port, entry.name) and reader.takes_unnamed_port(link.service):
+        yield Fault(
+            "ServicePortNotFound",
+            f"Service {service.name} has no port {link.port}. {reader.title} takes its only port, {entry.port}, "
+            f"all the same, but other controllers do not. Write {entry.port}.",
+            severity=Severity.WARNING,
+        )
     elif entry and link.port not in (entry.port, entry.name) and reader.notes_target_port:
         yield Fault(
             "BackendUsesTargetPort",

@@ -10,7 +10,8 @@ from routekeeper.dialects.contract import facts, marks
 from routekeeper.dialects.contract.faults import Fault, error_if, quoted
 from routekeeper.dialects.controllers.gateway import ROUTES, attachment, listeners, parents
 from routekeeper.dialects.controllers.gateway.attachment import Attachment
-from routekeeper.dialects.controllers.gateway.matching import GatewayMatcher, gateway_matcher
+from routekeeper.dialects.controllers.gateway.matching import GatewayMatcher
+from routekeeper.dialects.controllers.gateway.own_matching import gateway_matcher
 from routekeeper.routing import index, sources
 from routekeeper.routing.matcher import MOST_REDIRECTS, NO_REQUEST, Redirection
 from routekeeper.routing.route import Entry, Match, ParentRef, Request, Rule

@@ -1,22 +1,19 @@
 """F5's controller writes each path as an NGINX location, so a Prefix is a prefix of characters."""
 
 from routekeeper.cluster import loose, views
+from routekeeper.dialects.shared.nginx_paths import NginxPathMatcher
 from routekeeper.dialects.shared.secure_hosts import SecureHostMatcher
-from routekeeper.routing import normal_forms, paths
+from routekeeper.routing import paths
 from routekeeper.routing.matcher import Claim, Rank, Redirection, Standing
 from routekeeper.routing.paths import Fit
-from routekeeper.routing.route import Entry, Match, Request
+from routekeeper.routing.route import Entry, Match
 from routekeeper.routing.sources import nginx_routes
 
 _REGEX_STARTS = {"case_sensitive": "^", "case_insensitive": "(?i)^"}
 
 
-class F5Matcher(SecureHostMatcher):
+class F5Matcher(NginxPathMatcher, SecureHostMatcher):
     wildcard_spans_labels = True
-
-    def as_routed(self, request: Request) -> Request:
-        path = normal_forms.slashes_then_dots(request.sent_path) if request.sent_path else request.path
-        return Request(request.scheme, request.host, path, request.port)
 
     def claim(self, entry: Entry) -> Claim | None:
         # All others are judged by their hosts.
@@ -28,10 +25,19 @@ class F5Matcher(SecureHostMatcher):
         if rule.match is Match.REGEX:
             return super().path_fit(entry)
         style = self.annotation(route, "path-regex")
+        if style and rule.match is Match.EXACT:
+            return Fit(
+                False, "with path-regex, this controller writes an Exact path in a form that matches nothing"
+            )
         if style in _REGEX_STARTS:
             return paths.regex(_REGEX_STARTS[style] + rule.path, self.request.path, "path-regex")
         fit = paths.exact if style == "exact" or rule.match is Match.EXACT else paths.text_prefix
         return fit(rule.path, self.request.path)
+
+    def is_plain_location(self, entry: Entry) -> bool:
+        style = self.annotation(entry.route, "path-regex")
+        is_pattern = entry.rule.match is Match.REGEX or style in _REGEX_STARTS
+        return not is_pattern and not (style and entry.rule.match is Match.EXACT)
 
     def rank(self, entry: Entry) -> Rank:
         """An exact path wins, then the longest prefix if it has ^~, then the first regex, then that prefix."""
@@ -79,7 +85,20 @@ class F5Matcher(SecureHostMatcher):
         return "301" if self.has_tls(route) and stated.lower() != "false" else ""
 
     def host_redirect(self) -> Redirection | None:
-        return self.app_root_redirect()
+        """The redirect to HTTPS holds for the whole host, whether or not a rule has the path."""
+        if redirect := self.app_root_redirect() or self.slash_redirect():
+            return redirect
+        if self.request.scheme != "http" or any(each.fit.matches for each in self.standings()):
+            return None
+        on_host = (
+            each
+            for route in self.routes
+            for each in route.entries()
+            if self.entry_level(each) == self.best_level
+        )
+        first = next(on_host, None)
+        status = first and self.https_redirect(first)
+        return self.to_https(first.route, "TLS on the host", status) if first and status else None
 
 
 MATCHER = F5Matcher

@@ -76,6 +76,9 @@ class F5Reader(Reader):
         protocol = "GRPC" if self._lists(link, "grpc-services") else "HTTP1"
         return Upstream(self.dialled(link), tls, stated=tls, protocol=protocol)
 
+    def takes_unnamed_port(self, service: views.Service) -> bool:
+        return service.type != "ExternalName" and [bool(each.name) for each in service.ports] == [False]
+
     def is_opaque(self, link: Link) -> bool:
         return bool(self.vocabulary.get(link.ingress, "policies"))
 
@@ -135,6 +138,24 @@ class F5Reader(Reader):
             message = "adds a second Host header. Only a VirtualServer can replace the client's."
             yield on_annotation("AnnotationIneffective", ingress, headers, message)
         yield from self._host_conflicts(ingress)
+        yield from self._duplicate_locations(ingress)
+
+    def _duplicate_locations(self, ingress: views.Ingress) -> Iterator[Fault]:
+        """Prefix and ImplementationSpecific are written alike. Only regular expressions may be repeated."""
+        if (self.vocabulary.get(ingress, "path-regex") or "").startswith("case_"):
+            return
+        seen = set()
+        for path in ingress.paths:
+            if (location := (path.rule_index, path.path or "/", path.path_type == "Exact")) in seen:
+                yield Fault(
+                    "RouteConflict",
+                    f"Path {quoted(path.path)} is there twice, and NGINX refuses a configuration that has one "
+                    "location twice. Remove one of them.",
+                    (*path.field, "path"),
+                    Severity.ERROR,
+                    symptom="No change to any route takes effect, for as long as this Ingress is there.",
+                )
+            seen.add(location)
 
     def _rejections(self, ingress: views.Ingress) -> Iterator[tuple[str, FieldPath, bool]]:
         hosts, role = ingress.hosts, self.vocabulary.get(ingress, _MERGEABLE)
@@ -163,7 +184,11 @@ class F5Reader(Reader):
 
     def _host_conflicts(self, ingress: views.Ingress) -> Iterator[Fault]:
         def first_holder(peers: list[views.Ingress]) -> views.Ingress | None:
-            return next((each for each in peers if self.vocabulary.get(each, _MERGEABLE) != "minion"), None)
+            masters = (each for each in peers if self.vocabulary.get(each, _MERGEABLE) != "minion")
+            # One that is rejected holds nothing.
+            return next(
+                (each for each in masters if not any(sure for *_, sure in self._rejections(each))), None
+            )
 
         is_minion = self.vocabulary.get(ingress, _MERGEABLE) == "minion"
         for index, host in enumerate(ingress.hosts):

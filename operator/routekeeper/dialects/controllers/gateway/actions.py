@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from routekeeper.cluster.views import Json
 from routekeeper.dialects.contract import route_spec
+from routekeeper.dialects.contract.backends import is_address
 from routekeeper.dialects.contract.writing import Site, unsupported
 from routekeeper.dialects.controllers.gateway import backends, implementations, parents
 from routekeeper.dialects.controllers.gateway.implementations import Can
@@ -25,7 +26,7 @@ def of_rule(rule: route_spec.Rule, site: Site) -> Json:
     if rule.redirect:
         redirect = _redirect(rule, rule.redirect, site)
         return {"filters": [*filters, {"type": "RequestRedirect", "requestRedirect": redirect}]}
-    rewrite, *others = (_rewrite(rule.to(member)) for member in rule.members)
+    rewrite, *others = (_rewrite(rule.to(member), site) for member in rule.members)
     if any(each != rewrite for each in others):
         raise unsupported(
             "a Gateway sends all backends of a rule the same Host and path: give them the same hostHeader, or"
@@ -62,6 +63,8 @@ def _redirect(rule: route_spec.Rule, redirect: route_spec.Redirect, site: Site) 
     fields: Json = {"statusCode": redirect.status}
     if redirect.origin:
         origin = urlsplit(redirect.origin)
+        if _is_refused_address(origin.hostname or "", site):
+            raise unsupported("this Gateway cannot redirect to an address: give redirect.url a name")
         fields |= {"scheme": origin.scheme, "hostname": origin.hostname}
         fields |= {"port": origin.port} if origin.port else {}
     elif _has_inner_ports(site):
@@ -84,12 +87,21 @@ def _has_inner_ports(site: Site) -> bool:
     )
 
 
-def _rewrite(rule: route_spec.Rule) -> Json:
+def _is_refused_address(host: str, site: Site) -> bool:
+    return is_address(host) and any(each.refuses_address_as_host for each in implementations.behind(site))
+
+
+def _rewrite(rule: route_spec.Rule, site: Site) -> Json:
     rewrite: Json = {}
     if rule.upstream and (host := rule.upstream.host_header):
         if not _BARE_HOST.fullmatch(host.lower()):
             raise unsupported(
                 f"a Gateway cannot send {host} as Host, as it takes no port, final dot or IPv6 address there:"
+                " set external.hostHeader to a plain name, or set preserveHost"
+            )
+        if _is_refused_address(host, site):
+            raise unsupported(
+                f"this Gateway cannot send the address {host} as Host:"
                 " set external.hostHeader to a plain name, or set preserveHost"
             )
         rewrite["hostname"] = host.lower()

@@ -52,6 +52,9 @@ class GatewayReader(BackendReader):
         # The specification says how ports are chosen, whoever implements it.
         self.known, self.title = True, running.title
 
+    def tries_unready_endpoints(self) -> bool:
+        return self.running is behaviour.ENVOY_GATEWAY
+
     def reference_fault(self, view: views.View, backend: Backend) -> Fault | None:
         if backend.namespace == view.namespace:
             return None

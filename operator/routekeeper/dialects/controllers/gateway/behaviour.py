@@ -63,18 +63,19 @@ ISTIO = Behaviour(
     needs_certificate_refs=True,
     reads_re2=True,
 )
+ENVOY_GATEWAY = Behaviour(
+    "Envoy Gateway",
+    "gateway.envoyproxy.io/gatewayclass-controller",
+    takes_external_names=False,
+    isolates_listeners=True,
+    needs_certificate_refs=True,
+    tls_needs_policy=True,
+    reads_re2=True,
+)
 _KNOWN = (
     TRAEFIK,
     ISTIO,
-    Behaviour(
-        "Envoy Gateway",
-        "gateway.envoyproxy.io/gatewayclass-controller",
-        takes_external_names=False,
-        isolates_listeners=True,
-        needs_certificate_refs=True,
-        tls_needs_policy=True,
-        reads_re2=True,
-    ),
+    ENVOY_GATEWAY,
     Behaviour(
         "Cilium",
         "io.cilium/gateway-controller",

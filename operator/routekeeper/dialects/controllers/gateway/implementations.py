@@ -13,6 +13,7 @@ from routekeeper.dialects.contract.writing import Site
 from routekeeper.dialects.controllers.gateway import GATEWAY_CLASS, parents, reports
 
 TESTED = _TRAEFIK = "traefik.io/gateway-controller"
+_ENVOY_GATEWAY = "gateway.envoyproxy.io/gatewayclass-controller"
 _TRAEFIK_CHART_PORTS: dict[tuple[str, int | None], int] = {
     (parents.HTTP, 8000): 80,
     (parents.HTTPS, 8443): 443,
@@ -39,7 +40,7 @@ class Can(enum.Enum):
 _ISTIO = (Can.TIMEOUTS, Can.H2C, Can.SYSTEM_ROOTS, Can.ALT_NAMES)
 _DECLARED: dict[str, tuple[Can, ...]] = {
     _TRAEFIK: (Can.H2C, Can.HTTP2_OVER_TLS, Can.SYSTEM_ROOTS, Can.TLS_WITHOUT_POLICY, Can.SKIP_UNREADY),
-    "gateway.envoyproxy.io/gatewayclass-controller": (
+    _ENVOY_GATEWAY: (
         Can.TIMEOUTS,
         Can.H2C,
         Can.HTTP2_OVER_TLS,
@@ -79,6 +80,11 @@ class Implementation(NamedTuple):
     @property
     def is_traefik(self) -> bool:
         return self.name == _TRAEFIK
+
+    @property
+    def refuses_address_as_host(self) -> bool:
+        """In a rewrite or a redirect. The specification forbids one there, but its schema lets IPv4 through."""
+        return self.name == _ENVOY_GATEWAY
 
     @property
     def reaches_only_pods(self) -> bool:

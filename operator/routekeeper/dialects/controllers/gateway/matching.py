@@ -16,14 +16,13 @@ from routekeeper.dialects.controllers.gateway import (
     statuses,
 )
 from routekeeper.dialects.controllers.gateway.attachment import Attachment, Binding
-from routekeeper.dialects.controllers.gateway.behaviour import TRAEFIK
 from routekeeper.dialects.controllers.gateway.implementations import Implementation
 from routekeeper.dialects.controllers.gateway.parents import Listener
 from routekeeper.routing import hosts, index, paths
 from routekeeper.routing.matcher import Claim, Matcher, Rank, Redirection, Standing
 from routekeeper.routing.paths import Fit
 from routekeeper.routing.route import Entry, Match, ParentRef, Redirect, Request, Route, Rule
-from routekeeper.routing.sources import gateway_api, grpc_route
+from routekeeper.routing.sources import gateway_api
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -224,47 +223,6 @@ class GatewayMatcher(Matcher):
         )
 
 
-class TraefikGatewayMatcher(GatewayMatcher):
-    """Against the specification, the path outweighs the host: a wildcard's longer path beats a named host."""
-
-    oldest_wins = False
-
-    def path_fit(self, entry: Entry) -> Fit:
-        if entry.rule.match is Match.REGEX:
-            return paths.regex(entry.rule.path, self.request.path, "its type, and Traefik does not anchor it")
-        return super().path_fit(entry)
-
-    def precedence(self, entry: Entry, listener: Listener | None) -> Rank:
-        route, rule = entry
-        written, own = gateway_api.written_match(route.view, rule), listener.hostname if listener else ""
-        named = (attachment.narrower(own, host.lower()) for host in route.hosts)
-        longest_host = max((len(host) for host in named if host), default=0)
-        if route.view.kind == GRPC_ROUTE.name:
-            return (longest_host + len(_grpc_rule(written)),)
-        if rule.match is Match.EXACT:
-            weight = 100_000
-        else:
-            weight = 1 if (rule.match, rule.path) == (Match.PREFIX, "/") else 10_000 + 100 * len(rule.path)
-        weight += 1000 * isinstance(written.get("method"), str)
-        weight += 100 * len(loose.items(written.get("headers"))) + 10 * len(
-            loose.items(written.get("queryParams"))
-        )
-        return (weight + longest_host + rule.priority,)
-
-    def why_outranked(self, loser: Standing, winner: Standing) -> str:
-        return f"{winner.entry} takes precedence"
-
-
-def _grpc_rule(match: Json) -> str:
-    """Traefik ranks gRPC matches by the length of the rule that it makes of them."""
-    call = loose.dig(match, "method")
-    service, method = (loose.text(call.get(key)) or grpc_route.ANY_NAME for key in ("service", "method"))
-    headers = (
-        f'Header("{each.get("name")}","{each.get("value")}")' for each in loose.mappings(match.get("headers"))
-    )
-    return " && ".join((f'PathRegexp("/{service}/{method}")' if call else 'PathPrefix("/")', *headers))
-
-
 def _demands(match: Json, part: str) -> frozenset[tuple[str, str, str]]:
     return frozenset(
         (
@@ -282,10 +240,3 @@ def _new_path(rule: Rule, redirect: Redirect, path: str) -> str:
     if not redirect.keeps_rest:
         return redirect.path or "/"
     return redirect.path.rstrip("/") + path.removeprefix(rule.path.rstrip("/")) or "/"
-
-
-def gateway_matcher(
-    snapshot: Snapshot, gateway: ParentRef, routes: Sequence[Route], request: Request
-) -> GatewayMatcher:
-    is_traefik = listeners.parent_of(snapshot, gateway).behaviour is TRAEFIK
-    return (TraefikGatewayMatcher if is_traefik else GatewayMatcher)(snapshot, gateway, routes, request)

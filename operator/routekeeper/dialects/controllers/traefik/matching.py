@@ -142,7 +142,7 @@ class TraefikMatcher(ByPriority):
 
     def rule_redirect(self, entry: Entry) -> Redirection | None:
         if _is_own(entry.route) and self.request.scheme == "http" and (status := entry.rule.https_redirect):
-            return self._to_https(entry.route, "A redirectScheme Middleware", status)
+            return self.to_https(entry.route, "A redirectScheme Middleware", status)
         return super().rule_redirect(entry)
 
     def host_redirect(self) -> Redirection | None:
@@ -164,13 +164,9 @@ class TraefikMatcher(ByPriority):
         is_permanent = controller.switch(
             f"entrypoints.{plain[0]}.http.redirections.entrypoint.permanent", True
         )
-        return entry and self._to_https(
+        return entry and self.to_https(
             entry.route, f"Entry point {plain[0]}", "301" if is_permanent else "302"
         )
-
-    def _to_https(self, route: Route, setting: str, status: str) -> Redirection:
-        onward = self.request._replace(scheme="https")
-        return Redirection(route, setting, status, f"https://{onward.host}{onward.path}", onward)
 
     def priority(self, entry: Entry) -> int:
         rule = entry.rule

@@ -1,0 +1,38 @@
+"""What NGINX itself does with a path, whichever controller wrote its locations."""
+
+from routekeeper.dialects.contract.matching import DialectMatcher
+from routekeeper.routing import normal_forms
+from routekeeper.routing.matcher import Redirection
+from routekeeper.routing.route import Entry, Request
+
+
+class NginxPathMatcher(DialectMatcher):
+    def as_routed(self, request: Request) -> Request:
+        sent = request.sent_path or request.path
+        return request._replace(path=normal_forms.slashes_then_dots(sent), sent_host="", sent_path=sent)
+
+    def refusal(self, entry: Entry) -> str:
+        climbs = normal_forms.climbs_above_root(self.request.sent_path)
+        return "NGINX answers 400 to a path that climbs above the root." if climbs else ""
+
+    def is_plain_location(self, entry: Entry) -> bool:
+        """Whether the rule becomes a location that is no regular expression."""
+        raise NotImplementedError
+
+    def slash_redirect(self) -> Redirection | None:
+        """A location `/api/` redirects `/api` to itself, unless there is a location `/api` too."""
+        path = self.request.path
+        locations = {
+            each.rule.path: each
+            for route in self.routes
+            for each in route.entries()
+            if each.rule.path in (path, f"{path}/")
+            and (level := self.entry_level(each)) is not None
+            and not self.loses_host(each, level)
+            and self.is_plain_location(each)
+            and not (self.leaves_out(each) or self.set_aside(each) or self.scheme_miss(each))
+        }
+        if path in locations or not locations:
+            return None
+        onward = self.request._replace(path=f"{path}/", sent_path="")
+        return Redirection(locations[onward.path].route, f"The path {path}/", "301", onward.path, onward)
