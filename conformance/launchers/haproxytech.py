@@ -3,6 +3,8 @@
 from conformance.launchers.base import ADDRESS, CLIENTS, NAMESPACE, STRANGERS, Effect, Launcher
 from routekeeper.lab import Authority, objects
 
+# With the usual buffer, the public roots hold up the controller for 30 s a backend. docs/controllers.md says so.
+_SETTINGS = {"nbthread": "1", "maxconn": "1000", "global-config-snippet": "tune.bufsize 393216"}
 _CORS = {"cors-enable": "true"}
 _LIMITED = {"rate-limit-requests": "1", "rate-limit-period": "1m"}
 
@@ -80,7 +82,7 @@ class HAProxyTech(Launcher):
             f"--ingress.class={self.class_name}",
             f"--program={self.programs / 'haproxy'}",
             f"--kubeconfig={self.lab.admin_kubeconfig}",
-            f"--configmap={self.configure('haproxy', {'nbthread': '1', 'maxconn': '1000'})}",
+            f"--configmap={self.configure('haproxy', _SETTINGS)}",
             f"--publish-service={NAMESPACE}/published",
             f"--ipv4-bind-address={ADDRESS}",
             "--http-bind-port=80",

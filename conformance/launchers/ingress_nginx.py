@@ -15,6 +15,8 @@ _SETTINGS = {
     "worker-shutdown-timeout": "5s",
     "disable-access-log": "true",
     "disable-ipv6": "true",
+    # Rules to one address would share connections, and so their TLS. docs/controllers.md says so.
+    "upstream-keepalive-connections": "0",
 }
 
 
@@ -35,6 +37,7 @@ class IngressNginx(Launcher):
     passthrough = TraefikNginx.passthrough
     handshake_failure = 502
     serves_every_host_over_https = True
+    lacks_sni_on_ingresses = True
     canaries = 2
     effects = {
         key: dataclasses.replace(
@@ -65,6 +68,7 @@ class IngressNginx(Launcher):
 
     def prepare(self) -> list[str]:
         self._forwarded: set[tuple[str, int]] = set()
+        self._places: set[tuple[str, str]] = set()
         sandbox.add_address(addresses.SERVICES.replace(".0/", ".1/"))
         self.lab.pod("controller", NAMESPACE, {"app": "controller"})
         for usual, own in ((80, _HTTP_PORT), (443, _TLS_PORT)):
@@ -150,11 +154,22 @@ class IngressNginx(Launcher):
                 target = part["endpoints"][0]["addresses"][0], part["ports"][0]["port"]
                 self.lab.servers.run(forwarding.forward(*place, target))
 
+    def in_own_kind(self, ingress: Object) -> list[Object]:
+        """A canary with a rule that has no paths would crash it, and its webhook lets only one type hold a `*`."""
+        for rule in ingress["spec"].get("rules", ()):
+            if "http" not in rule:
+                (ingress["metadata"].get("annotations") or {}).pop(f"{self.prefix}canary", None)
+            for path in rule.get("http", {}).get("paths", ()):
+                path["pathType"] = "ImplementationSpecific" if "*" in path["path"] else path["pathType"]
+        return [ingress]
+
     def tame(self, ingress: Object) -> None:
-        """`/api` and `/api/` become one location, and a location that is there twice stops every reload."""
-        for path in (each for rule in ingress["spec"]["rules"] for each in rule["http"]["paths"]):
-            path["path"] = path["path"].rstrip("/") or "/"
-            path["pathType"] = path["pathType"].replace("ImplementationSpecific", "Prefix")
+        """A location that is there twice stops every reload. The webhook would have refused such a path."""
+        for rule in ingress["spec"]["rules"]:
+            for path in rule["http"]["paths"]:
+                while (place := (rule.get("host", ""), path["path"].rstrip("/"))) in self._places:
+                    path["path"] = f"{place[1]}/a"
+                self._places.add(place)
 
 
 LAUNCHERS = (IngressNginx,)

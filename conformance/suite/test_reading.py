@@ -36,9 +36,8 @@ def test_explain_agrees_with_traffic(lab, launcher, controller, namespace, recor
         spec.pop("defaultBackend", None)
         launcher.tame(ingress)
         if number % 10 == 0:
-            time.sleep(
-                1
-            )  # Creation times are whole seconds, and among the routes of one domain age may decide.
+            # Creation times are whole seconds, and among the routes of one domain age may decide.
+            time.sleep(1)
         if rng.random() < 0.25:
             spec["tls"] = [{"hosts": [spec["rules"][0]["host"]], "secretName": "sites"}]
         lab.apply(launcher.in_own_kind(ingress), namespace)

@@ -16,6 +16,7 @@ from routekeeper.dialects.contract import marks
 from routekeeper.dialects.contract.guards import Guard
 from routekeeper.dialects.contract.importing import ReadData
 from routekeeper.dialects.contract.reading import Reader
+from routekeeper.planning.declared import declared_rule
 from routekeeper.routing import index, sources
 from routekeeper.routing.lookup import Lookup, Omissions
 from routekeeper.routing.route import Entry, Request, Route
@@ -176,7 +177,7 @@ def _reply(snapshot: Snapshot, lookup: Lookup, entry: Entry) -> str:
         return TO_HTTPS
     written = matcher.rule_redirect(entry)
     reply = _redirect(request, written.status, written.location) if written else ""
-    declared = destinations.declared_rule(snapshot, entry, request)
+    declared = declared_rule(snapshot, entry, request)
     if reply != TO_HTTPS and declared and (redirect := declared.redirect):
         rest = request.path.removeprefix(declared.prefix) if declared.strip_prefix else ""
         path = redirect.path.rstrip("/") + rest if rest else redirect.path or "/"

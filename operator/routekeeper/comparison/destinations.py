@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from routekeeper.cluster import kinds, loose, views
+from routekeeper.cluster import loose, views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Key, Port
 from routekeeper.diagnosis import engine
@@ -16,7 +16,7 @@ from routekeeper.dialects.contract.importing import CASource, Importer, LeftOutE
 from routekeeper.dialects.contract.reading import CLIENTS, Reader
 from routekeeper.dialects.shared import objects
 from routekeeper.migration import backends, entries
-from routekeeper.planning import spec
+from routekeeper.planning.declared import declared_rule, owner_of
 from routekeeper.routing.route import Backend, Entry, Match, Request
 from routekeeper.routing.sources import http_route
 
@@ -99,25 +99,9 @@ def shared_out(weighted: Iterable[tuple[Destination, float]]) -> list[Destinatio
     return sorted(shared, key=lambda each: (each.name, str(each.port)))
 
 
-def _owner(snapshot: Snapshot, entry: Entry) -> views.Resource | None:
-    owner = entry.view.route_owner
-    return owner and snapshot.resource(kinds.EXTERNAL_ROUTE, entry.view.namespace, owner.name)
-
-
 def _passes(snapshot: Snapshot, entry: Entry) -> bool:
-    owner = _owner(snapshot, entry)
+    owner = owner_of(snapshot, entry)
     return bool(owner and loose.dig(owner.spec, "tls").get("mode") == "Passthrough")
-
-
-def declared_rule(snapshot: Snapshot, entry: Entry, request: Request) -> route_spec.Rule | None:
-    """The rule of the ExternalRoute that this entry was generated for. It says more than the entry does."""
-    if not (owner := _owner(snapshot, entry)):
-        return None
-    rules = snapshot.memo(("declared rules", str(owner.key)), lambda: spec.read_route(owner).rules)
-    fitting = (
-        each for each in rules if entry.rule.host in each.hosts and each.plain_path.takes(request.path)
-    )
-    return max(fitting, key=lambda each: (each.exact, len(each.path)), default=None)
 
 
 def _of_upstream(

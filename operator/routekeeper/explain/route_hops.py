@@ -6,16 +6,41 @@ from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.diagnosis.findings import Finding
 from routekeeper.dialects import tables
+from routekeeper.dialects.contract import route_spec
 from routekeeper.explain.model import Explanation, Hop, Miss, State
+from routekeeper.planning.declared import declared_rule
+from routekeeper.planning.relay import settings
 from routekeeper.routing import hosts, sources
 from routekeeper.routing.paths import PlainPath
-from routekeeper.routing.route import Match, Request
+from routekeeper.routing.route import Entry, Match, Request
 
 
 def owner_hops(child: views.View) -> list[Hop]:
     if not (owner := child.route_owner):
         return []
     return [_route_hop(views.Key(owner.kind, child.namespace, owner.name))]
+
+
+def relay_hops(snapshot: Snapshot, entry: Entry, request: Request) -> list[Hop]:
+    """What the relay does with the request, if the entry leads to one."""
+    rule = declared_rule(snapshot, entry, request)
+    if not rule or settings.name_for(rule) not in (each.service for each in entry.rule.backends):
+        return []
+    if redirect := rule.redirect:
+        rest = request.path.removeprefix(rule.prefix) if rule.strip_prefix else ""
+        location = redirect.origin + (redirect.path.rstrip("/") + rest if rest else redirect.path)
+        return [Hop("redirect", f"Redirect ({redirect.status}) by the relay to {location}")]
+    notes = ["The route's status says whether they answer."]
+    title = ", ".join(_titled(each, len(rule.members) > 1) for each in rule.members)
+    return [Hop("upstream", f"The relay's backends: {title}", State.UNKNOWN, notes)]
+
+
+def _titled(member: route_spec.Member, is_one_of_several: bool) -> str:
+    backend, share = member.backend, "backup" if member.is_backup else f"weight {member.weight}"
+    name = (
+        f"{backend.host}:{backend.port}" if isinstance(backend, route_spec.Upstream) else f"Service {backend}"
+    )
+    return f"{name} ({share})" if is_one_of_several else name
 
 
 def _route_hop(key: views.Key) -> Hop:

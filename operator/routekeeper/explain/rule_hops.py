@@ -106,6 +106,7 @@ def _hops(
         found.append(redirect_hop(redirect))
     elif not is_fence and entry.rule.backends:
         found += backend_hops.behind(snapshot, entry)
+        found += route_hops.relay_hops(snapshot, entry, matcher.request)
     findings = faults.bearing_on(entry)
     of_tls = [each for each in findings if each.path[:2] == ("spec", "tls") or each.code == "TLSHostMismatch"]
     _place((each for each in findings if not (is_plain and each in of_tls)), found, rule)

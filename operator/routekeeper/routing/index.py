@@ -33,6 +33,8 @@ def _terms(view: View) -> Iterator[Term]:
         return
     for host in route.hosts:
         yield ("route-host", host.lower())
+        if route.tls:
+            yield ("route-tls", host.lower())
         if route.includes:
             yield ("route-path", host.lower(), "")
     for rule in route.rules:
@@ -48,6 +50,10 @@ _ROUTES = Index(frozenset(sources.KINDS), _terms)
 
 def on_host(snapshot: Snapshot, host: str) -> list[View]:
     return snapshot.filed_by(_ROUTES, ("route-host", host))
+
+
+def with_tls_on(snapshot: Snapshot, host: str) -> list[View]:
+    return snapshot.filed_by(_ROUTES, ("route-tls", host))
 
 
 def _foreign_terms(view: View) -> Iterator[Term]:

@@ -84,6 +84,11 @@ class Table:
         find = index.foreign_on if self.is_foreign else index.on_host
         return self._routes(lambda snapshot: find(snapshot, host))
 
+    def has_tls_on(self, host: str) -> bool:
+        """Whether a route on the host has TLS, for that host or for another."""
+        snapshots = [self.snapshot, *([self.planned] if self.planned else [])]
+        return any(self._held([view]) for each in snapshots for view in index.with_tls_on(each, host))
+
     def hosts_under(self, wildcard: str) -> list[str]:
         """The hosts and narrower wildcards that have rules, and for which this wildcard stands."""
         routes = self._routes(lambda snapshot: index.under_wildcard(snapshot, wildcard))

@@ -158,8 +158,9 @@ def test_base_paths_and_stripping(lab, site, partner):
     def rule(path, base="", **fields):
         return {"path": path, "external": external(lab, partner, base), **fields}
 
+    root = "" if site.refuses("base path under /", rule("/", "/root")) else "/root"
     site.route(
-        rule("/", "/root"),
+        rule("/", root),
         rule("/keep", "/v2/"),
         rule("/strip/", stripPrefix=True),
         rule("/both", "/v2", stripPrefix=True),
@@ -169,11 +170,11 @@ def test_base_paths_and_stripping(lab, site, partner):
         rule("/only", pathType="Exact"),
     )
     expected = {
-        "/": "/root/",
-        "/x/y": "/root/x/y",
+        "/": f"{root}/",
+        "/x/y": f"{root}/x/y",
         "/keep": "/v2/keep",
         "/keep/x": "/v2/keep/x",
-        "/keeper": "/root/keeper",
+        "/keeper": f"{root}/keeper",
         "/strip": "/",
         "/strip/": "/",
         "/strip/x/strip": "/x/strip",
@@ -182,12 +183,12 @@ def test_base_paths_and_stripping(lab, site, partner):
         "/both/a%20b": "/v2/a%20b",
         "/both/deeper/x": "/both/deeper/x",
         "/v1.0": "/dot",
-        "/v1x0": "/root/v1x0",
+        "/v1x0": f"{root}/v1x0",
         "/only": "/only",
-        "/only/x": "/root/only/x",
+        "/only/x": f"{root}/only/x",
     }
     site.expect("/")
-    eventually(lambda: site.get("/").json["path"] == "/root/")
+    eventually(lambda: site.get("/").json["path"] == f"{root}/")
     assert {path: site.expect(path).json["path"] for path in expected} == expected
     assert site.get("/strip/x?q=1").json["query"] == "q=1"
 

@@ -9,17 +9,22 @@ from routekeeper.routing.route import Entry, Request
 class NginxPathMatcher(DialectMatcher):
     def as_routed(self, request: Request) -> Request:
         sent = request.sent_path or request.path
-        return request._replace(path=normal_forms.slashes_then_dots(sent), sent_host="", sent_path=sent)
+        self._is_refused = normal_forms.climbs_above_root(sent)
+        return request._replace(path=normal_forms.slashes_then_dots(sent), sent_host="", sent_path="")
 
     def refusal(self, entry: Entry) -> str:
-        climbs = normal_forms.climbs_above_root(self.request.sent_path)
-        return "NGINX answers 400 to a path that climbs above the root." if climbs else ""
+        return "NGINX answers 400 to a path that climbs above the root." if self._is_refused else ""
+
+    def host_redirect(self) -> Redirection | None:
+        if self._is_refused:
+            return None
+        return super().host_redirect() or self._slash_redirect() or self._whole_host_redirect()
 
     def is_plain_location(self, entry: Entry) -> bool:
         """Whether the rule becomes a location that is no regular expression."""
         raise NotImplementedError
 
-    def slash_redirect(self) -> Redirection | None:
+    def _slash_redirect(self) -> Redirection | None:
         """A location `/api/` redirects `/api` to itself, unless there is a location `/api` too."""
         path = self.request.path
         locations = {
@@ -34,5 +39,14 @@ class NginxPathMatcher(DialectMatcher):
         }
         if path in locations or not locations:
             return None
-        onward = self.request._replace(path=f"{path}/", sent_path="")
+        onward = self.request._replace(path=f"{path}/")
         return Redirection(locations[onward.path].route, f"The path {path}/", "301", onward.path, onward)
+
+    def _whole_host_redirect(self) -> Redirection | None:
+        """The redirect to HTTPS holds for the whole host, whether or not a rule has the path."""
+        if self.request.scheme != "http" or any(each.fit.matches for each in self.standings()):
+            return None
+        entries = (each for route in self.routes for each in route.entries())
+        first = next((each for each in entries if self.entry_level(each) == self.best_level), None)
+        status = first and self.https_redirect(first)
+        return self.to_https(first.route, "TLS on the host", status) if first and status else None

@@ -211,7 +211,9 @@ class Kustomize:
         scratch = self._runner.scratch()
         (scratch / "kustomization.yaml").write_text(dump({"resources": [address]}), "utf-8")
         error = self._runner.run(self._command(scratch, False)).error
-        said = re.search(r"dial tcp[^']*|Could not resolve host[^\n]*|fatal: [^\n]*|status code \d+", error)
+        said = re.search(r"dial tcp[^']*|fatal: [^\n]*|status code \d+", error)
+        if "Could not resolve host" in error:
+            return "its host's name does not resolve"
         return said[0].rpartition(": ")[2] if said else error and self._cause(error, scratch)
 
     def _copy(self, folder: Path, reduced: Mapping[Path, dict[str, Any]]) -> Path:

@@ -85,20 +85,7 @@ class F5Matcher(NginxPathMatcher, SecureHostMatcher):
         return "301" if self.has_tls(route) and stated.lower() != "false" else ""
 
     def host_redirect(self) -> Redirection | None:
-        """The redirect to HTTPS holds for the whole host, whether or not a rule has the path."""
-        if redirect := self.app_root_redirect() or self.slash_redirect():
-            return redirect
-        if self.request.scheme != "http" or any(each.fit.matches for each in self.standings()):
-            return None
-        on_host = (
-            each
-            for route in self.routes
-            for each in route.entries()
-            if self.entry_level(each) == self.best_level
-        )
-        first = next(on_host, None)
-        status = first and self.https_redirect(first)
-        return self.to_https(first.route, "TLS on the host", status) if first and status else None
+        return self.app_root_redirect() or super().host_redirect()
 
 
 MATCHER = F5Matcher

@@ -72,7 +72,7 @@ def _redirect(rule: route_spec.Rule, redirect: route_spec.Redirect, site: Site) 
             "the Gateway would redirect to its listener's own port: give redirect.url a scheme and host"
         )
     if rule.strip_prefix and not rule.exact:
-        path = {"type": "ReplacePrefixMatch", "replacePrefixMatch": redirect.path.rstrip("/") or "/"}
+        path = _new_prefix(rule, redirect.path.rstrip("/"), site)
     else:
         path = {"type": "ReplaceFullPath", "replaceFullPath": redirect.path or "/"}
     return fields | {"path": path}
@@ -108,8 +108,17 @@ def _rewrite(rule: route_spec.Rule, site: Site) -> Json:
     if rule.rewrites and rule.exact:
         rewrite["path"] = {"type": "ReplaceFullPath", "replaceFullPath": rule.upstream_path(rule.path)}
     elif rule.rewrites:
-        rewrite["path"] = {"type": "ReplacePrefixMatch", "replacePrefixMatch": rule.new_prefix or "/"}
+        rewrite["path"] = _new_prefix(rule, rule.new_prefix, site)
     return rewrite
+
+
+def _new_prefix(rule: route_spec.Rule, prefix: str, site: Site) -> Json:
+    if prefix and not rule.prefix and any(each.swallows_root_slash for each in implementations.behind(site)):
+        raise unsupported(
+            f"this Gateway would turn /x into {prefix}x: give the rule a path other than /, or remove {prefix}"
+            " from the url"
+        )
+    return {"type": "ReplacePrefixMatch", "replacePrefixMatch": prefix or "/"}
 
 
 def _timeout(timeout: float, site: Site) -> str:

@@ -87,6 +87,11 @@ class Implementation(NamedTuple):
         return self.name == _ENVOY_GATEWAY
 
     @property
+    def swallows_root_slash(self) -> bool:
+        """Replacing the prefix `/` with `/v2` turns `/x` into `/v2x`."""
+        return self.name == _ENVOY_GATEWAY
+
+    @property
     def reaches_only_pods(self) -> bool:
         return self.name in _CLOUD_LOAD_BALANCERS
 

@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 
 from routekeeper.dialects.contract.matching import DialectMatcher
+from routekeeper.dialects.shared.nginx_paths import NginxPathMatcher
 from routekeeper.routing import paths
 from routekeeper.routing.hosts import Level
 from routekeeper.routing.matcher import Claim, Rank, Redirection, Share, Standing
@@ -107,7 +108,18 @@ def _place(entry: Entry) -> tuple[str, str, bool] | None:
     return None if rule.is_default else (rule.host, rule.path or "/", rule.match is Match.EXACT)
 
 
-class NginxMatcher(NginxAnnotations):
+class NginxMatcher(NginxPathMatcher, NginxAnnotations):
+    def has_tls(self, route: Route) -> bool:
+        """Every host of an Ingress with any TLS gets a certificate, which holds for the other Ingresses too."""
+        return any(self.host_level(each, host) for each in self.routes if each.tls for host in each.hosts)
+
+    def is_plain_location(self, entry: Entry) -> bool:
+        return entry.rule.host not in self.regex_hosts
+
+    def loses_host(self, entry: Entry, level: Level) -> bool:
+        """Even the default backend of the whole cluster serves no host that some rule names."""
+        return level < self.best_level if entry.rule.is_default else super().loses_host(entry, level)
+
     def path_fit(self, entry: Entry) -> Fit:
         _route, rule = entry
         if because := self.regex_hosts.get(rule.host):

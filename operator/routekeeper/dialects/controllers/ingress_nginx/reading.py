@@ -272,6 +272,7 @@ class IngressNginxReader(NginxFamilyReader):
         yield from self._too_risky(ingress)
         yield from self._rejected_values(ingress)
         yield from self._secrets(ingress)
+        yield from self._crashing_canary(ingress)
         if (
             self.vocabulary.is_on(ingress, "ssl-passthrough")
             and self.switch("enable-ssl-passthrough") is False
@@ -279,6 +280,18 @@ class IngressNginxReader(NginxFamilyReader):
             message = "does nothing, as ingress-nginx runs without --enable-ssl-passthrough. Add that flag."
             key = self.vocabulary.key("ssl-passthrough")
             yield on_annotation("AnnotationIneffective", ingress, key, message, Severity.ERROR)
+
+    def _crashing_canary(self, ingress: views.Ingress) -> Iterator[Fault]:
+        with_paths = {path.rule_index for path in ingress.paths}
+        bare = next((each for each in range(len(ingress.hosts)) if each not in with_paths), None)
+        if bare is not None and self.vocabulary.is_on(ingress, "canary"):
+            yield Fault(
+                "IngressRejected",
+                "This rule of a canary has no paths, on which ingress-nginx v1.15 crashes. Remove the rule.",
+                ("spec", "rules", bare),
+                Severity.ERROR,
+                symptom="The controller stops, and with it every route.",
+            )
 
     def _secrets(self, ingress: views.Ingress) -> Iterator[Fault]:
         for name, data_key in (("proxy-ssl-secret", None), ("auth-tls-secret", "ca.crt")):

@@ -133,7 +133,10 @@ class IngressNginxWriter(NginxAnnotationWriter):
 
         # The webhook takes an Exact and a Prefix path for one, but lets an Ingress pass that states `canary`.
         overlap = {"canary": "false"} if not spelling.settings and _has_twin(rule, site) else {}
-        return path_writing.Spelling(spelling.settings | overlap, paths)
+        plain = {"ssl-redirect": "false"} if not site.route.tls and _borrows_certificate(rule, site) else {}
+        # Otherwise a request that has timed out is sent again, up to three times in all.
+        once = {"proxy-next-upstream-timeout": str(int(rule.timeout))} if rule.timeout else {}
+        return path_writing.Spelling(spelling.settings | overlap | plain | once, paths)
 
     def check_passthrough(self, rule: route_spec.Rule, site: Site) -> None:
         if site.controller.switch("enable-ssl-passthrough") is False:
@@ -196,6 +199,12 @@ def _has_twin(rule: route_spec.Rule, site: Site) -> bool:
     twins = {PlainPath.of(path or "/", not rule.exact) for path in (rule.prefix, f"{rule.prefix}/")}
     is_own = any(other.plain_path in twins for other in site.route.rules)
     return is_own or any(site.table.at(host, twin) for host in rule.hosts for twin in twins)
+
+
+def _borrows_certificate(rule: route_spec.Rule, site: Site) -> bool:
+    """Whether someone else's TLS would make the controller redirect this rule's requests to HTTPS."""
+    hosts = (each for host in rule.hosts for each in (host, *site.table.wildcards_over(host)))
+    return any(map(site.table.has_tls_on, hosts))
 
 
 def _as_predecessor(paths: Iterable[tuple[str, str]], host: str, site: Site) -> list[tuple[str, str]]:

@@ -198,8 +198,13 @@ CASES = {
         "AnnotationReferenceNotFound",
     ),
     "stale Service name": ("f5", [ingress({"nginx.org/ssl-services": "old"})], "AnnotationReferenceNotFound"),
-    "no host": ("f5", [ingress(host="")], "IngressRejected"),
+    "no host": ("f5", [ingress(host="")], "IngressRejected?"),
     "minion alone": ("f5", [ingress(MINION)], "IngressRejected"),
+    "canary without paths": (
+        "nginx",
+        [ingress(keys(NGINX, canary="true")) | {"spec": {"rules": [{"host": "shop.example.com"}]}}],
+        "IngressRejected",
+    ),
     "canary alone": ("nginx", [ingress(keys(NGINX, canary="true"))], "AnnotationIneffective"),
 }
 

@@ -68,7 +68,7 @@ def verdict(*objects, **options):
 
 
 def on_cluster(*objects):
-    ready = [c.endpoint_slice(), c.endpoint_slice()]
+    ready = [c.endpoint_slice(ready=True), c.endpoint_slice(ready=True)]
     ready[1]["metadata"] |= {"name": "api-1", "labels": {"kubernetes.io/service-name": "api"}}
     return verdict(*ready, *objects, live=True)
 

@@ -1,0 +1,23 @@
+"""From a generated routing object back to the ExternalRoute and the rule that it was written for."""
+
+from routekeeper.cluster import kinds, views
+from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.dialects.contract import route_spec
+from routekeeper.planning import spec
+from routekeeper.routing.route import Entry, Request
+
+
+def owner_of(snapshot: Snapshot, entry: Entry) -> views.Resource | None:
+    owner = entry.view.route_owner
+    return owner and snapshot.resource(kinds.EXTERNAL_ROUTE, entry.view.namespace, owner.name)
+
+
+def declared_rule(snapshot: Snapshot, entry: Entry, request: Request) -> route_spec.Rule | None:
+    """The rule says more than the entry does."""
+    if not (owner := owner_of(snapshot, entry)):
+        return None
+    rules = snapshot.memo(("declared rules", str(owner.key)), lambda: spec.read_route(owner).rules)
+    fitting = (
+        each for each in rules if entry.rule.host in each.hosts and each.plain_path.takes(request.path)
+    )
+    return max(fitting, key=lambda each: (each.exact, len(each.path)), default=None)
