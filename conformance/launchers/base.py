@@ -87,6 +87,8 @@ class Launcher:
     negotiates_http2: ClassVar[bool] = False
     """It offers HTTP/2 to an HTTPS upstream, whatever the route says."""
     serves_every_host_over_https: ClassVar[bool] = False
+    pause_between_changes: ClassVar[float] = 0
+    """In seconds, for a controller that would miss a change of endpoints that follows another too closely."""
     serves_external_names: ClassVar[bool] = True
     serves_classless: ClassVar[bool] = False
     lacks_sni_on_ingresses: ClassVar[bool] = False

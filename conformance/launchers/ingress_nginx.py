@@ -16,7 +16,7 @@ _SETTINGS = {
     "disable-access-log": "true",
     "disable-ipv6": "true",
     # Rules to one address would share connections, and so their TLS. docs/controllers.md says so.
-    "upstream-keepalive-connections": "0",
+    "upstream-keepalive-requests": "1",
 }
 
 
@@ -38,6 +38,7 @@ class IngressNginx(Launcher):
     handshake_failure = 502
     serves_every_host_over_https = True
     lacks_sni_on_ingresses = True
+    pause_between_changes = 1.1  # Its Lua dates changes in whole seconds.
     canaries = 2
     effects = {
         key: dataclasses.replace(
@@ -87,7 +88,6 @@ class IngressNginx(Launcher):
             f"--configmap={self.configure('nginx', _SETTINGS | {'bind-address': f'{ADDRESS},127.0.0.1'})}",
             f"--publish-status-address={ADDRESS}",
             "--status-update-interval=5",
-            "--disable-leader-election",
             "--enable-ssl-passthrough",
             f"--http-port={_HTTP_PORT}",
             f"--https-port={_TLS_PORT}",

@@ -1,6 +1,7 @@
 """The `site` of the end-to-end traffic tests, on a real controller."""
 
 import re
+import time
 
 from routekeeper.lab import condition, eventually, objects
 from tests.e2e import routes
@@ -66,4 +67,7 @@ class Site:
         return self.plane.get(self.host, *arguments, **options)
 
     def expect(self, *arguments, **options):
-        return self.plane.expect(self.host, *arguments, **options)
+        response = self.plane.expect(self.host, *arguments, **options)
+        if "upstream" in options:
+            time.sleep(self.launcher.pause_between_changes)
+        return response

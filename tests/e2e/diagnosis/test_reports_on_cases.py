@@ -17,6 +17,7 @@ from tests.unit.diagnosis import test_wider_cases as wider
 OPERATOR_FLAGS = ("--read-secrets", "--no-probe", "--endpoint-grace", "0")
 REFUSED = ("haproxy-v1beta1-ingress", "class-field-and-annotation-disagree", "annotation-unquoted-boolean")
 CASES = sorted(path.stem for path in clusters.CASES.glob("*.yaml") if path.stem not in ("expected", *REFUSED))
+CLASS_APIS = {"IngressClass": "networking.k8s.io/v1", "GatewayClass": "gateway.networking.k8s.io/v1"}
 _addresses = (f"10.244.200.{number}" for number in itertools.cycle(range(1, 250)))
 
 
@@ -26,15 +27,13 @@ def bare_lab(lab):
     for body in (each for name in wider.NAMES for each in clusters.case(f"wider/{name}")):
         if body["kind"] == "CustomResourceDefinition":
             create(lab, body)
-    classes = lab.list("IngressClass", None)
-    for each in classes:
-        lab.delete("IngressClass", each["metadata"]["name"])
+    classes = [(kind, each) for kind in ("IngressClass", "GatewayClass") for each in lab.list(kind, None)]
+    for kind, each in classes:
+        lab.delete(kind, each["metadata"]["name"])
     yield lab
-    for each in classes:
-        metadata = each["metadata"]
-        lab.apply(
-            objects.ingress_class(metadata["name"], each["spec"]["controller"], metadata.get("annotations"))
-        )
+    for kind, each in classes:
+        name, kept = each["metadata"]["name"], {"annotations": each["metadata"].get("annotations", {})}
+        lab.apply(objects.manifest(CLASS_APIS[kind], kind, name, kept, spec=each["spec"]))
 
 
 def pods_of(workload):

@@ -62,8 +62,10 @@ def test_a_standby(lab, partners):
 
 def test_a_gradual_move(lab, partners):
     lab.traefik.expect("store.example.com", "/checkout", upstream="checkout")
-    names = [lab.traefik.get("store.example.com", "/checkout").json["name"] for _ in range(20)]
-    assert (names.count("monolith.example.net"), names.count("checkout")) == (18, 2)
+    names = [lab.traefik.get("store.example.com", "/checkout").json["name"] for _ in range(100)]
+    # The count starts somewhere within Traefik's round of ten.
+    assert names.count("checkout") == pytest.approx(10, abs=1)
+    assert set(names) == {"monolith.example.net", "checkout"}
 
 
 def test_a_cloud_load_balancer_is_sent_to_pods_that_call_the_api(lab, module_namespace, partners):
