@@ -1,5 +1,6 @@
 """The entry point. Command modules import heavy libraries inside the command, so that start-up is quick."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -17,6 +18,8 @@ from routekeeper.cli.routes.command import routes
 from routekeeper.errors import RoutekeeperError
 
 COULD_NOT_RUN = 2
+_ALLOCATIONS_PER_COLLECTION = 100_000
+"""Nearly all that is allocated is freed at once or stays in the Snapshot, so Python's 700 only costs time."""
 
 app = typer.Typer(
     help="Build, diagnose, repair and prove the HTTP routes of a Kubernetes cluster.",
@@ -60,6 +63,7 @@ app.command()(demo.demo)
 
 
 def main() -> None:
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     try:
         try:
             app()

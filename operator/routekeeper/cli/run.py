@@ -1,7 +1,6 @@
 """`routekeeper run`."""
 
 import enum
-import gc
 import re
 from typing import Annotated
 
@@ -175,7 +174,6 @@ def run(
     ] = LogLevel.INFO,
 ) -> None:
     """Run the operator."""
-    gc.disable()  # Until the cache is full: collecting finds nothing before that, and slows the start.
     from routekeeper.runtime import config, operator
     from routekeeper.runtime.telemetry import logs
 

@@ -1,6 +1,5 @@
 """Gives every command its input: the cluster, or the environments of files and folders."""
 
-import gc
 from typing import TYPE_CHECKING
 
 from routekeeper.cli import options
@@ -46,32 +45,26 @@ def read(
 ) -> Input:
     """Takes the values of the shared options as they are. `all_namespaces=None` means: if allowed."""
     stated = options.controllers(controllers)
-    # What is read lives until the command ends, so collecting while it grows only costs time.
-    gc.disable()
-    try:
-        if files:
-            return from_files.read(files, tree or Settings(), namespace or "default", stated, complete)
-        from routekeeper.kube.sync_client import Cluster
+    if files:
+        return from_files.read(files, tree or Settings(), namespace or "default", stated, complete)
+    from routekeeper.kube.sync_client import Cluster
 
-        cluster = Cluster(kubeconfig, context)
-        home = namespace or cluster.namespace
-        snapshot = Snapshot(live=True, coverage=Coverage.UNREADABLE, controllers=stated)
-        if all_namespaces is None:
-            all_namespaces = cluster.may_list(kinds.INGRESS)
-        loaded = Loaded(snapshot, home, None if all_namespaces else home, cluster)
-        if loaded.scope or namespace:
-            cluster.require_namespace(home)
-        for kind in dict.fromkeys((kinds.INGRESS, *registry.KINDS.values())):
-            if kind is not kinds.CONFIG_MAP and (kind is not kinds.SECRET or read_secrets):
-                _read_kind(cluster, kind, loaded, _scopes(kind, loaded.scope))
-        # ConfigMaps can be huge, and only a controller's own settings are wanted.
-        homes = {each.controller.namespace for each in installs.installs(snapshot) if each.controller}
-        for controller_home in sorted(filter(None, homes)):
-            _read_kind(cluster, kinds.CONFIG_MAP, loaded, [controller_home])
-        return Input.of([loaded])
-    finally:
-        gc.freeze()
-        gc.enable()
+    cluster = Cluster(kubeconfig, context)
+    home = namespace or cluster.namespace
+    snapshot = Snapshot(live=True, coverage=Coverage.UNREADABLE, controllers=stated)
+    if all_namespaces is None:
+        all_namespaces = cluster.may_list(kinds.INGRESS)
+    loaded = Loaded(snapshot, home, None if all_namespaces else home, cluster)
+    if loaded.scope or namespace:
+        cluster.require_namespace(home)
+    for kind in dict.fromkeys((kinds.INGRESS, *registry.KINDS.values())):
+        if kind is not kinds.CONFIG_MAP and (kind is not kinds.SECRET or read_secrets):
+            _read_kind(cluster, kind, loaded, _scopes(kind, loaded.scope))
+    # ConfigMaps can be huge, and only a controller's own settings are wanted.
+    homes = {each.controller.namespace for each in installs.installs(snapshot) if each.controller}
+    for controller_home in sorted(filter(None, homes)):
+        _read_kind(cluster, kinds.CONFIG_MAP, loaded, [controller_home])
+    return Input.of([loaded])
 
 
 def _scopes(kind: Kind, namespace: str | None) -> list[str | None]:

@@ -34,11 +34,11 @@ class Vetter:
         return resolution
 
     def start_look_ups(self, route: route_spec.Route) -> None:
-        """So that a route with several names waits for them together."""
+        """Raises LookUpPendingError. A route waits for all its names together, before any work is spent on it."""
         names = {each.host for rule in route.rules for each in rule.upstreams if not each.ip_version}
-        for name in names if len(names) > 1 else ():
-            if not self.policy.objection(self.snapshot, name):
-                self.look_up(name)
+        allowed = (name for name in names if not self.policy.objection(self.snapshot, name))
+        if pending := [name for name in allowed if self.look_up(name) is None]:
+            raise LookUpPendingError(pending[0])
 
     def objection(self, host: str) -> str | None:
         objection = self.policy.objection(self.snapshot, host)

@@ -1,8 +1,6 @@
 """Puts the operator together, runs it, and takes it apart."""
 
 import asyncio
-import asyncio.sslproto
-import gc
 import logging
 import math
 import signal
@@ -10,6 +8,8 @@ import sys
 from collections.abc import Coroutine
 from contextlib import AsyncExitStack
 from typing import Any
+
+import uvloop
 
 from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.snapshot import Coverage, Snapshot
@@ -38,17 +38,13 @@ log = logging.getLogger(__name__)
 
 _KOPF_STOPS_WITHIN = 2.0
 _LAST_WRITES_WITHIN = 1.0
-_ALLOCATIONS_PER_COLLECTION = 10_000
-_TLS_BUFFER_BYTES = 32 * 1024
 _SWITCH_INTERVAL = 0.0005
 """While a heavy pass runs in its thread, the loop waits this long after every system call."""
 
 
 def run(config: Config) -> None:
-    # asyncio's default is 256 KiB, held for each of some forty connections and allocated again for every read.
-    asyncio.sslproto.SSLProtocol.max_size = _TLS_BUFFER_BYTES
     sys.setswitchinterval(_SWITCH_INTERVAL)
-    asyncio.run(_run(config))
+    uvloop.run(_run(config))
 
 
 async def _run(config: Config) -> None:
@@ -103,20 +99,12 @@ def _streams(services: Services, watched: list[Kind]) -> list[Stream]:
 async def _campaign(services: Services, election: lease.Election | None) -> None:
     """Waits until every kind is listed, because a leader with half a cache would delete and create wrongly."""
     await services.cache.synced.wait()
-    _start_collecting_garbage()
     log.info("every kind is listed", extra={"namespaces": services.config.namespaces or "all"})
     if election:
         await election.run()
     else:
         services.client.leadership.hold_until(math.inf)
         await asyncio.Event().wait()
-
-
-def _start_collecting_garbage() -> None:
-    """Nearly all that is allocated is freed at once or stays in the cache, so collecting often finds nothing."""
-    gc.freeze()
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
-    gc.enable()
 
 
 async def _lead(services: Services) -> None:

@@ -1,7 +1,7 @@
 import asyncio
 
 from routekeeper.cluster.views import Key
-from routekeeper.runtime.reconcilers.work_queue import ORDINARY_AT_ONCE, WorkQueue
+from routekeeper.runtime.reconcilers.work_queue import ORDINARY_AT_ONCE, ORDINARY_BESIDE_URGENT, WorkQueue
 
 A, B, C = (Key("ExternalRoute", "default", name) for name in "abc")
 
@@ -32,10 +32,12 @@ def test_a_key_that_changes_while_it_is_worked_on_comes_back_afterwards():
 
 
 def test_a_backlog_leaves_workers_for_urgent_keys():
-    backlog = [Key("ExternalRoute", "default", str(number)) for number in range(ORDINARY_AT_ONCE + 2)]
+    backlog = [Key("ExternalRoute", "default", str(number)) for number in range(ORDINARY_BESIDE_URGENT + 2)]
 
     async def run():
         queue = WorkQueue()
+        queue.add(C, urgent=True)
+        queue.done(await queue.take())
         workers = [asyncio.create_task(queue.take()) for _ in range(len(backlog) + 1)]
 
         async def taken():
@@ -51,3 +53,15 @@ def test_a_backlog_leaves_workers_for_urgent_keys():
         assert await taken() == {*backlog[:-1], A}
 
     asyncio.run(run())
+
+
+def test_a_backlog_gets_more_workers_while_nothing_is_urgent():
+    async def run():
+        queue = WorkQueue()
+        for number in range(ORDINARY_AT_ONCE + 2):
+            queue.add(Key("ExternalRoute", "default", str(number)))
+        workers = [asyncio.create_task(queue.take()) for _ in range(len(queue))]
+        await asyncio.sleep(0.01)
+        return sum(worker.done() for worker in workers)
+
+    assert asyncio.run(run()) == ORDINARY_AT_ONCE

@@ -2,14 +2,18 @@
 
 import asyncio
 import random
+import time
 from collections import OrderedDict, deque
 
 from routekeeper.cluster.views import Key
 
 _FIRST_RETRY, _LAST_RETRY = 0.1, 30.0
 _URGENT_IN_A_ROW = 8
-ORDINARY_AT_ONCE = 8
-"""More would only queue up inside the API server, ahead of the urgent requests."""
+ORDINARY_AT_ONCE = 24
+"""etcd commits many writes as cheaply as a few."""
+ORDINARY_BESIDE_URGENT = 8
+"""More would queue up inside the API server, ahead of the urgent requests."""
+_URGENCY_LASTS = 5.0
 
 
 class WorkQueue:
@@ -25,11 +29,14 @@ class WorkQueue:
         self._failures: dict[Key, int] = {}
         self._idle_workers: deque[asyncio.Future[None]] = deque()
         self._urgent_streak = 0
+        self._urgent_until = 0.0
 
     def __len__(self) -> int:
         return len(self._urgent) + len(self._ordinary)
 
     def add(self, key: Key, *, urgent: bool = False) -> None:
+        if urgent:
+            self._urgent_until = time.monotonic() + _URGENCY_LASTS
         if key in self._active:
             self._active[key] = urgent or bool(self._active[key])
             return
@@ -87,7 +94,8 @@ class WorkQueue:
 
     @property
     def _offers_ordinary(self) -> bool:
-        return bool(self._ordinary) and len(self._active_ordinary) < ORDINARY_AT_ONCE
+        most = ORDINARY_BESIDE_URGENT if time.monotonic() < self._urgent_until else ORDINARY_AT_ONCE
+        return bool(self._ordinary) and len(self._active_ordinary) < most
 
     def _wake_a_worker(self) -> None:
         while self._idle_workers and (self._urgent or self._offers_ordinary):

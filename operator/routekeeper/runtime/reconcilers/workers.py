@@ -13,7 +13,7 @@ from routekeeper.runtime.services import Reconciler, RetryError, Services
 
 log = logging.getLogger(__name__)
 
-WORKERS = 16
+WORKERS = 32
 _RESYNC_BATCH = 50
 
 
