@@ -7,7 +7,7 @@ INSTALLED := $(VENV)/.installed
 WORKERS ?= 4
 PARALLEL = --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 
-.PHONY: install test test-unit test-1.29 lint demo demo-shell bench conformance generate lock
+.PHONY: install test pytest test-unit test-1.29 lint demo demo-shell bench conformance generate lock
 
 install: $(INSTALLED)
 
@@ -26,12 +26,17 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
+# Side by side, as mypy uses one core and the labs start slowly.
+test: $(INSTALLED)
+	@$(MAKE) --no-print-directory --jobs 2 lint pytest
+
+pytest:
 	$(BIN)/pytest $(PARALLEL)
 
-# The pure core, without a lab.
+# The pure core, without a lab, the recordings and the planner's random routes.
 test-unit: $(INSTALLED)
-	$(BIN)/pytest --numprocesses auto --dist worksteal tests/unit
+	$(BIN)/pytest --numprocesses auto --dist worksteal tests/unit \
+		--ignore tests/unit/conformance --ignore tests/unit/planning/test_random_routes.py
 
 # The oldest supported Kubernetes. Not part of CI.
 test-1.29: $(INSTALLED)

@@ -28,9 +28,9 @@ def _wrong_verdicts(snapshot: Snapshot, scene: Scene) -> Iterator[str]:
 
 
 def _wrong_explanations(snapshot: Snapshot, scene: Scene) -> Iterator[str]:
-    undecided = 0
+    undecided, explain = 0, tracing.explainer(snapshot)
     for answer in scene.answers:
-        told = tracing.explain(snapshot, urls.parse(answer.url))
+        told = explain(urls.parse(answer.url))
         undecided += bool(told.rivals)
         if not _agrees(told, answer, scene):
             yield f"{answer}, but explain says {[hop.title for hop in told.hops[2:]]}, or {told.rivals}"

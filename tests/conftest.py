@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 
@@ -8,6 +9,9 @@ from routekeeper.lab import sandbox
 # Where bytecode is switched off, each of the many subprocesses would compile the whole package again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+
+# Thousands of collected tests make each pass of the garbage collector dear.
+gc.set_threshold(100_000)
 
 # Several labs share the cores, and the threads of Go programs would spend them on waking each other.
 os.environ.setdefault("GOMAXPROCS", "1")

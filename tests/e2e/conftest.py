@@ -2,10 +2,10 @@
 
 import pytest
 
-from routekeeper.lab import Lab
+from routekeeper.lab import Lab, sandbox
 from routekeeper.lab.faults import FaultyProxy
 from routekeeper.lab.lab import OPERATOR_ACCOUNT
-from tests.e2e import installs
+from tests.e2e import installs, warm_start
 from tests.e2e.convergence import Worlds
 
 LOG_TAIL = 6000
@@ -26,7 +26,8 @@ class InstalledLab(Lab):
 
 @pytest.fixture(scope="session")
 def lab(request):
-    with InstalledLab() as lab:
+    with pytest.MonkeyPatch.context() as patch, InstalledLab() as lab:
+        patch.setattr(sandbox, "spawn", warm_start.spawn_operators_warm(sandbox.spawn))
         lab.kubectl("apply", "--server-side", "-k", installs.DEPLOY / "operator")
         request.config.stash[_running] = lab
         yield lab

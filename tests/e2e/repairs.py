@@ -1,14 +1,13 @@
 """Shorthand for the repair tests."""
 
 import json
-import subprocess
-import sys
 from base64 import b64encode
 from contextlib import contextmanager
 
 import pytest
 
 from routekeeper.lab import Response, eventually, objects
+from tests.e2e import warm_start
 
 OPT_IN = {"routekeeper.io/repair": "safe"}
 
@@ -85,9 +84,8 @@ class Site:
         return [each.resource for each in writes if each.resource != "ingressreports" and each.code < 300]
 
     def run(self, *arguments, kubeconfig=None):
-        command = [sys.executable, "-m", "routekeeper", *arguments, "-n", self.namespace]
-        command += ["--kubeconfig", str(kubeconfig or self.lab.admin_kubeconfig)]
-        return subprocess.run(command, capture_output=True, text=True, check=False)
+        kubeconfig = kubeconfig or self.lab.admin_kubeconfig
+        return warm_start.run(*arguments, "-n", self.namespace, "--kubeconfig", kubeconfig)
 
     @contextmanager
     def admission(self, admit):

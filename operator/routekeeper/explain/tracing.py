@@ -1,6 +1,6 @@
 """Asks every controller's Table about a request, and follows the answer that fits it best."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from routekeeper.cluster import kinds
@@ -28,7 +28,16 @@ def explain(
     class_name: str | None = None,
     refusals: Sequence[Finding] = (),
 ) -> Explanation:
-    """`namespace` and `class_name` narrow down which rules compete. `refusals` are those of ExternalRoutes."""
+    """`refusals` are those of ExternalRoutes."""
+    explanation = explainer(snapshot, namespace, class_name)(request)
+    route_hops.add_refusals(explanation, snapshot, request, refusals)
+    return explanation
+
+
+def explainer(
+    snapshot: Snapshot, namespace: str | None = None, class_name: str | None = None
+) -> Callable[[Request], Explanation]:
+    """For many requests to a Snapshot that stays as it is. `namespace` and `class_name` narrow down the rules."""
 
     def competes(route: Route) -> bool:
         if route.view.kind == kinds.EXTERNAL_ROUTE.name or namespace not in (None, route.view.namespace):
@@ -40,9 +49,8 @@ def explain(
     routes = list(filter(competes, sources.routes_in(snapshot, namespace)))
     found = [table.only(competes) for table in tables.of_routes(snapshot, routes)]
     hosts = {host for route in routes for host in route.hosts}
-    explanation = _Tracer(snapshot, namespace, hosts, Faults(snapshot)).follow(found, request, ())
-    route_hops.add_refusals(explanation, snapshot, request, refusals)
-    return explanation
+    tracer = _Tracer(snapshot, namespace, hosts, Faults(snapshot))
+    return lambda request: tracer.follow(found, request, ())
 
 
 @dataclass

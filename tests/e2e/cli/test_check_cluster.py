@@ -4,7 +4,6 @@ import base64
 import json
 import os
 import subprocess
-import sys
 from urllib.parse import urlsplit
 
 import pytest
@@ -16,6 +15,7 @@ from routekeeper.kube.errors import ApiError
 from routekeeper.lab import eventually, objects, programs
 from routekeeper.manifests.dump import dump, dump_all
 from routekeeper.manifests.reading import read_bytes
+from tests.e2e import warm_start
 
 RBAC = "rbac.authorization.k8s.io"
 PLUGIN = """\
@@ -60,8 +60,7 @@ def home(lab, module_namespace):
 
 
 def run(*arguments, **environment):
-    command = [sys.executable, "-m", "routekeeper", *map(str, arguments)]
-    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    return warm_start.run(*arguments, env=os.environ | environment)
 
 
 def assert_finds_the_fault(home, *arguments, **environment):

@@ -2,15 +2,13 @@
 
 import json
 import random
-import subprocess
-import sys
 
 import pytest
 
 from routekeeper.cli import sources
 from routekeeper.explain import tracing, urls
 from routekeeper.lab import eventually, objects
-from tests.e2e import routes
+from tests.e2e import routes, warm_start
 
 BACKENDS = [f"b{number}" for number in range(5)]
 SEGMENTS = ["api", "apiary", "API", "v1", "a", "static.files"]
@@ -86,11 +84,12 @@ def test_explain_agrees_with_traefik(lab, home, class_name):
             sources.read(kubeconfig=str(lab.admin_kubeconfig), all_namespaces=True).environments[0].snapshot
         )
         disagreements, decided, answers = [], 0, set()
+        tell = tracing.explainer(snapshot, class_name=class_name)
         for _ in range(400):
             host = rng.choice(["", "", "a.", "shop.", "SHOP.", "x.", "x.a.", "x.y."]) + rng.choice(domains)
             path = random_path(rng, 3) + rng.choice(["", "", "/", "x", "?q=/api", "/../%61pi"])
             scheme = rng.choice(["http", "http", "http", "https"])
-            told = tracing.explain(snapshot, urls.parse(f"{scheme}://{host}{path}"), class_name=class_name)
+            told = tell(urls.parse(f"{scheme}://{host}{path}"))
             response = plane.get(host, path, scheme=scheme)
             got = response.headers.get("x-upstream") or {404: None, 503: "missing"}[response.status]
             allowed = [target and target.service for target in (told.backend, *told.rivals)]
@@ -110,8 +109,7 @@ def test_explain_agrees_with_traefik(lab, home, class_name):
 
 
 def explain(lab, *arguments):
-    command = [sys.executable, "-m", "routekeeper", "explain", *arguments, "-o", "json"]
-    done = subprocess.run(command, env=lab.environment(), capture_output=True, text=True)
+    done = warm_start.run("explain", *arguments, "-o", "json", env=lab.environment())
     assert done.stderr == ""
     return done.returncode, json.loads(done.stdout)
 

@@ -1,26 +1,20 @@
 """`routekeeper handover`, while a client polls."""
 
-import subprocess
-import sys
+import contextlib
 
 import yaml
 
 from routekeeper.lab import eventually, objects
-from tests.e2e import routes
+from tests.e2e import routes, warm_start
 from tests.e2e.cli.test_import_handover import NGINX, answer, failures, old_on_nginx, polling, serve_old_form
 
 PRIORITY = "traefik.ingress.kubernetes.io/router.priority"
 
 
 def hand_over(lab, namespace, folder, *arguments):
-    command = [sys.executable, "-m", "routekeeper", "handover", "-n", namespace, "--watch", "1", *arguments]
-    return subprocess.run(
-        [*command, "--kubeconfig", lab.admin_kubeconfig],
-        capture_output=True,
-        text=True,
-        check=False,
-        cwd=folder,
-    )
+    flags = ("-n", namespace, "--watch", "1", "--kubeconfig", lab.admin_kubeconfig)
+    with contextlib.chdir(folder):
+        return warm_start.run("handover", *flags, *arguments)
 
 
 def own_ingresses(lab, namespace):

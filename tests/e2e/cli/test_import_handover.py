@@ -5,8 +5,6 @@ import contextlib
 import random
 import re
 import shlex
-import subprocess
-import sys
 import threading
 import time
 
@@ -14,7 +12,7 @@ import yaml
 
 from routekeeper.lab import consistently, eventually, objects
 from routekeeper.lab.authority import encode
-from tests.e2e import routes
+from tests.e2e import routes, warm_start
 
 NGINX = "nginx.ingress.kubernetes.io/"
 TRAEFIK = "traefik.ingress.kubernetes.io/"
@@ -72,10 +70,7 @@ def failures(polls):
 
 
 def run_import(lab, namespace, *arguments):
-    command = [sys.executable, "-m", "routekeeper", "import", "-n", namespace, *arguments]
-    return subprocess.run(
-        [*command, "--kubeconfig", lab.admin_kubeconfig], capture_output=True, text=True, check=False
-    )
+    return warm_start.run("import", "-n", namespace, *arguments, "--kubeconfig", lab.admin_kubeconfig)
 
 
 def follow_printed_steps(lab, printed):

@@ -216,10 +216,10 @@ def test_explain_names_the_backend_that_answers(lab, home):
         for host in hosts
         for path in (*paths, "/api/v1/x", "/static/a.css")
     ]
-    named = 0
+    named, explain = 0, tracing.explainer(snapshot)
     for request in asked:
         answer = lab.gateway.get(request.host, request.path, scheme=request.scheme)
-        explained = tracing.explain(snapshot, request)
+        explained = explain(request)
         answering = answer.headers.get("x-upstream")
         if answering != (explained.backend and explained.backend.service):
             # Between equal priorities, Traefik's order is not defined.

@@ -194,8 +194,9 @@ def test_explain_names_the_backend_that_answers(lab, module_namespace, scene):
         for side in "ab"
     ]
     snapshot, answered, wrong = load(lab, namespace, routes, "later"), [], []
+    explain = tracing.explainer(snapshot)
     for request in (Request("http", host, path) for host in hosts for path in PATHS):
-        said = tracing.explain(snapshot, request)
+        said = explain(request)
         actual = scene.get(lab.traefik.get(request.host, request.path).headers.get("x-upstream"))
         expected = said.backend.service if said.backend else None
         is_tie = any("may take the request instead." in note for hop in said.hops for note in hop.notes)

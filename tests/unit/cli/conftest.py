@@ -1,4 +1,3 @@
-import gc
 import io
 import json
 import os
@@ -32,7 +31,6 @@ def builders(monkeypatch):
 def cli(monkeypatch, capsys, tmp_path):
     """Runs the command line in this process, in an empty folder."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(gc, "freeze", lambda: None)
     monkeypatch.delenv("FORCE_COLOR", raising=False)
 
     def run(*arguments, stdin=b""):

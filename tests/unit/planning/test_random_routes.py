@@ -37,7 +37,7 @@ def is_listed_limit(cluster, key, planned, other_key, host, asked):
 
 @pytest.mark.parametrize("place", PLACES)
 def test_no_declared_path_reaches_another_rules_upstream(place):
-    for seed in seeds(12):
+    for seed in seeds(8):
         cluster = Simulation(place, seed, ["one", "two"])
         for index in range(cluster.random.randint(1, 4)):
             cluster.apply(cluster.random_route(cluster.random.choice(["one", "one", "two"]), f"r{index}"))

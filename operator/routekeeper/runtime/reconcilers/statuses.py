@@ -19,8 +19,6 @@ from routekeeper.runtime.services import Services
 _TOLERATED = 2
 _LONGEST_PAUSE = 30.0
 _FORGOTTEN_AFTER = 4 * _LONGEST_PAUSE
-_SIGNATURE = f"routekeeper on {socket.gethostname()[:64]} (process {os.getpid()})"
-"""Our field manager during a fight, so that a rival routekeeper can name this one."""
 
 
 @dataclass(slots=True)
@@ -33,6 +31,8 @@ class _Fight:
 class Statuses:
     def __init__(self, services: Services) -> None:
         self._services = services
+        self._signature = f"routekeeper on {socket.gethostname()[:64]} (process {os.getpid()})"
+        """Our field manager during a fight, so that a rival routekeeper can name this one."""
         self._written: dict[Key, tuple[str, int]] = {}
         """For each route, the uid of the object that we last wrote to, and a digest of its status."""
         self._fights: dict[Key, _Fight] = {}
@@ -46,7 +46,7 @@ class Statuses:
         is_fighting = fight is not None and fight.rounds >= _TOLERATED
         rival = await self._last_writer(holder) if is_fighting else ""
         written = await self._services.writer.patch(
-            holder, patch, key, "status", manager=_SIGNATURE if is_fighting else ""
+            holder, patch, key, "status", manager=self._signature if is_fighting else ""
         )
         assert isinstance(written, views.Resource)
         self._written[key] = (written.uid, _digest(written))
@@ -86,7 +86,7 @@ class Statuses:
         writes = [
             (loose.text(entry.get("time")), loose.text(entry.get("manager")))
             for entry in entries
-            if entry.get("subresource") == "status" and entry.get("manager") != _SIGNATURE
+            if entry.get("subresource") == "status" and entry.get("manager") != self._signature
         ]
         return f"the field manager '{max(writes)[1]}'" if writes else "an unknown writer"
 

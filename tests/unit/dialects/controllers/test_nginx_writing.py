@@ -24,6 +24,7 @@ def test_ingress_nginx_always_has_the_secret_that_sni_needs(tls, verify):
         "proxy-ssl-verify-depth": "5",
         "proxy-ssl-protocols": "TLSv1.2 TLSv1.3",
         "proxy-read-timeout": "120",
+        "proxy-next-upstream-timeout": "120",
     }
 
 
