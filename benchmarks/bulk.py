@@ -25,7 +25,7 @@ COMMANDS = {
     "textbook": ["kopf", "run", "--standalone", "--all-namespaces", "--module", "benchmarks.textbook"],
 }
 BASE_SIZE = 1000
-SIZES = (2500, 5000, 10_000)
+SIZES = (3000, 10_000)
 
 
 def compared(rounds: int) -> Json:

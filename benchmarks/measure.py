@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,16 +64,21 @@ class Usage(NamedTuple):
     megabytes: float
 
 
+# A process starts with its parent's peak memory, so the parent must be a small one.
+_GO_BETWEEN = """
+import os, subprocess, sys, time
+started = time.monotonic()
+usage = os.wait4((process := subprocess.Popen(sys.argv[1:], stderr=subprocess.DEVNULL)).pid, 0)[2]
+print(time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6, file=sys.stderr)
+"""
+
+
 def command(words: list[str]) -> Usage:
     """Runs it to its end. The peak memory is that of its largest process."""
-    started = time.monotonic()
-    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
-        assert process.stdout
-        output = process.stdout.read()
-        usage = os.wait4(process.pid, 0)[2]
-    return Usage(
-        output, time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", _GO_BETWEEN, *words], capture_output=True, text=True, check=True
     )
+    return Usage(done.stdout, *map(float, done.stderr.split()))
 
 
 def writes(lab: Lab) -> int:

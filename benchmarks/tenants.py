@@ -1,10 +1,12 @@
 """What one namespace can cost the others: a crowded host, and a route at the limits."""
 
 import asyncio
+import gc
 import time
 
 from benchmarks import api, fleet, large_cluster, measure
 from benchmarks.api import Json
+from routekeeper.cli import main
 from routekeeper.cluster import views
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.dialects import registry
@@ -81,6 +83,7 @@ def _at_the_limits() -> Json:
 
 def planning() -> dict[str, float]:
     """For each controller, the CPU seconds to plan the route and compare its children, once these exist."""
+    gc.set_threshold(main.ALLOCATIONS_PER_COLLECTION)
     body = _at_the_limits()
     body["metadata"]["uid"] = "uid"
     seconds = {}

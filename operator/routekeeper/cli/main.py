@@ -18,7 +18,7 @@ from routekeeper.cli.routes.command import routes
 from routekeeper.errors import RoutekeeperError
 
 COULD_NOT_RUN = 2
-_ALLOCATIONS_PER_COLLECTION = 100_000
+ALLOCATIONS_PER_COLLECTION = 100_000
 """Nearly all that is allocated is freed at once or stays in the Snapshot, so Python's 700 only costs time."""
 
 app = typer.Typer(
@@ -63,7 +63,7 @@ app.command()(demo.demo)
 
 
 def main() -> None:
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     try:
         try:
             app()

@@ -89,10 +89,16 @@ class Lookup:
 
 
 def look_up(
-    factory: MatcherFactory, routes: Sequence[Route], request: Request, omissions: Omissions
+    factory: MatcherFactory,
+    routes: Sequence[Route],
+    request: Request,
+    omissions: Omissions,
+    *,
+    other_hosts: bool = True,
 ) -> Lookup:
+    """With `other_hosts`, the standings also say why the routes' rules for other hosts miss."""
     matcher = factory(routes, request)
-    standings = list(matcher.standings())
+    standings = list(matcher.standings() if other_hosts else matcher.standings_on_host())
     wanted = next(iter(_best_first(standings)), None)
     if omissions is NOTHING_OMITTED:
         return Lookup(matcher, omissions, standings, _best_first(standings), None)

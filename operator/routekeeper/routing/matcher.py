@@ -111,6 +111,11 @@ class Matcher:
             for entry in route.entries():
                 yield self.standing(entry, by_scheme)
 
+    def standings_on_host(self) -> Iterator[Standing]:
+        """Without the rules for other hosts, of which one route may have many."""
+        entries = (entry for route in self.routes for entry in route.entries())
+        return (self.standing(each) for each in entries if self.entry_level(each) is not None)
+
     def standing(self, entry: Entry, by_scheme: bool = True) -> Standing:
         fit = self._fit(entry)
         may_match = fit.matches or fit.is_conditional or fit.is_unknown

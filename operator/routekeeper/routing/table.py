@@ -169,7 +169,7 @@ class Table:
         routes = self._routes(
             lambda snapshot: (v for host in places for v in index.above(snapshot, host, stem))
         )
-        return look_up(self.matcher_for, routes, request, omissions)
+        return look_up(self.matcher_for, routes, request, omissions, other_hosts=False)
 
     def _places(self, host: str) -> list[str]:
         spans_labels = self.matcher.wildcard_spans_labels or self.matcher.wildcard_holds_deeper_hosts

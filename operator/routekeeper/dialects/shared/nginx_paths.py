@@ -44,7 +44,7 @@ class NginxPathMatcher(DialectMatcher):
 
     def _whole_host_redirect(self) -> Redirection | None:
         """The redirect to HTTPS holds for the whole host, whether or not a rule has the path."""
-        if self.request.scheme != "http" or any(each.fit.matches for each in self.standings()):
+        if self.request.scheme != "http" or any(each.fit.matches for each in self.standings_on_host()):
             return None
         entries = (each for route in self.routes for each in route.entries())
         first = next((each for each in entries if self.entry_level(each) == self.best_level), None)

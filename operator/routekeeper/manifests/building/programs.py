@@ -14,6 +14,8 @@ from routekeeper.manifests import limits
 Progress = Callable[[int, int], None]
 """Is told how many builds are done, and how many are known so far."""
 
+_GO_DEFAULTS = {"GOGC": "400"}
+"""A build is short, and would otherwise spend a quarter of its CPU on collecting garbage."""
 _LONGEST_CAUSE = 200
 
 
@@ -63,7 +65,7 @@ def _run(command: Sequence[str]) -> Outcome:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=limits.BUILD_SECONDS,
-            env=os.environ | {"GIT_TERMINAL_PROMPT": "0"},
+            env=_GO_DEFAULTS | os.environ | {"GIT_TERMINAL_PROMPT": "0"},
         )
     except subprocess.TimeoutExpired:
         return Outcome("", f"it did not finish in {limits.BUILD_SECONDS} s")
