@@ -63,8 +63,6 @@ def main() -> None:
         print(f"  {results[name]}", file=sys.stderr)
     print(report.table(results))
     if arguments.write_docs:
-        if missing := parts.keys() - results.keys():
-            sys.exit(f"not writing docs/: there are no results yet for {', '.join(sorted(missing))}")
         report.write_docs(results)
 
 

@@ -39,7 +39,11 @@ _TOOLS = {
     "routekeeper": Tool(
         [sys.executable, "-m", "routekeeper", "check", "--complete", "-o", "json", "-f"], _of_check
     ),
-    "kube-linter": Tool(["kube-linter", "lint", "--add-all-built-in", "--format", "json"], _of_kube_linter),
+    # The check that is left out would download schemas.
+    "kube-linter": Tool(
+        ["kube-linter", "lint", "--add-all-built-in", "--exclude", "schema-validation", "--format", "json"],
+        _of_kube_linter,
+    ),
     "istioctl": Tool(
         ["istioctl", "analyze", "--use-kube=false", "--all-namespaces", "-o", "json"], _of_istioctl
     ),

@@ -10,6 +10,7 @@ from benchmarks import bulk, plot, shapes
 from benchmarks.api import Json
 
 DOCS = Path(__file__).parents[1] / "docs"
+_PLOT = "\n![Time and memory against the number of routes](performance.svg)\n"
 _LEVEL = 1.05
 """The last quarter of the soak may exceed the one before it by this much, plus one."""
 
@@ -223,11 +224,12 @@ def table(results: Json) -> str:
 def write_docs(results: Json) -> None:
     page = DOCS / "performance.md"
     figures = "".join(f"| {row.work} | {row.measured} |\n" for row in _rows(results))
-    page.write_text(
-        re.sub(r"(\| Work \| Measured \|\n.*\n)(\|.*\n)*", lambda found: found[1] + figures, page.read_text())
-    )
-    series = {
-        name: {bulk.BASE_SIZE: results["compared"][name]} | {int(size): run for size, run in runs.items()}
-        for name, runs in results["scaled"].items()
-    }
-    (DOCS / "performance.svg").write_text(plot.svg(series))
+    if {"compared", "scaled"} <= results.keys():
+        figures += _PLOT
+        series = {
+            name: {bulk.BASE_SIZE: results["compared"][name]} | {int(size): run for size, run in runs.items()}
+            for name, runs in results["scaled"].items()
+        }
+        (DOCS / "performance.svg").write_text(plot.svg(series))
+    old = rf"(\| Work \| Measured \|\n.*\n)(\|.*\n)*({re.escape(_PLOT)})?"
+    page.write_text(re.sub(old, lambda found: found[1] + figures, page.read_text()))
