@@ -37,7 +37,7 @@ def timestamp(now: datetime) -> str:
 
 def stamp(verdicts: Iterable[Verdict], previous_status: Json, generation: int, now: datetime) -> list[Json]:
     """The `conditions` list. A transition time moves only when that condition's status does."""
-    previous = by_type(previous_status)
+    previous, stamped = by_type(previous_status), timestamp(now)
     conditions = []
     for verdict in verdicts:
         before = previous.get(verdict.type, {})
@@ -48,7 +48,7 @@ def stamp(verdicts: Iterable[Verdict], previous_status: Json, generation: int, n
                 "status": verdict.status,
                 "reason": verdict.reason,
                 "message": verdict.message[:_LONGEST_MESSAGE],
-                "lastTransitionTime": since or timestamp(now),
+                "lastTransitionTime": since or stamped,
                 "observedGeneration": generation,
             }
         )

@@ -83,10 +83,12 @@ class Model(pydantic.BaseModel):
         A field with a fixed set of values is named with its value, such as `tls.mode=Passthrough`.
         """
         found = set()
-        for name, field in type(self).model_fields.items():
-            value, path = getattr(self, name), f"{prefix}{field.alias}"
-            if value == field.default or name == skip:
+        fields = type(self).model_fields
+        for name in self.model_fields_set - {skip}:
+            field, value = fields[name], getattr(self, name)
+            if value == field.default:
                 continue
+            path = f"{prefix}{field.alias}"
             is_choice = any(
                 get_origin(each) is Literal for each in (field.annotation, *get_args(field.annotation))
             )

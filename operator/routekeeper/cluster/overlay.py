@@ -1,11 +1,11 @@
 """A Snapshot as it would be after some changes, without copying or touching it."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from routekeeper.cluster.kinds import Kind
-from routekeeper.cluster.snapshot import Coverage, Index, Snapshot
+from routekeeper.cluster.snapshot import Coverage, Index, Snapshot, Summary
 from routekeeper.cluster.views import Key, Term, View
 
 T = TypeVar("T")
@@ -65,11 +65,18 @@ class Overlay(Snapshot):
             reached = {*self._narrowed, *self._arrived, *self._left}
             for key in self._changes:
                 reached.update((key, (key.kind,), (key.kind, key.namespace), ("named", key.kind, key.name)))
+            reached.update(self._summarised())
             readers = self._base._memo_readers
             while reached:
                 reached = {each for term in reached for each in readers.get(term, ())} - self._stale
                 self._stale |= reached
         return memo in self._stale
+
+    def _summarised(self) -> Iterator[Term]:
+        for key, new in self._changes.items():
+            for view in filter(None, (new, self._base.get(key))):
+                for summary, _ in self._base._summaries_of(view):
+                    yield from (term for term, _ in summary.facts(view))
 
     def coverage(self, kind: Kind, namespace: str | None = None) -> Coverage:
         return self._base.coverage(kind, namespace)
@@ -99,6 +106,15 @@ class Overlay(Snapshot):
             return len(self.filed_under(term))
         self._file()
         return self._base.count_under(term) + len(self._arrived.get(term, ())) - self._left[term]
+
+    def facts(self, summary: Summary, term: Term, namespace: str | None = None) -> list[Hashable]:
+        self.note(term)
+        counts = Counter(self._base._counts(summary, namespace).get(term, {}))
+        for key, new in self._changes.items():
+            if key.kind in summary.kinds and namespace in (None, key.namespace):
+                for view, count in ((new, counts.update), (self._base.get(key), counts.subtract)):
+                    count([fact for its, fact in (summary.facts(view) if view else ()) if its == term])
+        return list(+counts)
 
     def namespaces_with(self, kind: Kind, name: str) -> list[str]:
         changed = (key.namespace for key in self._changes if (key.kind, key.name) == (kind.name, name))

@@ -6,7 +6,6 @@ the two, so whatever a pure function looked at is what its result depends on.
 
 import copy
 import enum
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar, cast
@@ -16,6 +15,7 @@ from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.views import Key, Term, View
 
 T = TypeVar("T")
+_Counts = dict[Term, dict[Hashable, int]]
 
 
 class Coverage(enum.Enum):
@@ -61,7 +61,8 @@ class Snapshot:
         self._objects: dict[str, dict[str, dict[str, View]]] = {}
         self._index: dict[Term, dict[int, View]] = {}
         self._indexes: set[Index] = set()
-        self._summaries: dict[Summary, dict[Term, Counter[Hashable]]] = {}
+        self._summaries: dict[str | None, dict[Summary, _Counts]] = {}
+        """By the namespace that was counted, or under None for all."""
         self._memos: dict[Term, Any] = {}
         self._memo_reads: dict[Term, set[Term]] = {}
         self._memo_readers: dict[Term, set[Term]] = {}
@@ -82,7 +83,9 @@ class Snapshot:
         for term in self.terms_of(view):
             self._index.setdefault(term, {})[id(view)] = view
             touched.add(term)
-        return self._outdate(touched | self._recount(old, view), view.key)
+        # The new facts are counted first, so that one which stays is never gone for a moment.
+        touched |= self._recount(view, 1)
+        return self._outdate(touched | self._recount(old, -1) if old else touched, view.key)
 
     def remove(self, key: Key) -> set[Term]:
         namespaces = self._objects.get(key.kind, {})
@@ -91,7 +94,7 @@ class Snapshot:
             return set()
         if not namespaces[key.namespace]:
             del namespaces[key.namespace]
-        return self._outdate(self._unfile(old) | self._recount(old, None), key)
+        return self._outdate(self._unfile(old) | self._recount(old, -1), key)
 
     def set_coverage(self, kind: Kind, coverage: Coverage, namespace: str | None = None) -> set[Term]:
         """For one namespace, or for all those that have no entry of their own."""
@@ -135,31 +138,27 @@ class Snapshot:
                 for term in index.terms(view):
                     self._index.setdefault(term, {})[id(view)] = view
 
-    def _count(self, summary: Summary) -> None:
-        counts = self._summaries[summary] = {}
-        for view in self._of_kinds(summary.kinds):
-            for term, fact in summary.facts(view):
-                counts.setdefault(term, Counter())[fact] += 1
+    def _counts(self, summary: Summary, namespace: str | None) -> _Counts:
+        counted = self._summaries.setdefault(namespace, {})
+        if summary not in counted:
+            counted[summary] = {}
+            for view in self._of_kinds(summary.kinds, namespace):
+                _tally(counted[summary], summary.facts(view), 1)
+        return counted[summary]
 
-    def _of_kinds(self, names: Iterable[str]) -> Iterator[View]:
-        namespaces = (named for kind in names for named in self._objects.get(kind, {}).values())
-        return (view for named in namespaces for view in named.values())
+    def _of_kinds(self, names: Iterable[str], namespace: str | None = None) -> Iterator[View]:
+        for kind in names:
+            namespaces = self._objects.get(kind, {})
+            for named in namespaces.values() if namespace is None else [namespaces.get(namespace, {})]:
+                yield from named.values()
 
-    def _recount(self, old: View | None, new: View | None) -> set[Term]:
-        """Returns the terms under which a fact has appeared or gone."""
-        touched = set()
-        for summary, counts in self._summaries.items():
-            for view, step in ((new, 1), (old, -1)):
-                for term, fact in summary.facts(view) if view and view.kind in summary.kinds else ():
-                    facts = counts.setdefault(term, Counter())
-                    facts[fact] += step
-                    if facts[fact] == max(step, 0):
-                        touched.add(term)
-                    if not facts[fact]:
-                        del facts[fact]
-                    if not facts:
-                        del counts[term]
-        return touched
+    def _summaries_of(self, view: View) -> list[tuple[Summary, _Counts]]:
+        scopes = (self._summaries.get(scope, {}) for scope in (None, view.namespace))
+        return [each for scope in scopes for each in scope.items() if view.kind in each[0].kinds]
+
+    def _recount(self, view: View, step: int) -> set[Term]:
+        counted = self._summaries_of(view) if self._summaries else ()
+        return {term for summary, counts in counted for term in _tally(counts, summary.facts(view), step)}
 
     def _unfile(self, view: View) -> set[Term]:
         terms = self.terms_of(view)
@@ -200,9 +199,13 @@ class Snapshot:
         missing = other._indexes - self._indexes
         for index in missing:
             self.build(index)
-        uncounted = other._summaries.keys() - self._summaries.keys()
-        for summary in uncounted:
-            self._count(summary)
+        uncounted = [
+            (summary, namespace)
+            for namespace, counted in other._summaries.items()
+            for summary in counted.keys() - self._summaries.get(namespace, {}).keys()
+        ]
+        for each in uncounted:
+            self._counts(*each)
         return bool(missing or uncounted)
 
     def behind_memos(self, terms: set[Term]) -> set[Term]:
@@ -260,9 +263,7 @@ class Snapshot:
     def all(self, kind: Kind, namespace: str | None = None) -> list[View]:
         """Depends on every such object: on a hot path, use an index or `memo`."""
         self.note((kind.name,) if namespace is None else (kind.name, namespace))
-        namespaces = self._objects.get(kind.name, {})
-        chosen = namespaces.values() if namespace is None else [namespaces.get(namespace, {})]
-        return _sorted(view for named in chosen for view in named.values())
+        return _sorted(self._of_kinds([kind.name], namespace))
 
     def filed_under(self, term: Term) -> list[View]:
         self.note(term)
@@ -272,12 +273,13 @@ class Snapshot:
         self.build(index)
         return self.filed_under(term)
 
-    def facts(self, summary: Summary, term: Term) -> list[Hashable]:
-        """The different facts under a term. One more object with a fact that is there outdates no reader."""
+    def facts(self, summary: Summary, term: Term, namespace: str | None = None) -> list[Hashable]:
+        """The different facts under a term. One more object with a fact that is there outdates no reader.
+
+        With `namespace`, no other namespace is counted, and so none costs memory.
+        """
         self.note(term)
-        if summary not in self._summaries:
-            self._count(summary)
-        return list(self._summaries[summary].get(term, ()))
+        return list(self._counts(summary, namespace).get(term, ()))
 
     def size_of(self, index: Index, term: Term) -> int:
         """Unlike `count_under`, this is no tracked read."""
@@ -349,6 +351,21 @@ class Snapshot:
         rarest = min(terms, key=lambda term: len(self._index.get(term, ())))
         candidates = cast(list[views.Workload], self.filed_under(rarest))
         return [workload for workload in candidates if selector.items() <= workload.pod_labels.items()]
+
+
+def _tally(counts: _Counts, facts: Iterable[tuple[Term, Hashable]], step: int) -> list[Term]:
+    """Returns the terms under which a fact has appeared or gone."""
+    changed = []
+    for term, fact in facts:
+        under = counts.setdefault(term, {})
+        under[fact] = under.get(fact, 0) + step
+        if under[fact] == max(step, 0):
+            changed.append(term)
+        if not under[fact]:
+            del under[fact]
+        if not under:
+            del counts[term]
+    return changed
 
 
 def _sorted(found: Iterable[View]) -> list[View]:

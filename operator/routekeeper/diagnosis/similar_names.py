@@ -1,24 +1,25 @@
 """Names that were probably meant: the evidence that an absent object is a slip, not just left out."""
 
+import heapq
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from routekeeper.cluster.snapshot import Snapshot
+from routekeeper.cluster import kinds
+from routekeeper.cluster.snapshot import Snapshot, Summary
+from routekeeper.cluster.views import Term, View
 
 _LONGEST = 63
 _SHORTEST = 4
 _MOST = 20
+_SIBLINGS_DIFFER_IN = (re.compile(r"\d"), re.compile(r"-.$"))
 
 
 def is_typo(one: str, other: str) -> bool:
     """One letter added, dropped, changed or swapped. Names that differ in a digit are siblings, not typos."""
     if min(len(one), len(other)) < _SHORTEST - 1 or max(len(one), len(other)) < _SHORTEST or one == other:
         return False
-    if (
-        re.sub(r"\d", "", one) == re.sub(r"\d", "", other)
-        or re.split(r"-.$", one)[0] == re.split(r"-.$", other)[0]
-    ):
+    if any(part.sub("", one) == part.sub("", other) for part in _SIBLINGS_DIFFER_IN):
         return False
     return not set(_shortened(one)).isdisjoint(_shortened(other))
 
@@ -37,21 +38,26 @@ def nearest(name: str, names: frozenset[str]) -> str | None:
 
 def near_names(snapshot: Snapshot, namespace: str, name: str) -> list[str]:
     """The Services whose name is a typo of this one, or the same with a prefix or -svc more or less."""
-    index = snapshot.memo(("service-names", namespace), lambda: _index(snapshot, namespace))
-    typos = {each for form in _shortened(name) for each in index.get(form, ()) if is_typo(name, each)}
-    shorter = {part for part in _parts(name) if part in index.get(part, ())}
-    return sorted((typos | shorter | set(index.get(f"*{name}", ()))) - {name})
+
+    def filed_as(form: str) -> list[str]:
+        return heapq.nsmallest(_MOST, map(str, snapshot.facts(_FORMS, _term(namespace, form), namespace)))
+
+    typos = {each for form in _shortened(name) for each in filed_as(form) if is_typo(name, each)}
+    shorter = {part for part in _parts(name) if snapshot.service(namespace, part)}
+    return sorted((typos | shorter | set(filed_as(f"*{name}"))) - {name})
 
 
-def _index(snapshot: Snapshot, namespace: str) -> dict[str, list[str]]:
-    index: dict[str, list[str]] = {}
-    for service in snapshot.services(namespace):
-        index.setdefault(service.name, []).insert(0, service.name)
-        for form in (*_shortened(service.name), *(f"*{part}" for part in _parts(service.name))):
-            bucket = index.setdefault(form, [])
-            if len(bucket) < _MOST and form != service.name:
-                bucket.append(service.name)
-    return index
+def _term(namespace: str, form: str) -> Term:
+    return ("service-name", namespace, form)
+
+
+def _forms(service: View) -> Iterator[tuple[Term, str]]:
+    forms = {*_shortened(service.name), *(f"*{part}" for part in _parts(service.name))}
+    return ((_term(service.namespace, form), service.name) for form in forms)
+
+
+_FORMS = Summary(frozenset({kinds.SERVICE.name}), _forms)
+"""A broken route is thus judged again only when a Service with a similar name comes or goes."""
 
 
 def _shortened(name: str) -> Iterator[str]:

@@ -13,10 +13,14 @@ def path(kind: Kind) -> str:
     return kind.path().rpartition("/")[0]
 
 
+def not_served(kind: Kind) -> ApiError:
+    return ApiError(404, f"the cluster does not serve {kind.resource}")
+
+
 def explained(refusal: ApiError, kind: Kind, answer: Json | ApiError) -> ApiError:
     """A 404 in place of the refusal, if discovery's answer at `path` shows that there is no such kind."""
     if isinstance(answer, ApiError):
         is_absent = answer.status == 404
     else:
         is_absent = all(each.get("name") != kind.plural for each in loose.mappings(answer.get("resources")))
-    return ApiError(404, f"the cluster does not serve {kind.resource}") if is_absent else refusal
+    return not_served(kind) if is_absent else refusal

@@ -8,7 +8,7 @@ from routekeeper.cluster import kinds
 from routekeeper.cluster.snapshot import Index, Snapshot
 from routekeeper.cluster.views import Term, View
 from routekeeper.routing import hosts, patterns, sources
-from routekeeper.routing.route import Match, Rule
+from routekeeper.routing.route import Entry, Match, Rule
 
 _CROWD = 8
 """Up to this many routes on a host, it is cheaper to read them all than to look their paths up."""
@@ -94,6 +94,13 @@ def size_of(snapshot: Snapshot, host: str) -> int:
 
 def is_crowded(snapshot: Snapshot, host: str) -> bool:
     return size_of(snapshot, host) > _CROWD
+
+
+def is_alone(snapshot: Snapshot, entry: Entry) -> bool:
+    """Whether it is the only rule on its host, as most are."""
+    host = entry.rule.host.lower()
+    is_only_route = not is_crowded(snapshot, host) and len(on_host(snapshot, host)) <= 1
+    return is_only_route and len(entry.route.rules_on(host)) <= 1
 
 
 def at(snapshot: Snapshot, host: str, stem: str) -> list[View]:

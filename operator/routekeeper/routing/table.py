@@ -136,12 +136,7 @@ class Table:
                     found.setdefault(self.matcher.claim(each), each)
             return found
 
-        if index.is_crowded(self.snapshot, host):
-            name: tuple[str, ...] = ("holders", self.name, host, stem)
-        elif len(index.on_host(self.snapshot, host)) > 1 or len(entry.route.rules_on(host)) > 1:
-            name = ("holders", self.name, host)
-        else:
-            return entry
+        name = ("holders", self.name, host, *([stem] if index.is_crowded(self.snapshot, host) else []))
         # Remembered, because many rules can have one claim or one route, and each of them asks.
         return self.snapshot.memo(name, holders).get(claim, entry)
 

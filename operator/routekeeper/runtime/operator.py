@@ -29,6 +29,7 @@ from routekeeper.runtime.telemetry.events import Events
 from routekeeper.runtime.telemetry.metrics import Metrics
 from routekeeper.runtime.telemetry.server import Server
 from routekeeper.runtime.watch import optional_watches
+from routekeeper.runtime.watch.api_groups import ApiGroups
 from routekeeper.runtime.watch.cache import Cache
 from routekeeper.runtime.watch.kopf_adapter import KopfAdapter
 from routekeeper.runtime.watch.streams import Stream
@@ -78,7 +79,8 @@ async def _run(config: Config) -> None:
         server = Server(services)
         cleanup.push_async_callback(server.stop)
         await server.start()
-        jobs = [optional_watches.OptionalWatch(client, cache, stream).run() for stream in optional]
+        groups = ApiGroups(client)
+        jobs = [optional_watches.OptionalWatch(client, cache, stream, groups).run() for stream in optional]
         namespace = config.lease_namespace or client.credentials.namespace
         name = config.lease_name or lease.default_name(config.namespaces)
         election = lease.Election(client, namespace, name) if config.leader_elect else None

@@ -9,14 +9,15 @@ from routekeeper.dialects import detect, tables
 from routekeeper.dialects.contract import facts, marks
 from routekeeper.dialects.contract.faults import Fault, Severity, error_if, quoted
 from routekeeper.dialects.shared import handover
+from routekeeper.routing import index
 from routekeeper.routing.route import Route
 
 
 @rule(Subject, Stage.CONFLICTS)
 def conflicts(subject: Subject) -> Iterator[Fault]:
-    if not subject.competes:
-        return
     snapshot, route = subject.snapshot, subject.route
+    if not subject.competes or all(index.is_alone(snapshot, entry) for entry in route.entries()):
+        return
 
     def contends(other: Route) -> bool:
         view = other.view

@@ -102,7 +102,7 @@ class _Search:
         return None
 
     def by_external_name(self, old: memory.Remembered) -> Proposal:
-        twins = [s for s in self.snapshot.services(self.namespace) if s.external_name == old.external_name]
+        twins = services.aliases_of(self.snapshot, self.namespace, old.external_name or "")
         evidence = f"it names {old.external_name}, as {self.old_name} did"
         return self._choose(self._having(twins, _same_port, evidence, "it has no endpoints to check"))
 

@@ -1,33 +1,49 @@
 """What a Service leads to: its workloads, its container ports, and whether anything answers there."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import cast
 
 from routekeeper.cluster import kinds, views
-from routekeeper.cluster.snapshot import Snapshot
-from routekeeper.cluster.views import FieldPath, Json, Key, Port, ServicePort
+from routekeeper.cluster.snapshot import Snapshot, Summary
+from routekeeper.cluster.views import FieldPath, Json, Key, Port, ServicePort, Term
 from routekeeper.diagnosis.findings import Edit
 
 PORTS: FieldPath = ("spec", "ports")
-_Label = tuple[str, str]
 _MADE_BY_OTHER_WORKLOADS = (kinds.POD.name, kinds.REPLICA_SET.name, kinds.JOB.name)
 
 
 def selecting(snapshot: Snapshot, namespace: str, labels: Mapping[str, str]) -> list[views.Service]:
     """The Services that would select a Pod with these labels."""
-    index = snapshot.memo(("services-by-label", namespace), lambda: _by_label(snapshot, namespace))
-    found = [each for label in labels.items() for each in index.get(label, ())]
-    return sorted((s for s in found if s.selector.items() <= labels.items()), key=lambda s: s.name)
+    shapes = cast(list[tuple[str, ...]], snapshot.facts(_TARGETS, ("selector-keys", namespace), namespace))
+    terms = [_selector_term(namespace, keys, labels) for keys in shapes if labels.keys() >= set(keys)]
+    return _named(snapshot, namespace, terms)
 
 
-def _by_label(snapshot: Snapshot, namespace: str) -> dict[_Label, list[views.Service]]:
-    """Each is filed under one label of its selector: the one least used so far, to keep look-ups short."""
-    index: dict[_Label, list[views.Service]] = {}
-    for service in snapshot.services(namespace):
-        if service.selector and service.type != "ExternalName" and not service.deleting:
-            label = min(service.selector.items(), key=lambda label: len(index.get(label, ())))
-            index.setdefault(label, []).append(service)
-    return index
+def aliases_of(snapshot: Snapshot, namespace: str, external_name: str) -> list[views.Service]:
+    return _named(snapshot, namespace, [("external-name", namespace, external_name)])
+
+
+def _named(snapshot: Snapshot, namespace: str, terms: Iterable[Term]) -> list[views.Service]:
+    names = sorted(str(name) for term in terms for name in snapshot.facts(_TARGETS, term, namespace))
+    return [service for name in names if (service := snapshot.service(namespace, name))]
+
+
+def _targets(service: views.View) -> Iterator[tuple[Term, Hashable]]:
+    assert isinstance(service, views.Service)
+    if service.external_name:
+        yield ("external-name", service.namespace, service.external_name), service.name
+    if service.selector and service.type != "ExternalName" and not service.deleting:
+        keys = tuple(sorted(service.selector))
+        yield ("selector-keys", service.namespace), keys
+        yield _selector_term(service.namespace, keys, service.selector), service.name
+
+
+def _selector_term(namespace: str, keys: Sequence[str], labels: Mapping[str, str]) -> Term:
+    return ("selector", namespace, *(f"{key}={labels[key]}" for key in keys))
+
+
+_TARGETS = Summary(frozenset({kinds.SERVICE.name}), _targets)
+"""Services by what they lead to, so that a broken route does not depend on every Service of its namespace."""
 
 
 def workloads(snapshot: Snapshot, namespace: str, selector: Mapping[str, str]) -> list[views.Workload]:

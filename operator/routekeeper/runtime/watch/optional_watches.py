@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import random
+import time
 
 import aiohttp
 
@@ -14,6 +15,7 @@ from routekeeper.kube import discovery, errors
 from routekeeper.kube.errors import ApiError
 from routekeeper.routing import sources
 from routekeeper.runtime.client import Client
+from routekeeper.runtime.watch.api_groups import ApiGroups
 from routekeeper.runtime.watch.cache import Cache
 from routekeeper.runtime.watch.streams import (
     FAILURES_UNTIL_SURE,
@@ -56,8 +58,8 @@ def _say_what_is_skipped(kind: Kind, coverage: Coverage) -> None:
 
 
 class OptionalWatch:
-    def __init__(self, client: Client, cache: Cache, stream: Stream) -> None:
-        self._client, self._cache, self._stream = client, cache, stream
+    def __init__(self, client: Client, cache: Cache, stream: Stream, groups: ApiGroups) -> None:
+        self._client, self._cache, self._stream, self._groups = client, cache, stream, groups
         self._path = stream.kind.path(stream.namespace)
         self._selector = _SELECTORS.get(stream.kind, {})
         self._since: str | None = None
@@ -70,7 +72,7 @@ class OptionalWatch:
                 await self._watch()
                 await asyncio.sleep(0.1)
             except ApiError as error:
-                await asyncio.sleep(self._recover(await self._explained(error)) * random.uniform(0.8, 1.0))
+                await asyncio.sleep(self._recover(await self._explained(error)))
 
     async def _explained(self, error: ApiError) -> ApiError:
         if error.status != 403:
@@ -94,14 +96,17 @@ class OptionalWatch:
             ):
                 _say_what_is_skipped(stream.kind, coverage)
             self._cache.lose(stream, coverage)
-            return _LOOK_AGAIN_AFTER
+            # All absent kinds look at the same moment, and so share one answer about the API groups.
+            return _LOOK_AGAIN_AFTER - time.monotonic() % _LOOK_AGAIN_AFTER
         if stream.failures == FAILURES_UNTIL_SURE:
             log.warning("cannot watch %s: %s", stream.kind.resource, error)
         if is_sure and not stream.is_settled:
             self._cache.lose(stream, Coverage.UNREADABLE)
-        return pause
+        return pause * random.uniform(0.8, 1.0)
 
     async def _list(self) -> None:
+        if self._stream.last_contact is None and await self._groups.lacks(self._stream.kind):
+            raise discovery.not_served(self._stream.kind)
         position: dict[str, str] = {}
         while True:
             page = await self._client.get(self._path, limit=str(PAGE_SIZE), **self._selector, **position)
