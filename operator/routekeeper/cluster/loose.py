@@ -53,6 +53,10 @@ def port(value: Any) -> Port | None:
     return number(value) or word(value) or None
 
 
+def protocol(port_entry: Json) -> str:
+    return word(port_entry.get("protocol")) or "TCP"
+
+
 def scalar_text(value: Any) -> str:
     if type(value) is str:
         return value

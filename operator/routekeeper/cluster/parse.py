@@ -1,10 +1,10 @@
 """Raw objects become views here, once. No input makes it raise."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
-from routekeeper.cluster import certificates, kinds, loose, views
+from routekeeper.cluster import certificates, kinds, loose, parse_workloads, views
 from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.views import Json
 
@@ -29,7 +29,11 @@ def parse_unknown(body: Json, default_namespace: str = "default") -> views.View 
     if name in _SECRET_MAKERS:
         secret = spec.get("secretName") or loose.dig(spec, "target").get("name") or meta["name"]
         return views.SecretSource(**meta, secret=loose.text(secret))
-    return _workload(body, meta) if name and loose.dig(spec, "template", "spec").get("containers") else None
+    return (
+        parse_workloads.workload_view(body, meta)
+        if name and loose.dig(spec, "template", "spec").get("containers")
+        else None
+    )
 
 
 def parse_foreign_policy(body: Json, default_namespace: str = "default") -> views.View | None:
@@ -130,10 +134,6 @@ def _ingress(body: Json, meta: Json) -> views.Ingress:
     )
 
 
-def _protocol(raw: Json) -> str:
-    return loose.word(raw.get("protocol")) or "TCP"
-
-
 def _service(body: Json, meta: Json) -> views.Service:
     spec = loose.mapping(body.get("spec"))
     addresses = loose.texts(spec.get("clusterIPs") or [spec.get("clusterIP")])
@@ -147,7 +147,7 @@ def _service(body: Json, meta: Json) -> views.Service:
                 loose.word(raw.get("name")) or None,
                 port,
                 loose.port(raw.get("targetPort")) or port,
-                _protocol(raw),
+                loose.protocol(raw),
                 loose.word(raw.get("appProtocol")) or None,
             )
             for raw in loose.mappings(spec.get("ports"))
@@ -161,7 +161,7 @@ def _service(body: Json, meta: Json) -> views.Service:
 def _endpoint_ports(raw: Json) -> tuple[views.EndpointPort, ...]:
     return tuple(
         views.EndpointPort(
-            loose.word(port.get("name")) or None, loose.number(port.get("port")), _protocol(port)
+            loose.word(port.get("name")) or None, loose.number(port.get("port")), loose.protocol(port)
         )
         for port in loose.mappings(raw.get("ports"))
     )
@@ -212,92 +212,6 @@ def _ingress_class(body: Json, meta: Json) -> views.IngressClass:
     named = [loose.word(loose.dig(spec, "parameters").get(field)) for field in ("kind", "namespace", "name")]
     parameters = views.Key(*named) if any(named) else None
     return views.IngressClass(**meta, controller=loose.word(spec.get("controller")), parameters=parameters)
-
-
-def _probes(container: Json) -> Iterator[views.Probe]:
-    for name in ("readinessProbe", "livenessProbe", "startupProbe"):
-        probe, is_readiness = loose.mapping(container.get(name)), name == "readinessProbe"
-        http = loose.mapping(probe.get("httpGet"))
-        if port := loose.port(http.get("port")):
-            headers = [header.get("name") for header in loose.mappings(http.get("httpHeaders"))]
-            scheme, path = loose.word(http.get("scheme")) or "HTTP", loose.word(http.get("path")) or "/"
-            is_custom = bool(http.get("host")) or headers not in ([], ["Host"])
-            yield views.Probe(is_readiness, port, scheme, path, is_custom)
-        elif port := loose.port(loose.mapping(probe.get("tcpSocket") or probe.get("grpc")).get("port")):
-            yield views.Probe(is_readiness, port)
-
-
-def _container(raw: Json) -> views.Container:
-    return views.Container(
-        loose.word(raw.get("image")),
-        tuple(loose.word(arg) for arg in loose.items(raw.get("command")) + loose.items(raw.get("args"))),
-        tuple(
-            views.ContainerPort(loose.word(port.get("name")) or None, number, _protocol(port))
-            for port in loose.mappings(raw.get("ports"))
-            if (number := loose.number(port.get("containerPort")))
-        ),
-        tuple(
-            (
-                loose.word(entry.get("name")),
-                None if "valueFrom" in entry else loose.word(loose.scalar_text(entry.get("value"))),
-            )
-            for entry in loose.mappings(raw.get("env"))
-        ),
-        bool(raw.get("envFrom")),
-        tuple(loose.word(mount.get("mountPath")) for mount in loose.mappings(raw.get("volumeMounts"))),
-        tuple(_probes(raw)),
-    )
-
-
-def _containers(pod_spec: Json) -> tuple[views.Container, ...]:
-    initial = loose.mappings(pod_spec.get("initContainers"))
-    sidecars = [raw for raw in initial if raw.get("restartPolicy") == "Always"]
-    return tuple(_container(raw) for raw in loose.mappings(pod_spec.get("containers")) + sidecars)
-
-
-def _pod(body: Json, meta: Json) -> views.Workload:
-    spec, status = loose.mapping(body.get("spec")), loose.mapping(body.get("status"))
-    conditions = loose.mappings(status.get("conditions"))
-    ready = any(entry.get("type") == "Ready" and entry.get("status") == "True" for entry in conditions)
-    finished = status.get("phase") in ("Succeeded", "Failed")
-    addresses = [entry.get("ip") for entry in loose.mappings(status.get("podIPs"))] or [status.get("podIP")]
-    return views.Workload(
-        **meta,
-        pod_labels=meta["labels"],
-        containers=_containers(spec),
-        replicas=0 if finished else 1,
-        ready=ready if status else None,
-        addresses=() if finished or spec.get("hostNetwork") else loose.texts(addresses),
-        host_network=spec.get("hostNetwork") is True,
-    )
-
-
-def _workload(body: Json, meta: Json) -> views.Workload:
-    spec, status = loose.mapping(body.get("spec")), loose.mapping(body.get("status"))
-    template = loose.dig(spec, "template") or loose.dig(spec, "jobTemplate", "spec", "template")
-    ready = any(status.get(count) for count in ("readyReplicas", "numberReady", "ready"))
-    return views.Workload(
-        **meta,
-        pod_labels=loose.string_map(loose.dig(template, "metadata").get("labels")),
-        containers=_containers(loose.dig(template, "spec")),
-        replicas=loose.number(spec.get("replicas")),
-        selector=loose.string_map(loose.dig(spec, "selector").get("matchLabels")),
-        ready=ready if status else None,
-        host_network=loose.dig(template, "spec").get("hostNetwork") is True,
-    )
-
-
-def _deployment(body: Json, meta: Json) -> views.Workload:
-    workload = _workload(body, meta)
-    if f"{kinds.GROUP}/route" not in workload.labels and not workload.route_owner:
-        return workload
-    status = loose.mapping(body.get("status"))
-    return views.OwnDeployment(
-        **{name: getattr(workload, name) for name in workload.__dataclass_fields__},
-        spec=loose.mapping(body.get("spec")),
-        observed=loose.number(status.get("observedGeneration")) or 0,
-        conditions={loose.text(each.get("type")): each for each in loose.mappings(status.get("conditions"))},
-    )
 
 
 def _secret(body: Json, meta: Json) -> views.Secret:
@@ -385,10 +299,10 @@ def _listener_holder(body: Json, meta: Json) -> views.Resource:
 
 
 _PARSERS: dict[str, Callable[[Json, Json], views.View]] = {
-    **{kind.name: _workload for kind in kinds.WORKLOADS},
+    **{kind.name: parse_workloads.workload_view for kind in kinds.WORKLOADS},
     **dict.fromkeys(("Gateway", "ListenerSet", "XListenerSet"), _listener_holder),
-    kinds.POD.name: _pod,
-    kinds.DEPLOYMENT.name: _deployment,
+    kinds.POD.name: parse_workloads.pod_view,
+    kinds.DEPLOYMENT.name: parse_workloads.deployment_view,
     kinds.INGRESS.name: _ingress,
     kinds.INGRESS_CLASS.name: _ingress_class,
     kinds.SERVICE.name: _service,

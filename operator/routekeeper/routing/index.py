@@ -97,10 +97,12 @@ def is_crowded(snapshot: Snapshot, host: str) -> bool:
 
 
 def is_alone(snapshot: Snapshot, entry: Entry) -> bool:
-    """Whether it is the only rule on its host, as most are."""
+    """Whether it is the only rule that controllers read for its host, as most are."""
     host = entry.rule.host.lower()
-    is_only_route = not is_crowded(snapshot, host) and len(on_host(snapshot, host)) <= 1
-    return is_only_route and len(entry.route.rules_on(host)) <= 1
+    if is_crowded(snapshot, host) or len(entry.route.rules_on(host)) > 1:
+        return False
+    others = (view for view in on_host(snapshot, host) if view.kind != kinds.EXTERNAL_ROUTE.name)
+    return all(view.key == entry.route.key for view in others)
 
 
 def at(snapshot: Snapshot, host: str, stem: str) -> list[View]:

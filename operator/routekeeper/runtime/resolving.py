@@ -88,9 +88,10 @@ class Resolver:
         async with self._slots[self._cache.dependencies.is_read(_close_term(name))]:
             answer = await self.answers.refresh(name)
         before, state.resolution = state.resolution, _merged(state, answer)
-        if state.resolution != before:
-            # A first answer is part of new work, which must not get ahead of restoring what broke.
-            self._cache.touch(_term(name), urgent=before is not None)
+        if before is None:
+            self._cache.resume(_term(name))
+        elif state.resolution != before:
+            self._cache.touch(_term(name))
         state.failures = 0 if answer.addresses else state.failures + 1
         wanted = (
             min(answer.ttl, _LONGEST) if answer.addresses else min(state.failures, _LONGEST_AFTER_FAILURE)

@@ -21,6 +21,14 @@ def test_a_key_waits_once_and_urgent_ones_pass():
     assert drain(queue) == [C, A, B]
 
 
+def test_resumed_work_passes_the_backlog_but_not_urgent_keys():
+    queue = WorkQueue()
+    queue.add(A)
+    queue.add(B, urgent=True)
+    queue.resume(C)
+    assert drain(queue) == [B, C, A]
+
+
 def test_a_key_that_changes_while_it_is_worked_on_comes_back_afterwards():
     queue = WorkQueue()
     queue.add(A)

@@ -46,6 +46,12 @@ class WorkQueue:
         (self._urgent if urgent else self._ordinary)[key] = None
         self._wake_a_worker()
 
+    def resume(self, key: Key) -> None:
+        """Queues work that was begun and had to wait. It goes ahead of the backlog, but is not urgent."""
+        self.add(key)
+        if key in self._ordinary:
+            self._ordinary.move_to_end(key, last=False)
+
     def add_after(self, key: Key, delay: float) -> None:
         """Of several delays, the shortest holds."""
         loop = asyncio.get_running_loop()

@@ -68,9 +68,16 @@ class Cache:
         finally:
             del self._collectors[id(changes)]
 
-    def touch(self, term: Term, *, urgent: bool = True) -> None:
+    def touch(self, term: Term) -> None:
         """Queues the readers of a fact that is kept outside the Snapshot, such as a DNS answer."""
-        self._notify(self.snapshot.outdate({term}), urgent=urgent)
+        self._notify(self.snapshot.outdate({term}))
+
+    def resume(self, term: Term) -> None:
+        """The same for a fact that new work waits for. That must not get ahead of restoring what broke."""
+        self._notify(self.snapshot.outdate({term}), urgent=False)
+        # Behind a backlog, nothing would be written until every route in it had asked for its names.
+        for reader in self.dependencies.readers_of([term]):
+            self._queue.resume(reader)
 
     # Lists and watches
 

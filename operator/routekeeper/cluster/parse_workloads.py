@@ -1,0 +1,92 @@
+"""Reads Pods, and the objects that make them, into views. No input makes it raise."""
+
+from collections.abc import Iterator
+
+from routekeeper.cluster import kinds, loose, views
+from routekeeper.cluster.views import Json
+
+
+def _probes(container: Json) -> Iterator[views.Probe]:
+    for name in ("readinessProbe", "livenessProbe", "startupProbe"):
+        probe, is_readiness = loose.mapping(container.get(name)), name == "readinessProbe"
+        http = loose.mapping(probe.get("httpGet"))
+        if port := loose.port(http.get("port")):
+            headers = [header.get("name") for header in loose.mappings(http.get("httpHeaders"))]
+            scheme, path = loose.word(http.get("scheme")) or "HTTP", loose.word(http.get("path")) or "/"
+            is_custom = bool(http.get("host")) or headers not in ([], ["Host"])
+            yield views.Probe(is_readiness, port, scheme, path, is_custom)
+        elif port := loose.port(loose.mapping(probe.get("tcpSocket") or probe.get("grpc")).get("port")):
+            yield views.Probe(is_readiness, port)
+
+
+def _container(raw: Json) -> views.Container:
+    return views.Container(
+        loose.word(raw.get("image")),
+        tuple(loose.word(arg) for arg in loose.items(raw.get("command")) + loose.items(raw.get("args"))),
+        tuple(
+            views.ContainerPort(loose.word(port.get("name")) or None, number, loose.protocol(port))
+            for port in loose.mappings(raw.get("ports"))
+            if (number := loose.number(port.get("containerPort")))
+        ),
+        tuple(
+            (
+                loose.word(entry.get("name")),
+                None if "valueFrom" in entry else loose.word(loose.scalar_text(entry.get("value"))),
+            )
+            for entry in loose.mappings(raw.get("env"))
+        ),
+        bool(raw.get("envFrom")),
+        tuple(loose.word(mount.get("mountPath")) for mount in loose.mappings(raw.get("volumeMounts"))),
+        tuple(_probes(raw)),
+    )
+
+
+def _containers(pod_spec: Json) -> tuple[views.Container, ...]:
+    initial = loose.mappings(pod_spec.get("initContainers"))
+    sidecars = [raw for raw in initial if raw.get("restartPolicy") == "Always"]
+    return tuple(_container(raw) for raw in loose.mappings(pod_spec.get("containers")) + sidecars)
+
+
+def pod_view(body: Json, meta: Json) -> views.Workload:
+    spec, status = loose.mapping(body.get("spec")), loose.mapping(body.get("status"))
+    conditions = loose.mappings(status.get("conditions"))
+    ready = any(entry.get("type") == "Ready" and entry.get("status") == "True" for entry in conditions)
+    finished = status.get("phase") in ("Succeeded", "Failed")
+    addresses = [entry.get("ip") for entry in loose.mappings(status.get("podIPs"))] or [status.get("podIP")]
+    return views.Workload(
+        **meta,
+        pod_labels=meta["labels"],
+        containers=_containers(spec),
+        replicas=0 if finished else 1,
+        ready=ready if status else None,
+        addresses=() if finished or spec.get("hostNetwork") else loose.texts(addresses),
+        host_network=spec.get("hostNetwork") is True,
+    )
+
+
+def workload_view(body: Json, meta: Json) -> views.Workload:
+    spec, status = loose.mapping(body.get("spec")), loose.mapping(body.get("status"))
+    template = loose.dig(spec, "template") or loose.dig(spec, "jobTemplate", "spec", "template")
+    ready = any(status.get(count) for count in ("readyReplicas", "numberReady", "ready"))
+    return views.Workload(
+        **meta,
+        pod_labels=loose.string_map(loose.dig(template, "metadata").get("labels")),
+        containers=_containers(loose.dig(template, "spec")),
+        replicas=loose.number(spec.get("replicas")),
+        selector=loose.string_map(loose.dig(spec, "selector").get("matchLabels")),
+        ready=ready if status else None,
+        host_network=loose.dig(template, "spec").get("hostNetwork") is True,
+    )
+
+
+def deployment_view(body: Json, meta: Json) -> views.Workload:
+    workload = workload_view(body, meta)
+    if f"{kinds.GROUP}/route" not in workload.labels and not workload.route_owner:
+        return workload
+    status = loose.mapping(body.get("status"))
+    return views.OwnDeployment(
+        **{name: getattr(workload, name) for name in workload.__dataclass_fields__},
+        spec=loose.mapping(body.get("spec")),
+        observed=loose.number(status.get("observedGeneration")) or 0,
+        conditions={loose.text(each.get("type")): each for each in loose.mappings(status.get("conditions"))},
+    )
