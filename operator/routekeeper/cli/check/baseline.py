@@ -55,8 +55,15 @@ def read(name: str) -> Baseline:
         raise RoutekeeperError(
             f"{name} cannot be read: {error.strerror}; --write-baseline makes it"
         ) from None
-    except (Unreadable, ValueError, KeyError, TypeError, RecursionError):
-        raise RoutekeeperError(f"{name} is not a baseline; --write-baseline makes one") from None
+    except json.JSONDecodeError as error:
+        cause = f"line {error.lineno} is not JSON ({error.msg})"
+    except KeyError as error:
+        cause = f"the key {error} is missing"
+    except Unreadable as error:
+        cause = error.cause
+    except (ValueError, TypeError, RecursionError):
+        cause = "it must hold an object with a list of findings"
+    raise RoutekeeperError(f"{name} is not a baseline: {cause}; --write-baseline makes one")
 
 
 def write(name: str, report: Report) -> Baseline:

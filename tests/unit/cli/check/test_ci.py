@@ -43,11 +43,21 @@ def test_an_accepted_fault_is_new_in_another_environment(cli):
     ]
 
 
-@pytest.mark.parametrize("text", [None, "", "[]", '{"findings": [{}]}', "<<<<<<< HEAD"])
-def test_a_bad_baseline_costs_one_line(cli, text):
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (None, "No such file"),
+        ("", "line 1 is not JSON"),
+        ("[]", "an object with a list of findings"),
+        ('{"findings": [{}]}', "is missing"),
+        ("{\n<<<<<<< HEAD", "line 2 is not JSON"),
+    ],
+)
+def test_a_bad_baseline_costs_one_line(cli, text, cause):
     write({"shop.yaml": SHOP} | ({} if text is None else {"known.json": text}))
     result = cli("check", "-f", "shop.yaml", "--baseline", "known.json")
     assert (result.code, result.out, result.err.count("\n"), "known.json" in result.err) == (2, "", 1, True)
+    assert cause in result.err
 
 
 def test_the_pre_commit_hook(cli):
