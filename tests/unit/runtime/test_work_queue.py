@@ -29,6 +29,29 @@ def test_resumed_work_passes_the_backlog_but_not_urgent_keys():
     assert drain(queue) == [B, C, A]
 
 
+def test_a_worker_that_waits_goes_on_with_resumed_work_itself():
+    async def work(queue):
+        key = await queue.take()
+        asyncio.get_running_loop().call_soon(queue.resume, key)
+        return await queue.is_resumed_within(key, 60)
+
+    queue = WorkQueue()
+    queue.add(A)
+    assert asyncio.run(work(queue))
+    queue.done(A)
+    assert drain(queue) == []
+
+
+def test_work_that_is_resumed_after_its_worker_gave_up_is_queued():
+    queue = WorkQueue()
+    queue.add(A)
+    assert drain(queue) == [A]
+    assert not asyncio.run(queue.is_resumed_within(A, 0))
+    queue.resume(A)
+    queue.done(A)
+    assert drain(queue) == [A]
+
+
 def test_a_key_that_changes_while_it_is_worked_on_comes_back_afterwards():
     queue = WorkQueue()
     queue.add(A)

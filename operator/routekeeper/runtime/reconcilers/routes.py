@@ -1,5 +1,6 @@
 """Reconciles ExternalRoutes: plan, write the differences, then write the status."""
 
+import functools
 import time
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -31,6 +32,8 @@ from routekeeper.runtime.services import RetryError, Services
 
 _MOST_REPLANS = 200
 _MOST_NAMES = 5
+_LOOK_UP_PATIENCE = 0.1
+"""About as long as a reconcile that writes, so names that never answer hold up others no more than that."""
 
 
 @dataclass
@@ -71,7 +74,7 @@ class RouteReconciler:
     async def _converge(self, work: _Attempt) -> plan.Plan | None:
         """Plans and writes until no answer outdates the plan. None for a route that is gone."""
         for _ in range(_MOST_REPLANS):
-            step = await self._services.passes.run(work.key, lambda snapshot: self._plan(work, snapshot))
+            step = await self._next_step(work)
             if isinstance(step, plan.Plan):
                 if await self._write_children(work, step) and await self._write_status(work, step):
                     return step
@@ -82,6 +85,19 @@ class RouteReconciler:
                     self._services.cache.depend(work.key, set(), extend=False)
                 return None
         raise RetryError("the route or its children keep changing")
+
+    async def _next_step(self, work: _Attempt) -> plan.Plan | list[Change]:
+        """Waits a moment for a new name's addresses.
+
+        Workers that went straight on would start hundreds of look-ups at once, and those would hold up restores.
+        """
+        services, compute = self._services, functools.partial(self._plan, work)
+        try:
+            return await services.passes.run(work.key, compute)
+        except vetting.LookUpPendingError:
+            if not await services.queue.is_resumed_within(work.key, _LOOK_UP_PATIENCE):
+                raise
+        return await services.passes.run(work.key, compute)
 
     def _plan(self, work: _Attempt, snapshot: Snapshot) -> plan.Plan | list[Change]:
         """The plan, or the writes to strays that must come before it. An empty list if there is no route."""

@@ -25,6 +25,7 @@ class WorkQueue:
         self._active: dict[Key, bool | None] = {}
         """The keys that workers hold. The value is None, or, if the key was added again, whether urgently."""
         self._active_ordinary: set[Key] = set()
+        self._paused: dict[Key, asyncio.Future[None]] = {}
         self._timers: dict[Key, asyncio.TimerHandle] = {}
         self._failures: dict[Key, int] = {}
         self._idle_workers: deque[asyncio.Future[None]] = deque()
@@ -48,9 +49,19 @@ class WorkQueue:
 
     def resume(self, key: Key) -> None:
         """Queues work that was begun and had to wait. It goes ahead of the backlog, but is not urgent."""
+        if paused := self._paused.pop(key, None):
+            paused.set_result(None)
+            return
         self.add(key)
         if key in self._ordinary:
             self._ordinary.move_to_end(key, last=False)
+
+    async def is_resumed_within(self, key: Key, seconds: float) -> bool:
+        """For the worker that holds `key`. On True it must go on with the work, which is not queued again."""
+        self._paused[key] = paused = asyncio.get_running_loop().create_future()
+        await asyncio.wait([paused], timeout=seconds)
+        self._paused.pop(key, None)
+        return paused.done()
 
     def add_after(self, key: Key, delay: float) -> None:
         """Of several delays, the shortest holds."""

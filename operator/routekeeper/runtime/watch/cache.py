@@ -74,9 +74,9 @@ class Cache:
 
     def resume(self, term: Term) -> None:
         """The same for a fact that new work waits for. That must not get ahead of restoring what broke."""
-        self._notify(self.snapshot.outdate({term}), urgent=False)
+        self._collect(touched := self.snapshot.outdate({term}))
         # Behind a backlog, nothing would be written until every route in it had asked for its names.
-        for reader in self.dependencies.readers_of([term]):
+        for reader in self.dependencies.readers_of(touched):
             self._queue.resume(reader)
 
     # Lists and watches
@@ -198,6 +198,10 @@ class Cache:
         if not self.synced.is_set() and all(each.is_settled for each in self.streams.values()):
             self.synced.set()
 
+    def _collect(self, touched: set[Term]) -> None:
+        for changes in self._collectors.values():
+            changes |= touched
+
     def _notify(
         self,
         touched: set[Term],
@@ -208,8 +212,7 @@ class Cache:
     ) -> None:
         if not touched:
             return
-        for changes in self._collectors.values():
-            changes |= touched
+        self._collect(touched)
         if changed and changed != origin and changed.kind in self.reconciled_kinds:
             self._queue.add(changed)
         readers = self.dependencies.readers_of(touched)
