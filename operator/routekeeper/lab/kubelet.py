@@ -33,6 +33,7 @@ class RunningPod:
         self._cluster, self._folder = cluster, folder
         self._files: dict[str, dict[str, bytes]] = {}
         self._deadline: float | None = None
+        self._unready_at: float | None = None
         self.sync_volumes()
         self.network = PodNetwork(next(addresses))
         self.processes = [self._container(each).spawn() for each in pod["spec"]["containers"]]
@@ -71,12 +72,18 @@ class RunningPod:
     def probe(self) -> bool:
         if not all(each.running for each in self.processes):
             return False
+        if self.is_ready and self._deadline is None:
+            return True
         probes = [
-            each["readinessProbe"]["httpGet"]
-            for each in self.pod["spec"]["containers"]
-            if "readinessProbe" in each
+            each["readinessProbe"] for each in self.pod["spec"]["containers"] if "readinessProbe" in each
         ]
-        return self.is_ready or all(map(self._answers, probes))
+        failing = [each for each in probes if not self._answers(each["httpGet"])]
+        if not (self.is_ready and failing):
+            return not failing
+        # As late as a real kubelet may notice it.
+        patience = min(each["periodSeconds"] * each["failureThreshold"] for each in failing)
+        self._unready_at = self._unready_at or time.monotonic() + patience
+        return time.monotonic() < self._unready_at
 
     def _answers(self, probe: Object) -> bool:
         address, scheme = self.network.address, probe["scheme"].lower()
@@ -155,22 +162,25 @@ class Kubelet:
         if pod["metadata"].get("deletionTimestamp"):
             if running is None or running.terminate():
                 self._remove(pod)
+            else:
+                self._report_readiness(name, namespace, running)
         elif not pod["spec"].get("nodeName"):
             binding = {"metadata": {"name": name}, "target": {"kind": "Node", "name": NODE}}
             self._cluster.request("POST", self._cluster.path("Pod", name, namespace, "binding"), binding)
         elif running is None:
             self.pods[uid] = RunningPod(self._cluster, pod, self._folder / uid, self._addresses)
         else:
-            if (is_ready := running.probe()) != running.is_ready:
-                address = running.network.address
-                status = {"phase": "Running", "podIP": address, "podIPs": [{"ip": address}]}
-                conditions = [{"type": "Ready", "status": str(is_ready)}]
-                self._cluster.patch(
-                    "Pod", name, namespace, {"status": status | {"conditions": conditions}}, "status"
-                )
-                running.is_ready = is_ready
+            self._report_readiness(name, namespace, running)
             if with_volumes:
                 running.sync_volumes()
+
+    def _report_readiness(self, name: str, namespace: str, running: RunningPod) -> None:
+        if (is_ready := running.probe()) != running.is_ready:
+            address = running.network.address
+            status: Object = {"phase": "Running", "podIP": address, "podIPs": [{"ip": address}]}
+            status["conditions"] = [{"type": "Ready", "status": str(is_ready)}]
+            self._cluster.patch("Pod", name, namespace, {"status": status}, "status")
+            running.is_ready = is_ready
 
     def _remove(self, pod: Object) -> None:
         self._cluster.delete(

@@ -3,6 +3,7 @@
 import contextlib
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 from routekeeper.lab import authority, eventually, objects
 
@@ -50,12 +51,14 @@ class Scene:
 
     @contextlib.contextmanager
     def no_failed_request(self, path="/"):
-        answers, done = [], threading.Event()
+        answers, failed, done = [], [], threading.Event()
 
         def poll(site):
             while not done.wait(0.05):
                 answer = site.plane.get(self.host(site), path)
-                answers.append((site.name, answer.status, "x-upstream" in answer.headers))
+                answers.append(answer)
+                if answer.status != 200 or "x-upstream" not in answer.headers:
+                    failed.append(f"{datetime.now(UTC):%T.%f} {site.name}: {answer.status} {answer.headers}")
 
         with ThreadPoolExecutor(len(self.sites)) as pool:
             clients = [pool.submit(poll, site) for site in self.sites]
@@ -67,4 +70,4 @@ class Scene:
                 done.set()
             for each in clients:
                 each.result()
-        assert [each for each in answers if each[1:] != (200, True)] == []
+        assert not failed, "\n".join(failed)

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from routekeeper.lab import Authority, condition, eventually
+from routekeeper.lab import Authority, client, condition, eventually
 from tests.e2e.relay.scene import Scene, from_secret, secret
 from tests.e2e.routes import external
 
@@ -89,6 +89,20 @@ def test_a_move_a_new_weight_and_rotated_secrets_fail_no_request(lab, scene):
             lambda: not [d for d in lab.list("Deployment", namespace) if "move" in d["metadata"]["name"]],
             "no relay",
         )
+
+
+def test_a_draining_pod_is_unready_while_it_still_serves(lab, scene, kubelet):
+    """Traefik 3.7.1's NGINX provider uses a terminating Pod for as long as it is ready."""
+    scene.apply({"external": external(lab, lab.upstream(tls=False))}, relay="Always")
+    scene.expect()
+    pods = list(kubelet.pods.values())
+    running = next(
+        each for each in pods if each.is_ready and "draining-nginx" in each.pod["metadata"]["name"]
+    )
+    name = running.pod["metadata"]["name"]
+    lab.delete("Pod", name, scene.namespace, gracePeriodSeconds=60)
+    eventually(lambda: not running.is_ready, "the Pod to be unready")
+    assert client.fetch(running.network.address, "shop.example.com", port=8080).status == 200
 
 
 def test_a_secret_without_the_prefix_is_never_mounted(lab, scene):

@@ -55,6 +55,8 @@ def config(
         "automatic_https": {"disable": True},
         "named_routes": {str(index): {"handle": [each]} for index, each in enumerate(proxies)},
         "routes": [
+            # Some controllers send requests to a terminating Pod until its probe fails.
+            _when({"path": [relaying.READY_PATH], "vars": {"{http.shutting_down}": ["true"]}}, _status(503)),
             _when({"path": [relaying.READY_PATH]}, _status(200)),
             _when(_matches("{http.request.uri}", _DOT_SEGMENT), _status(400)),
             _when({"not": [{"path_regexp": {"pattern": own_path}}]}, _status(404)),

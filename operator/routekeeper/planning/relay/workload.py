@@ -137,7 +137,8 @@ def _pod(
             {"name": "relay", "containerPort": relaying.PORT},
             {"name": "checks", "containerPort": settings.PROBE_PORT},
         ],
-        "readinessProbe": {"httpGet": ready, "periodSeconds": 2},
+        # A Pod that drains is unready after 4 s at most, well before it stops listening.
+        "readinessProbe": {"httpGet": ready, "periodSeconds": 2, "failureThreshold": 2},
         "resources": {"requests": {"cpu": "10m", "memory": "32Mi"}, "limits": {"memory": "256Mi"}},
     }
     reloader: Json = {
