@@ -13,6 +13,7 @@ import orjson
 from routekeeper.cluster.views import Json
 from routekeeper.kube import credentials, errors
 from routekeeper.kube.errors import AccessError, ApiError
+from routekeeper.kube.tls_reading import RecordReader
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,7 @@ class AsyncClient:
         """`count` is called for every request that is sent, with its status code and its method."""
         self._kubeconfig, self._count = kubeconfig, count
         self.credentials = credentials.load(kubeconfig, context)
+        self.credentials.tls.sslobject_class = RecordReader
         self.server = self.credentials.server
         self._loaded_at = time.monotonic()
         self._loading = asyncio.Lock()

@@ -28,6 +28,8 @@ _VERIFY_FAILURES = {
 }
 """The keys are OpenSSL's X509_V_ERR numbers."""
 _NOT_TLS = {"WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE", "PACKET_LENGTH_TOO_LONG", "UNKNOWN_PROTOCOL"}
+_LONGEST_RECORD = 16 * 1024
+"""A read takes a whole TLS record, so that none of it stays hidden from the poll."""
 _HANDSHAKE, _CERTIFICATE_REQUEST = 22, 13
 _asked_for_certificate: "weakref.WeakSet[object]" = weakref.WeakSet()
 
@@ -100,7 +102,9 @@ class Channel:
         while True:
             await self._until_ready(writing)
             try:
-                data = self._socket.recv(16384)  # A whole TLS record, so none stays hidden from the poll.
+                # Not `recv`, which shrinks its buffer to what came, and so leaves a hole in the heap.
+                record = bytearray(_LONGEST_RECORD)
+                data = bytes(record[: self._socket.recv_into(record)])
             except (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError) as wait:
                 writing = isinstance(wait, ssl.SSLWantWriteError)
                 continue
