@@ -1,8 +1,12 @@
 import asyncio
+import sys
+
+import pytest
 
 from routekeeper.cluster import kinds
 from routekeeper.cluster.snapshot import Snapshot
 from routekeeper.cluster.views import Key
+from routekeeper.routing import sources
 from routekeeper.runtime.reconcilers.work_queue import WorkQueue
 from routekeeper.runtime.watch.cache import Cache
 
@@ -55,6 +59,21 @@ def test_a_route_that_loses_a_child_passes_the_backlog_before_its_first_pass():
         queue.add(key)
     cache.observe(stream, "DELETED", child | {"metadata": child["metadata"] | {"resourceVersion": "2"}})
     assert drain(queue) == [C, A, B]
+
+
+@pytest.mark.parametrize("event", ["MODIFIED", "DELETED"])
+def test_nothing_holds_on_to_an_outdated_version_of_a_route(event):
+    def ingress(version):
+        metadata = {"namespace": "default", "name": "shop", "uid": "1", "resourceVersion": str(version)}
+        return {"metadata": metadata, "spec": {"rules": [{"host": f"v{version}.example.com"}]}}
+
+    cache = Cache(Snapshot(), WorkQueue())
+    stream = cache.add_stream(kinds.INGRESS, None)
+    relist(cache, stream, ingress(1), version=1)
+    old, unshared = cache.snapshot.get(Key("Ingress", "default", "shop")), object()
+    sources.route_of(old)
+    cache.observe(stream, event, ingress(2))
+    assert sys.getrefcount(old) == sys.getrefcount(unshared)
 
 
 def test_a_list_from_a_restored_backup_is_believed():

@@ -39,6 +39,11 @@ def route_of(view: View) -> Route:
     return route
 
 
+def forget(view: View) -> None:
+    """For a version that has been replaced or deleted, which would else be held until thousands more are read."""
+    _recent.pop(id(view), None)
+
+
 def with_parts(snapshot: Snapshot, route: Route) -> list[Route]:
     """The route as it is served, and then each part that it includes."""
     assemble = getattr(_MODULES[route.view.kind], "assemble", None)

@@ -9,6 +9,7 @@ from typing import Any
 from routekeeper.cluster.kinds import Kind
 from routekeeper.cluster.snapshot import Coverage, Snapshot
 from routekeeper.cluster.views import Json, Key, Term, View
+from routekeeper.routing import sources
 from routekeeper.runtime.reconcilers.work_queue import WorkQueue
 from routekeeper.runtime.watch import slimming
 from routekeeper.runtime.watch.dependencies import Dependencies
@@ -170,6 +171,8 @@ class Cache:
             # A child that its route has just created needs no reconcile of its own.
             is_new_child = origin and not known and view.route_owner
             self._notify(self.snapshot.put(view), None if is_new_child else key, origin)
+        if known and self.snapshot.get(key) is not known:
+            sources.forget(known)
 
     def _hurry_owner(self, child: View, origin: Key | None) -> None:
         """Queues the route of a deleted child. Just after a start it has read nothing that would queue it."""
