@@ -35,6 +35,7 @@ class Destination:
     """The percentage of the rule's requests."""
     is_missing: bool = False
     """The Service, or its port, is not in the files."""
+    lacks_only_port: bool = False
     selector: str | None = None
     workloads: str | None = None
     pod_port: Port | None = None
@@ -162,7 +163,7 @@ def _place(reader: BackendReader, link: Link, is_seen: bool) -> Destination:
         )
     name = f"Service {service.namespace}/{service.name}"
     if not (is_seen and link.entry):
-        return Destination(name, link.port, is_missing=True)
+        return Destination(name, link.port, is_missing=True, lacks_only_port=is_seen)
     workloads = (
         snapshot.workloads_selected_by(service.namespace, service.selector) if service.selector else []
     )

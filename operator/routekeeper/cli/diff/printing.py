@@ -147,7 +147,9 @@ def _side(change: Change, answers: list[Answer]) -> str:
 
 def _destination(found: Destination, aspects: Collection[str]) -> str:
     details = {
-        "is_missing": "which is not in the files" if found.is_missing else "",
+        "is_missing": "a port that it does not have"
+        if found.lacks_only_port
+        else "which is not in the files",
         "selector": f"selecting {found.selector}",
         "pod_port": f"Pod port {found.pod_port}",
         "path": f"as {found.path}",

@@ -271,3 +271,8 @@ def test_the_examples_of_a_pattern_match_it(path):
     found = samples.examples(path)
     assert found
     assert all(re.match(path.replace("?<", "?P<"), each) for each in found)
+
+
+def test_a_missing_port_is_not_called_a_missing_service(diff):
+    assert "api:81, a port that it does not have" in diff([API], [ingress("/api", "api", 81)]).out
+    assert "gone:80, which is not in the files" in diff([API], [ingress("/api", "gone", name="api")]).out
